@@ -127,7 +127,7 @@ impl Openness {
     pub fn close(&mut self, value: &Value) {
         for leaf in leaves::of_value(value).into_iter().flatten() {
             if !self.knows(Fact::Spared(leaf.text())) {
-                self.note(Fact::ClosedLeaf(leaf.key(), leaf.text()));
+                self.note(Fact::ClosedLeaf(closing_key(&leaf), leaf.text()));
             }
         }
     }
@@ -231,7 +231,7 @@ impl Openness {
             .collect();
         let is_secret = says_secret(policy, leaf)
             || self.knows(Fact::Secret(text))
-            || self.knows(Fact::ClosedLeaf(leaf.key(), text))
+            || self.knows(Fact::ClosedLeaf(closing_key(leaf), text))
             || secrets.is_empty() && url::password_of(text).is_some();
         let is_open = || match standing {
             _ if may_be_vouched && self.knows(Fact::Vouched(&leaf.identity(), text)) => true,
@@ -279,6 +279,15 @@ impl Openness {
     }
 }
 
+/// A part of a declared value is closed under any key, but for a switch or small number.
+fn closing_key(leaf: &Leaf) -> &str {
+    if looks::is_trivial(leaf.text()) {
+        leaf.key()
+    } else {
+        ""
+    }
+}
+
 fn is_line(leaf: &Leaf) -> bool {
     matches!(leaf.path.last(), Some(Step::Line(_)))
 }
@@ -308,40 +317,35 @@ fn is_open_around(policy: &Policy, text: &str, found: &[(Range<usize>, Explainer
         .chain(found.iter().map(|(range, _)| range.end));
     starts.zip(ends).all(|(start, end)| {
         let between = text[start..end].trim_matches(|c: char| !c.is_alphanumeric());
-        let is_open = |part: &str| {
-            part.is_empty()
-                || looks::is_identifier("", part)
-                || policy.spelling.builds_with_files(part) && !looks::is_random(part)
-        };
-        is_open(between) || between.split('/').all(is_open)
+        between.is_empty() || is_evident(policy, "", between, Standing::Explained)
     })
 }
 
+/// Only what can't be a credential. That the configuration spells a value out says nothing, since
+/// Terraform never prints a literal that goes into a hidden value.
 fn is_evident(policy: &Policy, key: &str, text: &str, standing: Standing) -> bool {
-    let is_revision = names::is_revision(key);
-    let is_described = is_revision
-        || names::is_setting(key)
-        || names::names_an_id(key)
-        || looks::is_locator(text) && !looks::has_generated_path(text);
-    // A random text may have been pasted in for a password, so it takes a key that says otherwise.
-    let is_spelled = |text: &str| {
-        policy.spelling.builds_with_files(text)
-            && (is_described || !text.split_whitespace().any(looks::is_random))
+    let is_image = text.rsplit_once(':').is_some_and(|(name, tag)| {
+        let is_dotted = tag.contains('.') && is_version(tag);
+        looks::is_name(name) && (is_dotted || names::is_revision(key))
+            || looks::is_locator(name) && !name.contains("://") && names::is_revision(key)
+    });
+    let is_command = || {
+        let is_plain = |word: &str| {
+            word.starts_with("--") && looks::is_name(word)
+                || is_evident(policy, "", pair::unquote(word), standing)
+        };
+        text.contains(" --") && text.split(' ').skip(1).all(is_plain)
     };
-    let is_other_version = || {
-        let name = text.rsplit_once([':', '@']).map_or("", |(name, _)| name);
-        text.rsplit([':', '@']).next().is_some_and(|last| {
-            is_version(last) && !looks::is_number(last) || last.contains('.') && is_version(last)
-        }) && (name.is_empty() || is_spelled(name))
-    };
-    matches!(text, "true" | "false")
-        || !text.contains(char::is_alphanumeric) && text.len() <= 3
-        || looks::is_small_number(text)
+    matches!(
+        text,
+        "true" | "false" | "debug" | "info" | "warn" | "latest"
+    ) || looks::is_small_number(text)
         || names::is_quantity(key) && looks::is_limit(text)
         || standing == Standing::Explained && looks::is_identifier(key, text)
         || policy.allowances.has_value(text)
-        || is_spelled(text)
-        || is_revision && is_other_version()
+        || is_version(text) && text.contains('.')
+        || is_image
+        || is_command()
 }
 
 fn is_version(word: &str) -> bool {

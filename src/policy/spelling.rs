@@ -105,10 +105,6 @@ impl Spelling {
         self.builds_with(text, false)
     }
 
-    pub fn builds_with_files(&self, text: &str) -> bool {
-        self.builds_with(text, true)
-    }
-
     fn builds_with(&self, text: &str, files: bool) -> bool {
         let text = core(text);
         if self

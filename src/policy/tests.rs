@@ -207,10 +207,10 @@ fn a_leaf_is_open_only_if_that_is_evident_and_the_mark_is_explained() {
         ("a larger one", "a", json!(4815), Verdict::Hidden),
         ("a larger amount", "memory", json!(4096), Verdict::Open),
         ("an identifier", "a", json!("vpc-0a1b2c3d4e5f60718"), Verdict::Open),
-        ("spelled out", "a", json!("shop:1.5.0"), Verdict::Open),
+        ("an image", "a", json!("shop:1.5.0"), Verdict::Open),
         ("spelled out under a secret's key", "password", json!("orders"), Verdict::Hidden),
-        ("not spelled out", "a", json!("primrose"), Verdict::Hidden),
-        ("a secret inside", "a", json!(url), Verdict::Partly(std::iter::once(16..16 + KEY.len()).collect())),
+        ("spelled out", "a", json!("orders"), Verdict::Hidden),
+        ("a secret inside", "a", json!(url), Verdict::Hidden),
     ] {
         assert_eq!(verdict(key, &leaf, KEY, Makeup::Unknown), wanted, "{label}");
         assert_eq!(verdict(key, &leaf, KEY, Makeup::Whole), Verdict::Hidden, "{label}, declared whole");

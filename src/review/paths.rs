@@ -104,15 +104,12 @@ pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
     )
 }
 
-/// A key that is a known secret, or looks generated, is masked whole.
+/// A key that is a known secret, or is no plain name, is masked whole.
 fn shown_key(masker: &Masker, key: &str) -> String {
     let redactor = masker.redactor();
-    let is_generated = key.split_whitespace().any(|word| {
-        looks::looks_generated(word)
-            && !looks::is_phrase(word)
-            && !masker.policy.spelling.has_name(word)
-    });
-    if is_generated
+    let is_plain_name = key == "#"
+        || key.starts_with(char::is_alphabetic) && (looks::is_name(key) || looks::is_phrase(key));
+    if !is_plain_name
         || masker.inspect(|judge, _| judge.openness.is_secret(key))
         || Stream::mask(&redactor, key) != key
     {

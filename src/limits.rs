@@ -19,8 +19,8 @@ pub const STATE_BYTES: u64 = 1000 * MEGABYTE;
 pub const SECRET_BYTES: u64 = 256 * MEGABYTE;
 /// Levels of nesting in a sensitive value or an expression.
 pub const NESTING: usize = 500;
-/// How many module calls deep the calls of a module are told apart.
-pub const MODULE_DEPTH: usize = 16;
+/// Instances of modules, however they are nested or repeated.
+pub const MODULE_INSTANCES: usize = 200_000;
 /// The stack of a thread that reads such values: ample for `NESTING` levels.
 pub const STACK_BYTES: usize = 8 * 1024 * 1024;
 
@@ -43,6 +43,16 @@ pub fn is_past_limit(error: &Error) -> bool {
     })
 }
 
+/// An error that says the same, and is past a limit if `error` is.
+pub fn copy_of(error: &Error) -> Error {
+    let message = format!("{error:#}");
+    if is_past_limit(error) {
+        PastLimit(message).into()
+    } else {
+        Error::msg(message)
+    }
+}
+
 pub fn check_size(bytes: u64, limit: u64) -> Result<(), PastLimit> {
     let message = || format!("it is larger than the limit of {} MB", limit / MEGABYTE);
     (bytes <= limit)
@@ -53,6 +63,13 @@ pub fn check_size(bytes: u64, limit: u64) -> Result<(), PastLimit> {
 pub fn check_nesting(levels: usize) -> Result<(), PastLimit> {
     let message = || format!("it nests deeper than the limit of {NESTING} levels");
     (levels <= NESTING)
+        .then_some(())
+        .ok_or_else(|| PastLimit(message()))
+}
+
+pub fn check_count(count: usize, limit: usize) -> Result<(), PastLimit> {
+    let message = || format!("there are more than the limit of {limit}");
+    (count <= limit)
         .then_some(())
         .ok_or_else(|| PastLimit(message()))
 }

@@ -98,7 +98,7 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
                 exec::run(as_plan, &program, command)
             }
         }
-        Command::Secrets { json } => secrets::run(&as_plan.with_state(Access::Stdin)?.masker, json),
+        Command::Secrets { json } => secrets::run(&*as_plan.with_state(Access::Stdin)?, json),
         Command::Scan { json, files } => {
             let access = if files.iter().any(|file| file == "-" || file == "/dev/stdin") {
                 Access::TerminalDevice

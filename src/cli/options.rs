@@ -20,6 +20,7 @@ commands find secrets as `plan` would, and take -chdir=, -var, -var-file and -st
 Examples:
   tfsafe plan -var-file=prod.tfvars    Terraform's plan, masked
   tfsafe --plan-first apply            also mask what data sources read
+  tfsafe --explain plan                why is that masked?
   tfsafe secrets                       is my password covered?
   tfsafe diff saved.plan               what changes inside the hidden values?
   tfsafe exec -- helm get values web   mask another program
@@ -60,6 +61,9 @@ pub struct Options {
     /// Treat every input variable as sensitive
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub all_vars: Option<bool>,
+    /// Treat this input variable as sensitive; may be a glob
+    #[arg(long, global = true, value_name = "NAME")]
+    pub mask_var: Vec<String>,
     /// Never treat this variable, key or address as secret; may be a glob
     #[arg(long, global = true, value_name = "NAME")]
     pub allow: Vec<String>,
@@ -69,6 +73,9 @@ pub struct Options {
     /// Mask only what is marked or given
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub no_guess: Option<bool>,
+    /// Number each masked place, and end with why it was masked
+    #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
+    pub explain: Option<bool>,
     /// What to print instead [default: (sensitive value)]
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
     pub replacement: Option<String>,
@@ -122,7 +129,7 @@ pub enum Command {
     },
     /// Register the secrets with a CI runner, for later steps
     AddMask { runner: Runner },
-    /// List where a secret loses its mark; exit 2 if the configuration can mend that
+    /// List attributes that expose a secret; exit 2 if you can fix any
     Audit {
         /// Print JSON
         #[arg(long)]

@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use globset::GlobSet;
 use toml::{Spanned, Value};
 
 use super::options::Options;
 use crate::files;
-use crate::policy::allowances::Allowances;
-use crate::policy::rules::Policy;
+use crate::policy::{Allowances, Policy};
 use crate::redact::detect::patterns::Pattern;
 use crate::redact::output::replacement::Replacement;
-use crate::redact::redactor::Manner;
+use crate::redact::redactor::OutputOptions;
 use crate::run::settings::Settings;
 use crate::sources::collector::Requests;
 
@@ -27,9 +28,10 @@ const DEFAULT_HELPER_SECONDS: u32 = 60;
 /// A checked-in file must not choose the program that is run, or whether its output is masked.
 const NOT_IN_FILE: [&str; 4] = ["binary", "off", "raw-json", "settings"];
 #[rustfmt::skip]
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 14] = [
     "mask-env", "mask-file", "mask-regex", "all-vars", "allow", "no-guess", "replacement",
     "mask-data", "plan-first", "allow-missing-state", "allow-value", "helper-timeout",
+    "mask-var", "explain",
 ];
 
 /// The place in `Options` that a key stands for.
@@ -47,6 +49,8 @@ impl Options {
             "mask-env" => Slot::List(&mut self.mask_env),
             "mask-file" => Slot::Paths(&mut self.mask_file),
             "mask-regex" => Slot::List(&mut self.mask_regex),
+            "mask-var" => Slot::List(&mut self.mask_var),
+            "explain" => Slot::Switch(&mut self.explain),
             "all-vars" => Slot::Switch(&mut self.all_vars),
             "allow" => Slot::List(&mut self.allow),
             "allow-value" => Slot::List(&mut self.allow_value),
@@ -180,32 +184,40 @@ impl Options {
             .settings
             .take()
             .or_else(|| variable(&variable_name("settings")).map(PathBuf::from));
-        if let Some(path) = named.or_else(|| find_file(folder)) {
-            self.add_file(&path)?;
+        let file = named.or_else(|| find_file(folder));
+        if let Some(path) = &file {
+            self.add_file(path)?;
         }
         let is_on = |switch: Option<bool>| switch == Some(true);
+        self.mask_var
+            .extend(is_on(self.all_vars).then(|| "*".to_owned()));
+        let variables = self.mask_var.iter().map(|name| Allowances::globs(name));
+        let variables = variables
+            .collect::<Result<Vec<_>>>()
+            .context("--mask-var")?;
         let patterns = self
             .mask_regex
             .iter()
             .map(|expression| Pattern::new(expression));
         Ok(Settings {
             binary: self.engine(),
-            manner: Manner {
+            output: OutputOptions {
                 patterns: patterns.collect::<Result<_>>().context("--mask-regex")?,
                 replacement: Replacement::new(
                     self.replacement
                         .unwrap_or_else(|| DEFAULT_REPLACEMENT.to_owned()),
                 ),
+                legend: is_on(self.explain).then(Arc::default),
             },
-            policy: Policy {
-                makes_no_guess: is_on(self.no_guess),
-                allowances: Allowances::new(self.allow, &self.allow_value)?,
-                ..Policy::default()
-            },
+            policy: Policy::new(
+                is_on(self.no_guess),
+                Allowances::new(self.allow, &self.allow_value)?,
+            ),
+            file,
             requests: Requests {
                 environment: self.mask_env,
                 files: self.mask_file,
-                all_variables: is_on(self.all_vars),
+                variables: GlobSet::new(variables.concat())?,
                 allows_missing_state: is_on(self.allow_missing_state),
                 helper_timeout: Duration::from_secs(
                     self.helper_timeout.unwrap_or(DEFAULT_HELPER_SECONDS).into(),
@@ -242,7 +254,7 @@ fn switch(name: &str, text: &str) -> Result<bool> {
 fn check(key: &str, item: &str) -> Result<()> {
     match key {
         "mask-regex" => Pattern::new(item).map(drop),
-        "allow" => Allowances::globs(item).map(drop),
+        "allow" | "mask-var" => Allowances::globs(item).map(drop),
         "allow-value" => Allowances::value_pattern(item).map(drop),
         _ => Ok(()),
     }

@@ -2,10 +2,7 @@
 
 pub mod assignments;
 pub mod evaluate;
-pub mod flow;
-pub mod functions;
 pub mod hcl;
 pub mod modules;
-pub mod scope;
 pub mod tree;
 pub mod variable;

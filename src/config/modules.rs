@@ -239,6 +239,7 @@ impl Module {
                     .map_or(*mark, |value| value.is_true() || *mark && !overrides);
             }
             variable.is_used |= file.is_used;
+            variable.refuses_null |= body.get("nullable").is_some_and(|value| !value.is_true());
             // A mistyped `default` is quoted in the error that it causes.
             let defaults = body
                 .attributes

@@ -1,7 +1,6 @@
 //! Configuration files as one small syntax tree, whether HCL, JSON, or broken.
 
 use std::iter;
-use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
@@ -31,18 +30,28 @@ pub enum Expr {
     Reference(String, Vec<Expr>),
     /// Steps after any other expression.
     Access(Box<Expr>, Vec<Expr>),
+    /// A function or an operator. With `...` after its name, the last argument is expanded.
     Call(String, Vec<Expr>),
-    For {
-        collection: Rc<Expr>,
-        element: Box<Expr>,
-        makes_object: bool,
-    },
-    /// The variable of a `for`: any member of its collection.
-    Member(Rc<Expr>),
-    /// One of these: the branches of a conditional, or the readings of broken text.
+    /// A condition and its two branches.
+    Choice(Box<[Expr; 3]>),
+    For(Box<Loop>),
+    /// The step `[*]`.
+    Splat,
+    /// One of these readings of broken text.
     Either(Vec<Expr>),
-    /// Something that is not worked out, with the expressions inside it.
-    Other(Vec<Expr>),
+    /// It nests past the limit.
+    TooDeep,
+}
+
+pub struct Loop {
+    pub key_name: Option<String>,
+    pub value_name: String,
+    pub collection: Expr,
+    /// Of the object that it makes. Without one, it makes a list.
+    pub key: Option<Expr>,
+    pub element: Expr,
+    pub condition: Option<Expr>,
+    pub groups_by_key: bool,
 }
 
 impl Body {
@@ -113,15 +122,13 @@ impl Expr {
     pub fn walk<'a>(&'a self, key: &'a str, visit: &mut impl FnMut(&'a str, &'a Self)) {
         visit(key, self);
         match self {
-            Self::Literal(_) | Self::Reference(..) | Self::Member(_) => {}
-            Self::For {
-                collection,
-                element,
-                ..
-            } => {
-                collection.walk(key, visit);
-                element.walk(key, visit);
+            Self::Literal(_) | Self::Reference(..) | Self::Splat | Self::TooDeep => {}
+            Self::For(each) => {
+                let parts = [&each.collection, &each.element].into_iter();
+                let parts = parts.chain(&each.key).chain(&each.condition);
+                parts.for_each(|part| part.walk(key, visit));
             }
+            Self::Choice(parts) => parts.iter().for_each(|part| part.walk(key, visit)),
             Self::Object(entries) => {
                 entries
                     .iter()
@@ -131,8 +138,7 @@ impl Expr {
             Self::Template(items)
             | Self::List(items)
             | Self::Call(_, items)
-            | Self::Either(items)
-            | Self::Other(items) => {
+            | Self::Either(items) => {
                 items.iter().for_each(|item| item.walk(key, visit));
             }
         }
@@ -155,6 +161,7 @@ pub fn to_value(expr: &Expr) -> Value {
     match expr {
         Expr::Literal(value) => value.clone(),
         Expr::List(items) | Expr::Either(items) => items.iter().map(to_value).collect(),
+        Expr::Choice(parts) => parts[1..].iter().map(to_value).collect(),
         Expr::Object(entries) => {
             let mut map = Map::new();
             for (key, value) in entries {

@@ -11,6 +11,8 @@ pub struct Variable<'a> {
     pub is_sensitive: bool,
     pub is_ephemeral: bool,
     pub is_used: bool,
+    /// Its default takes the place of a null.
+    pub refuses_null: bool,
     pub defaults: Vec<(&'a Path, &'a Expr)>,
     pub description: Option<&'a str>,
     pub kind: Option<&'a Expr>,
@@ -41,6 +43,15 @@ impl Variable<'_> {
         };
         self.kind.inspect(|kind| kind.walk("", &mut look));
         defaults.into()
+    }
+
+    pub fn has_optional_attributes(&self) -> bool {
+        let mut has_any = false;
+        let mut look = |_: &str, part: &Expr| {
+            has_any |= matches!(part, Expr::Call(name, _) if name == "optional");
+        };
+        self.kind.inspect(|kind| kind.walk("", &mut look));
+        has_any
     }
 
     pub fn holds_numbers(&self) -> bool {

@@ -1,45 +1,50 @@
 //! The passwords among the words of a command.
 
-use std::ops::Range;
-
+use super::questions::{Guess, Standing};
 use super::rules::Policy;
 use super::tables::commands::{Argument, PASSWORD_FLAGS};
+use super::tables::names::has;
 use crate::syntax::node::range_in;
 
 #[derive(Clone, Default)]
 pub struct CommandLine {
-    program: Option<&'static str>,
+    /// The row of `PASSWORD_FLAGS` for the program that was last named.
+    row: Option<usize>,
     /// What the last word said of the next.
     awaited: Option<(Argument, String)>,
 }
 
 impl CommandLine {
     /// Reads the next word, and says what part of it is secret.
-    pub fn read(&mut self, policy: &Policy, word: &str) -> Option<Range<usize>> {
+    pub fn read(&mut self, policy: &Policy, word: &str) -> Option<Guess> {
         if let Some((argument, key)) = self.awaited.take().filter(|_| !word.starts_with('-')) {
             return secret_in(policy, argument, &key, word, 0);
         }
         let name = word.rsplit('/').next().unwrap_or(word);
-        if let Some(&(program, ..)) = PASSWORD_FLAGS.iter().find(|(program, ..)| *program == name) {
-            self.program = Some(program);
-        }
-        let mut flags = PASSWORD_FLAGS
+        let named = PASSWORD_FLAGS
             .iter()
-            .filter(|(program, ..)| Some(*program) == self.program);
+            .position(|(programs, ..)| has(programs, name));
+        self.row = named.or(self.row);
+        let row = self.row.map(|row| PASSWORD_FLAGS[row]).into_iter();
+        let mut flags = row
+            .flat_map(|(_, flags, argument, _)| flags.split(' ').map(move |flag| (flag, argument)));
         let is_it = |flag: &str| {
             word.strip_prefix(flag).is_some_and(|rest| {
                 !flag.starts_with("--") || rest.is_empty() || rest.starts_with('=')
             })
         };
-        match flags.find(|(_, flag, _)| is_it(flag)) {
-            Some(&(_, flag, argument)) if word != flag => {
+        match flags.find(|(flag, _)| is_it(flag)) {
+            Some((flag, argument)) if word != flag => {
                 let start = flag.len() + usize::from(flag.starts_with("--"));
                 return secret_in(policy, argument, "password", word, start);
             }
-            Some(&(.., argument)) if argument != Argument::Attached => {
+            Some((_, argument)) if argument != Argument::Attached => {
                 self.awaited = Some((argument, "password".into()))
             }
-            None if word.starts_with('-') && !word.contains(['=', ' ']) && policy.guesses(word) => {
+            None if word.starts_with('-')
+                && !word.contains(['=', ' '])
+                && policy.guesses_under(word) =>
+            {
                 self.awaited = Some((Argument::Following, word.to_owned()));
             }
             _ => {}
@@ -58,11 +63,14 @@ fn secret_in(
     key: &str,
     word: &str,
     mut start: usize,
-) -> Option<Range<usize>> {
+) -> Option<Guess> {
     if argument == Argument::AfterUser {
         start += word[start..].find(':')? + 1;
     }
     let value = range_in(word, word[start..].trim_matches(['\'', '"']));
-    let secret = policy.guess(key, &word[value.clone()])?;
-    Some(value.start + secret.start..value.end)
+    let guess = policy.guess(key, &word[value.clone()], Standing::Value)?;
+    Some(Guess {
+        range: value.start + guess.range.start..value.end,
+        ..guess
+    })
 }

@@ -1,71 +1,59 @@
-//! Weighs each candidate's evidence, and admits it to the store or spares it.
+//! Puts what the sources report to the rules, and fills the store.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
-use std::mem;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::candidate::{Candidate, Claim, Extent, Makeup, MirrorSighting, Report, StoreEntry};
-use super::dissect::Dissector;
+use super::hidden_text::{HiddenText, KnownTexts};
 use super::looks;
-use super::openness::{Openness, Verdict};
-use super::parts::Parts;
-use super::rules::{Policy, could_be_secret};
-use super::suspicion::generated_words;
-use super::tables::names::{self, Weight};
-
+use super::names::{Key, Weight};
+use super::parts::{Ruling, Splitter, everywhere};
+use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
+use super::rules::{Basis, Masked, Policy};
 use crate::hidden::Hidden;
-use crate::store::ledger::Store;
-use crate::store::secret::{Evidence, MirrorRule, Reach, Stretch};
-use crate::syntax::leaves::{self, Leaf};
-use crate::syntax::{json, url};
-use crate::value::{for_each_scalar, scalar_text};
+use crate::store::ledger::{Added, Store};
+use crate::store::secret::{Allow, Evidence, Reach, Rule, Secret, Spared, Stretch};
+use crate::syntax::{leaves, pair};
+use crate::value::scalar_text;
 
-/// The shortest guess that is remembered for the rest of a run.
-const SHORTEST_LEARNT: usize = 6;
+/// A shorter text is found inside others by chance.
+const SHORTEST_SOUGHT: usize = 6;
 
 pub struct Judge {
     policy: Arc<Policy>,
-    pub openness: Openness,
-    /// The values that `--allow` has freed, whose marks spread through a state.
-    allowed: FxHashSet<Hidden<String>>,
+    known: KnownTexts,
+    /// The parts that a plan may yet show to be public: their keys, texts and targets in the store.
+    undecided: Vec<(Hidden<String>, Hidden<String>, Added)>,
     /// A hash of each candidate that has been judged.
     seen: FxHashSet<u64>,
     hasher: RandomState,
 }
 
-const MARKED_DOCUMENTS: u8 = 6;
+/// The marked values that another secret may explain. Their own parts explain nothing.
+const LAST: u8 = 4;
 
 /// Candidates are judged in this order, since each kind can explain the marks of the later ones.
 fn rank(candidate: &Candidate) -> u8 {
-    match candidate.claim {
-        Claim::Given => 0,
-        Claim::Declared => 1,
-        Claim::Recorded(_) if is_compound(candidate.value.expose()) => MARKED_DOCUMENTS,
-        Claim::Recorded(Makeup::Whole) => 2,
-        Claim::Stored(_) => 3,
-        Claim::Recorded(_) => 4,
-        _ => 5,
+    match &candidate.claim {
+        Claim::Given | Claim::GivenFile | Claim::Declared => 0,
+        Claim::Marked(MarkCause::Whole | MarkCause::Part) => 1,
+        Claim::Marked(MarkCause::Unknown) if !leaves::is_compound(candidate.value.expose()) => 1,
+        Claim::Stored(_) | Claim::Input { .. } => 2,
+        Claim::Marked(_) => LAST,
+        _ => 3,
     }
-}
-
-fn is_compound(value: &Value) -> bool {
-    scalar_text(value).is_none_or(|text| {
-        text.trim_start().starts_with(['{', '['])
-            || text.trim().contains('\n') && !text.starts_with("-----")
-    })
 }
 
 impl Judge {
     pub fn new(policy: Arc<Policy>) -> Self {
         Self {
             policy,
-            openness: Openness::default(),
-            allowed: FxHashSet::default(),
+            known: KnownTexts::default(),
+            undecided: Vec::new(),
             seen: FxHashSet::default(),
             hasher: RandomState::new(),
         }
@@ -76,51 +64,71 @@ impl Judge {
         self.seen.len()
     }
 
+    /// For the marked `value` of the attribute `name`, at `address`.
+    pub fn hidden_text<'a>(
+        &'a self,
+        address: &str,
+        name: &'a str,
+        value: &Value,
+        cause: &'a MarkCause,
+    ) -> HiddenText<'a> {
+        let mut hidden = HiddenText::of_marked(&self.policy, &self.known, name, value, cause);
+        hidden.key.is_allowed |= self.policy.allowances().has_address(address);
+        hidden
+    }
+
+    /// Whether a key shows in the paths that `diff` and `audit` print.
+    pub fn shows_key(&self, key: &str) -> bool {
+        self.known.shows_key(&self.policy, key)
+    }
+
     pub fn admit(&mut self, report: Report, store: &mut Store) -> Result<()> {
-        let (freed, mut candidates): (Vec<_>, Vec<_>) = report
-            .candidates
-            .into_iter()
-            .partition(|candidate| self.policy.frees(candidate));
-        freed
+        if let Some(leaves) = report.open_leaves {
+            self.policy.set_public(leaves);
+            self.withdraw_public_parts(store);
+        }
+        let mut candidates = report.candidates;
+        candidates
             .iter()
-            .for_each(|candidate| self.remember_allowed(candidate));
+            .for_each(|candidate| self.allow_values(candidate));
         candidates.sort_by_cached_key(rank);
-        let documents = candidates
-            .split_off(candidates.partition_point(|candidate| rank(candidate) < MARKED_DOCUMENTS));
-        for candidate in candidates {
-            self.admit_one(candidate, store)?;
-        }
-        for rewrite in &report.rewrites {
-            self.openness.vouch(
-                &self.policy,
-                rewrite.old.expose(),
-                rewrite.new.expose(),
-                rewrite.makeup,
-            );
-        }
-        for candidate in documents {
-            self.admit_one(candidate, store)?;
-        }
+        candidates
+            .into_iter()
+            .try_for_each(|candidate| self.admit_one(candidate, store))?;
         report
             .mirrors
             .into_iter()
             .try_for_each(|mirror| self.admit_mirror(mirror, store))
     }
 
-    /// A key's name frees that key alone. A variable or an address frees the value.
-    fn remember_allowed(&mut self, candidate: &Candidate) {
-        let address = candidate.address.expose();
-        if address.starts_with("var.") || self.policy.allowances.has_address(address) {
-            for_each_scalar("", candidate.value.expose(), &mut |_, text| {
-                _ = self.allowed.insert(Hidden::new(text.to_owned()))
-            });
-        }
+    fn withdraw_public_parts(&mut self, store: &mut Store) {
+        self.undecided.retain(|(key, text, targets)| {
+            let key = Key::new(key.expose(), self.policy.allowances());
+            let is_public = self
+                .policy
+                .question(key, text.expose(), Basis::Part)
+                .search()
+                .0
+                == Rule::Public;
+            if is_public {
+                store.withdraw(targets.clone());
+                self.known.remove(text.expose());
+            }
+            !is_public
+        });
     }
 
-    fn is_allowed(&self, value: &Value) -> bool {
-        !self.allowed.is_empty()
-            && scalar_text(value)
-                .is_some_and(|text| self.allowed.contains(&Hidden::new(text.to_owned())))
+    /// A key's name frees that key alone. A variable or an address frees the value, wherever it goes.
+    fn allow_values(&self, candidate: &Candidate) {
+        let (address, value) = (candidate.address.expose(), candidate.value.expose());
+        if address.starts_with("var.") && self.policy.frees(candidate)
+            || self.policy.allowances().has_address(address)
+        {
+            scalar_text(value).inspect(|text| self.policy.allow_value(text));
+            leaves::of_value(value)
+                .iter()
+                .for_each(|leaf| self.policy.allow_value(leaf.text()));
+        }
     }
 
     fn admit_one(&mut self, candidate: Candidate, store: &mut Store) -> Result<()> {
@@ -128,254 +136,396 @@ impl Judge {
             &candidate.origin,
             &candidate.name,
             &candidate.value,
-            mem::discriminant(&candidate.claim),
-            rank(&candidate),
+            &candidate.claim,
         );
         if !self.seen.insert(self.hasher.hash_one(identity)) {
             return Ok(());
         }
-        let policy = Arc::clone(&self.policy);
-        let (name, value) = (candidate.name.expose(), candidate.value.expose());
-        let evidence = match candidate.claim {
-            Claim::Given => Evidence::Given,
-            Claim::Declared | Claim::Recorded(_) => Evidence::Declared,
-            Claim::Stored(_) | Claim::Foreign => Evidence::Marked,
-            Claim::Unmarked | Claim::Masked => Evidence::Guessed,
-            Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
-        };
-        let mut dissector = Dissector::new(&policy, evidence);
-        match &candidate.claim {
-            Claim::Recorded(_) | Claim::Stored(_) | Claim::Foreign if self.is_allowed(value) => {}
-            Claim::Given | Claim::Declared => self.declared(&mut dissector, &candidate),
-            Claim::Recorded(makeup) => self.recorded(&mut dissector, &candidate, *makeup),
-            Claim::Stored(entry) => self.stored(&mut dissector, name, value, entry),
-            Claim::Foreign => {
-                let label = Hidden::new(name.clone());
-                self.stored(
-                    &mut dissector,
-                    name,
-                    value,
-                    &StoreEntry {
-                        label,
-                        ..StoreEntry::default()
-                    },
+        let (rulings, is_declared) = self.rulings(&candidate);
+        if rank(&candidate) < LAST
+            && !matches!(candidate.claim, Claim::Guessed | Claim::Mistyped(_))
+        {
+            self.remember(&candidate, &rulings, is_declared);
+        }
+        let (mut groups, mut spared) = (BTreeMap::<_, Vec<Ruling>>::new(), BTreeSet::new());
+        for ruling in rulings {
+            if ruling.targets.is_empty() {
+                spared.insert((ruling.rule, ruling.key));
+            } else {
+                let allow = allow_for(&candidate, &ruling);
+                groups
+                    .entry((ruling.evidence, ruling.rule, allow))
+                    .or_default()
+                    .push(ruling);
+            }
+        }
+        for (rule, key) in spared {
+            let key = if looks::is_name(&key) && key != *candidate.name.expose() {
+                key
+            } else {
+                String::new()
+            };
+            store.add_spared(Spared {
+                origin: candidate.origin.clone(),
+                key: Hidden::new(key),
+                rule,
+            });
+        }
+        let mut value = candidate.value;
+        // What a block's arguments hold besides their secrets says nothing about those.
+        if candidate.claim == Claim::Arguments {
+            value = Hidden::new(
+                groups
+                    .values()
+                    .flatten()
+                    .map(|ruling| ruling.text.as_str())
+                    .collect(),
+            );
+        }
+        for ((evidence, rule, allow), rulings) in groups.into_iter().rev() {
+            store.add(
+                Secret::new(candidate.origin.clone(), evidence, rule, allow),
+                std::mem::take(&mut value),
+            )?;
+            for Ruling {
+                key,
+                text,
+                targets,
+                may_become_public,
+                ..
+            } in rulings
+            {
+                let added = store.add_targets(targets, may_become_public);
+                self.undecided.extend(
+                    may_become_public.then(|| (Hidden::new(key), Hidden::new(text), added)),
                 );
             }
-            Claim::Unmarked => guess_within(&policy, &mut dissector, name, value),
-            Claim::Masked => {
-                let text = value.as_str().filter(|text| text.len() >= SHORTEST_LEARNT);
-                text.inspect(|text| dissector.exactly(text));
+        }
+        Ok(())
+    }
+
+    /// The rulings on all its parts, and whether it is a secret as a whole.
+    fn rulings(&self, candidate: &Candidate) -> (Vec<Ruling>, bool) {
+        let (policy, name, value) = (
+            &*self.policy,
+            candidate.name.expose().as_str(),
+            candidate.value.expose(),
+        );
+        let (text, is_compound) = (
+            scalar_text(value).unwrap_or_default(),
+            leaves::is_compound(value),
+        );
+        let mut key = Key::new(name, policy.allowances());
+        key.is_allowed = policy.frees(candidate)
+            || candidate.claim != Claim::Declared && policy.is_value_of_allowed(text);
+        let mut hidden = HiddenText {
+            policy,
+            known: &self.known,
+            key,
+            basis: Basis::Unmarked,
+            secret_keys: &[],
+        };
+        let (evidence, basis) = match &candidate.claim {
+            Claim::Given | Claim::GivenFile => (Evidence::Given, Basis::Given),
+            Claim::Declared => (Evidence::Declared, Basis::Declared),
+            Claim::Input { is_alone } => (
+                Evidence::Declared,
+                if *is_alone {
+                    Basis::Part
+                } else {
+                    Basis::Explained
+                },
+            ),
+            Claim::Marked(cause) => {
+                hidden = HiddenText {
+                    key,
+                    ..self.hidden_text("", name, value, cause)
+                };
+                // A one-line text with a secret in it goes whole, since its old secret may not be known.
+                let is_whole = !is_compound
+                    && hidden.basis == Basis::Explained
+                    && !self.known.has(name, text.trim(), false);
+                (
+                    Evidence::Declared,
+                    if is_whole || *cause == MarkCause::Part {
+                        Basis::Part
+                    } else {
+                        hidden.basis
+                    },
+                )
             }
-            Claim::Echo => {
-                let text = value.as_str().unwrap_or_default();
-                generated_words(&policy, text)
+            Claim::Stored(entry) => {
+                let steps = entry
+                    .name
+                    .expose()
+                    .split('/')
+                    .filter(|_| value.is_string() && leaves::of_text(text).is_none());
+                key = steps.fold(
+                    Key {
+                        is_allowed: key.is_allowed,
+                        ..Key::default()
+                    },
+                    |key, step| key.below(step, policy.allowances()),
+                );
+                (hidden.basis, hidden.secret_keys) = (Basis::Explained, &entry.secret_keys);
+                (
+                    Evidence::Marked,
+                    if entry.is_plain {
+                        Basis::PlainPart
+                    } else {
+                        Basis::Part
+                    },
+                )
+            }
+            Claim::Unmarked | Claim::Arguments | Claim::Guessed => {
+                (Evidence::Guessed, Basis::Unmarked)
+            }
+            Claim::Echo | Claim::Mistyped(_) => (Evidence::Suspected, Basis::Unmarked),
+        };
+        let ruling = |rule, targets| Ruling {
+            rule,
+            evidence,
+            key: name.to_owned(),
+            text: String::new(),
+            targets,
+            may_become_public: false,
+        };
+        let mut splitter = Splitter {
+            policy,
+            evidence,
+            secret_keys: hidden.secret_keys,
+            depth: 0,
+            rulings: Vec::new(),
+        };
+        match (&candidate.claim, value) {
+            (Claim::GivenFile, _) if !is_document(text.trim()) => {
+                text.split(['\n', '\r'])
+                    .for_each(|line| splitter.text(key, line, basis));
+                return (splitter.rulings, true);
+            }
+            (Claim::Arguments, Value::Object(entries)) => {
+                splitter.entries(Key::default(), entries, basis, name)
+            }
+            (Claim::Guessed, _) => {
+                let (rule, masked) = policy
+                    .question(key.at_least(Weight::Password), text, basis)
+                    .search();
+                // In `show -json`, a store's plain entry stands under a name such as `secret_string`.
+                let is_remembered = masked == Masked::Everywhere
+                    && text.len() >= SHORTEST_SOUGHT
+                    && !self.known.has("", text, false);
+                splitter
+                    .rulings
+                    .extend(is_remembered.then(|| ruling(rule, vec![everywhere(text, rule)])));
+            }
+            (Claim::Echo, _) => {
+                let words = policy
+                    .suspected_words(text)
                     .into_iter()
-                    .for_each(|word| dissector.exactly(&text[word]));
+                    .filter(|_| !key.is_allowed);
+                splitter.rulings.extend(words.map(|word| {
+                    ruling(
+                        Rule::Suspected,
+                        vec![everywhere(&text[word], Rule::Suspected)],
+                    )
+                }));
             }
             // A lone switch or small number gives nothing away, and helps to find the typo.
-            Claim::Mistyped(values) if matches!(&values[..], [only] if looks::is_trivial(&value.as_str().unwrap_or_default()[only.clone()])) =>
+            (Claim::Mistyped(values), _) if matches!(&values[..], [only] if looks::is_trivial(&text[only.clone()])) =>
                 {}
-            Claim::Mistyped(values) => {
+            (Claim::Mistyped(values), _) => {
                 let stretches = values.iter().cloned().map(|range| Stretch {
                     range,
                     needs_quotes: false,
                 });
-                dissector.add(
-                    value.as_str().unwrap_or_default(),
-                    Reach::Leaves(stretches.collect()),
+                splitter.rulings.push(ruling(
+                    Rule::Mistyped,
+                    vec![(text.to_owned(), Reach::Leaves(stretches.collect()))],
+                ));
+            }
+            // The name of a marked document, such as `secret_string`, says nothing of each leaf.
+            (Claim::Marked(_), _) if basis == Basis::Explained => splitter.value(
+                Key {
+                    weight: Weight::None,
+                    ..key
+                },
+                value,
+                basis,
+            ),
+            _ => splitter.value(key, value, basis),
+        }
+        hidden.basis = if basis <= Basis::Declared {
+            basis
+        } else {
+            hidden.basis
+        };
+        if is_compound && hidden.basis != Basis::Unmarked {
+            let targets = hidden.targets(value);
+            let rule = match hidden.basis {
+                Basis::Given => Rule::Given,
+                Basis::Declared => Rule::Declared,
+                _ => Rule::Hidden,
+            };
+            splitter
+                .rulings
+                .extend((!targets.is_empty()).then(|| ruling(rule, targets)));
+        }
+        (splitter.rulings, hidden.is_declared())
+    }
+
+    /// Notes the texts that hide what they are found in, and those that only explain a mark.
+    fn remember(&mut self, candidate: &Candidate, rulings: &[Ruling], is_declared: bool) {
+        let is_stored = matches!(candidate.claim, Claim::Stored(_));
+        let mut is_allowed = true;
+        for Ruling {
+            rule,
+            key,
+            text,
+            targets,
+            ..
+        } in rulings
+            .iter()
+            .filter(|ruling| ruling.rule != Rule::Allowed && !ruling.text.is_empty())
+        {
+            let is_everywhere = targets.iter().any(|(_, reach)| !reach.is_in_place());
+            let is_secret = !targets.is_empty() || is_declared && *rule != Rule::Explained;
+            let is_distinctive =
+                is_everywhere || targets.is_empty() && text.len() >= SHORTEST_SOUGHT;
+            if is_secret || is_stored {
+                self.known
+                    .add(key, text, is_secret, is_secret && is_distinctive);
+            }
+            is_allowed = false;
+        }
+        if let Some(text) = candidate
+            .value
+            .expose()
+            .as_str()
+            .filter(|_| is_declared && !is_allowed)
+        {
+            self.known
+                .add(candidate.name.expose(), text.trim(), true, false);
+        }
+    }
+
+    fn admit_mirror(&mut self, mirror: MirrorReport, store: &mut Store) -> Result<()> {
+        let (mut open, mut hidden, mut paths) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let key_and_text = |leaf: &leaves::Leaf| (leaf.key().to_owned(), leaf.text().to_owned());
+        for value in &mirror.unmarked {
+            open.extend(leaves::of_value(value.expose()).iter().map(key_and_text));
+        }
+        for (candidate, path) in mirror.marked {
+            let (name, value) = (candidate.name.expose(), candidate.value.expose());
+            let Claim::Marked(cause) = &candidate.claim else {
+                continue;
+            };
+            let mut text = self.hidden_text("", name, value, cause);
+            text.key.is_allowed = self.policy.frees(&candidate)
+                || scalar_text(value).is_some_and(|text| self.policy.is_value_of_allowed(text));
+            let judged: Vec<_> = leaves::of_value(value)
+                .into_iter()
+                .map(|leaf| text.judge(leaf))
+                .collect();
+            for judged in &judged {
+                if judged.hidden.is_empty() {
+                    &mut open
+                } else {
+                    &mut hidden
+                }
+                .insert(key_and_text(&judged.leaf));
+            }
+            paths.extend(
+                judged
+                    .iter()
+                    .any(|judged| !judged.hidden.is_empty())
+                    .then_some(path),
+            );
+        }
+        let open = &open - &hidden;
+        // Where the copy is printed as one string, as in `show -json`, only its text gives it away.
+        if let Some(merged) = mirror.merged.filter(|_| !paths.is_empty()) {
+            let text = merged.value.expose().as_str().unwrap_or_default();
+            let is_hidden = |leaf: &leaves::Leaf| {
+                !leaf.text().is_empty() && !open.contains(&key_and_text(leaf))
+            };
+            let hidden = leaves::of_text(text)
+                .into_iter()
+                .flatten()
+                .filter(is_hidden);
+            let stretches: Vec<_> = hidden
+                .map(|leaf| Stretch {
+                    range: leaf.scalar.range,
+                    needs_quotes: leaf.scalar.needs_quotes,
+                })
+                .collect();
+            if !stretches.is_empty() {
+                let allow = Allow::Value(merged.address.clone());
+                store.add(
+                    Secret::new(merged.origin, Evidence::Declared, Rule::Hidden, allow),
+                    Hidden::default(),
+                )?;
+                store.add_targets(
+                    vec![(text.to_owned(), Reach::QuotedLeaves(stretches))],
+                    false,
                 );
             }
         }
-        let texts = dissector.finish();
-        // A document's own parts do not explain its mark.
-        if !matches!(candidate.claim, Claim::Masked | Claim::Mistyped(_))
-            && rank(&candidate) < MARKED_DOCUMENTS
-        {
-            texts
-                .iter()
-                .for_each(|(text, reach)| self.openness.add_secret(text, reach));
-        }
-        store.add(candidate.origin, evidence, candidate.value, texts)
-    }
-
-    fn declared(&mut self, dissector: &mut Dissector, candidate: &Candidate) {
-        let value = candidate.value.expose();
-        if candidate.extent == Extent::All {
-            self.openness.close(value);
-            scalar_text(value).inspect(|text| self.openness.add_ordinary(text));
-        }
-        dissector.whole(candidate.name.expose(), value, candidate.extent);
-    }
-
-    fn recorded(&mut self, dissector: &mut Dissector, candidate: &Candidate, makeup: Makeup) {
-        let (name, value) = (candidate.name.expose(), candidate.value.expose());
-        if is_compound(value) {
-            let judged = self.openness.judge(&self.policy, value, Some(makeup));
-            dissector.spare(judged.as_ref());
-        } else if let Some(text) = scalar_text(value).map(str::trim) {
-            if makeup != Makeup::Whole && self.openness.is_spared(&self.policy, name, text) {
-                return;
-            }
-            if !looks::is_trivial(text) && text.len() > 1 {
-                self.openness.add_ordinary(text);
-            }
-        }
-        dissector.whole(name, value, candidate.extent);
-    }
-
-    /// Each leaf is a secret of its own, unless it is an identifier or a setting.
-    fn stored(&mut self, dissector: &mut Dissector, name: &str, value: &Value, entry: &StoreEntry) {
-        let document = value
-            .as_str()
-            .filter(|text| text.trim_start().starts_with(['{', '[']))
-            .and_then(|text| json::parse_tree::<Value>(text).ok());
-        let (policy, label) = (Arc::clone(&self.policy), entry.label.expose());
-        let parts = Parts::of(document.as_ref().unwrap_or(value), &policy);
-        let mut spared = FxHashSet::default();
-        for key in parts.keys {
-            dissector.value("", key);
-        }
-        for leaf in parts.leaves.iter().filter(|leaf| !leaf.text.is_empty()) {
-            let key = if leaf.key.is_empty() { label } else { leaf.key };
-            let is_fed = leaf
-                .path
-                .iter()
-                .any(|key| entry.fed.iter().any(|fed| fed == key));
-            let is_named_secret = leaf.has_secret_key
-                || leaf.key.is_empty() && label.split('/').any(|step| policy.is_secret_key(step));
-            if is_fed
-                || !looks::is_public(leaf.text)
-                    && (is_named_secret || !is_open_entry(&policy, key, leaf.text, entry.is_plain))
-            {
-                dissector.value(if leaf.key.is_empty() { name } else { leaf.key }, leaf.text);
-            } else if !dissector.secrets_within(key, leaf.text) {
-                self.openness.add_spared(leaf.text);
-                spared.insert(leaf.text);
-            }
-        }
-        if let Some(text) = value.as_str().filter(|_| document.is_some()) {
-            dissector.document(text.trim(), |leaf| spared.contains(leaf.text()));
-        }
-        self.openness.close(value);
-    }
-
-    fn admit_mirror(&mut self, mirror: MirrorSighting, store: &mut Store) -> Result<()> {
-        let (mut open, mut hidden) = (BTreeSet::new(), BTreeSet::new());
-        let originals = mirror
-            .originals
-            .iter()
-            .filter(|(value, _)| !self.is_allowed(value.expose()));
-        for judged in originals.filter_map(|(value, makeup)| {
-            self.openness.judge(&self.policy, value.expose(), *makeup)
-        }) {
-            for (leaf, verdict) in judged.leaves {
-                let side = if verdict == Verdict::Hidden {
-                    &mut hidden
-                } else {
-                    &mut open
-                };
-                side.insert((leaf.key().to_owned(), leaf.text().to_owned()));
-            }
-        }
-        let open = &open - &hidden;
-        if let Some(copy) = mirror.copy {
-            let mut dissector = Dissector::new(&self.policy, Evidence::Declared);
-            let is_open =
-                |leaf: &Leaf| open.contains(&(leaf.key().to_owned(), leaf.text().to_owned()));
-            dissector.document(copy.value.expose().as_str().unwrap_or_default(), is_open);
-            store.add(
-                copy.origin,
-                Evidence::Declared,
-                Hidden::default(),
-                dissector.finish(),
-            )?;
-        }
-        let mut rule = MirrorRule {
-            open: Hidden::new(open.into_iter().collect()),
-            ..mirror.rule
-        };
-        let is_wanted = |path: &&Vec<String>| !path.iter().any(|key| self.policy.allows(key));
-        let is_freed = |(value, makeup): &(Hidden<Value>, Option<Makeup>)| {
-            let is_spared = |text: &str| {
-                *makeup != Some(Makeup::Whole) && self.openness.is_spared(&self.policy, "", text)
-            };
-            makeup.is_none()
-                || self.is_allowed(value.expose())
-                || scalar_text(value.expose()).is_some_and(is_spared)
-        };
-        // Where the paths are the originals' own, one that is no secret needs no masking.
-        let is_needed = |index: usize| {
-            rule.paths.expose().len() != mirror.originals.len()
-                || !is_freed(&mirror.originals[index])
-        };
-        let paths = rule
-            .paths
-            .expose()
-            .iter()
-            .enumerate()
-            .filter(|(index, path)| is_needed(*index) && is_wanted(path));
-        rule.paths = Hidden::new(paths.map(|(_, path)| path.clone()).collect());
+        let mut rule = mirror.rule;
+        (rule.paths, rule.open) = (Hidden::new(paths), Hidden::new(open.into_iter().collect()));
         store.add_mirror(rule);
         Ok(())
     }
 }
 
-/// Whether a store's entry, whose key does not plainly say secret, stays readable.
-fn is_open_entry(policy: &Policy, key: &str, text: &str, is_plain: bool) -> bool {
-    if could_be_secret(names::weigh(key), key, text)
-        || names::weigh(key) != Weight::None && !is_plain
-    {
-        return false;
+impl Policy {
+    /// Whether `--allow` names the candidate. What is given is never freed.
+    fn frees(&self, candidate: &Candidate) -> bool {
+        let mut names = [candidate.name.expose()]
+            .into_iter()
+            .chain(candidate.route.expose());
+        !matches!(candidate.claim, Claim::Given | Claim::GivenFile)
+            && (names.any(|name| self.allowances().has_name(name))
+                || self.allowances().has_address(candidate.address.expose()))
     }
-    let is_list = text.contains(',')
-        && text
-            .split(',')
-            .all(|item| looks::is_identifier(key, item.trim()));
-    let is_setting = names::is_setting(key) && !text.contains('\n');
-    // `Standard_D2s_v3` is mixed, but under a setting's key only a random value is suspect.
-    let is_suspect = looks::looks_generated(text)
-        && (looks::is_random(text) || !(is_setting || is_plain && looks::is_phrase(text)));
-    looks::is_identifier(key, text)
-        || is_list
-        || is_plain && (names::names_an_id(key) || names::is_revision(key))
-        || !is_suspect
-            && (is_plain
-                || is_setting
-                || policy.spelling.builds(text)
-                || names::is_quantity(key) && looks::is_limit(text))
+
+    /// Whether a value would be secret that is not known yet, such as the answer to a prompt.
+    pub fn expects_secret(&self, candidate: &Candidate) -> bool {
+        let is_guessed = || self.makes_guesses() && self.is_secret_key(candidate.name.expose());
+        !self.frees(candidate) && (candidate.claim != Claim::Unmarked || is_guessed())
+    }
 }
 
-/// The secrets in a value that nothing marks.
-fn guess_within<'a>(policy: &Policy, dissector: &mut Dissector, key: &'a str, value: &'a Value) {
-    match value {
-        Value::Array(items) => items
-            .iter()
-            .for_each(|item| guess_within(policy, dissector, key, item)),
-        Value::Object(entries) => {
-            let pair_name = entries
-                .iter()
-                .find(|(key, _)| leaves::names_a_pair(key.as_bytes()))
-                .and_then(|(_, name)| name.as_str());
-            for (inner, item) in entries.iter().filter(|(inner, _)| !policy.allows(inner)) {
-                let inherits = names::is_secret(key)
-                    && names::weigh(inner) == Weight::None
-                    && !names::is_setting(inner)
-                    && !names::names_an_id(inner);
-                let key = pair_name
-                    .filter(|_| inner.eq_ignore_ascii_case("value"))
-                    .unwrap_or(if inherits { key } else { inner });
-                guess_within(policy, dissector, key, item);
-            }
+/// What `--allow` would have to name to show a part.
+fn allow_for(candidate: &Candidate, ruling: &Ruling) -> Allow {
+    let (address, name) = (candidate.address.expose(), candidate.name.expose());
+    let named = |name: &str| Hidden::new(name.to_owned());
+    match (&candidate.claim, address.strip_prefix("var.")) {
+        (Claim::Given | Claim::GivenFile | Claim::Mistyped(_), _) => Allow::Nothing,
+        (Claim::Declared, variable) => {
+            Allow::Declaration(named(variable.unwrap_or(name)), variable.is_some())
         }
-        scalar => {
-            let text = scalar_text(scalar).unwrap_or_default().trim();
-            if url::password_of(text).is_some_and(|password| {
-                policy.accepts_shape(password) && !looks::stands_for_a_secret(password)
-            }) {
-                dissector.secrets_within(key, text);
-            } else if let Some(secret) = policy.guess(key, text) {
-                dissector.value(key, &text[secret]);
-            }
-        }
+        (_, Some(variable)) => Allow::Value(named(variable)),
+        _ if !address.is_empty() => Allow::Value(named(address)),
+        (Claim::Arguments, _) => Allow::Key(named(&ruling.key)),
+        _ => Allow::Key(named(name)),
     }
+}
+
+/// Rather than a list with one secret on each line, which may hold a `=` or `: ` too.
+fn is_document(text: &str) -> bool {
+    // Base64 with its padding reads as an unset variable.
+    let is_padded = |line: &str| {
+        line.ends_with('=') && looks::is_generated(line) && pair::split(line).is_none()
+    };
+    let has_worded_keys = |leaves: Vec<leaves::Leaf>| {
+        !leaves
+            .iter()
+            .flat_map(leaves::Leaf::keys)
+            .any(looks::is_generated)
+            && !text.lines().any(is_padded)
+    };
+    text.contains("-----BEGIN ")
+        || text.starts_with("#!")
+        || leaves::of_text(text)
+            .is_some_and(|leaves| text.starts_with(['{', '[']) || has_worded_keys(leaves))
 }

@@ -1,20 +1,37 @@
-//! The one place that says what is secret and how far it reaches. `docs/masking.md` tells the same
-//! story for users.
+//! The one place that says whether a value is secret, and how far it reaches. `docs/masking.md`
+//! tells the same story for users.
 //!
-//! `judge` takes the candidates that sources report and admits them to the store. `rules` answers
-//! the questions that detectors ask about values which are in no store.
+//! `rules.rs` is the question, and the ordered lists of rules that answer it. `Judge` asks it about
+//! each part of what the sources report, and fills the store. Detectors ask `Policy` about values
+//! that they meet in the output. What a name or a value looks like is known only in here.
 
-pub mod allowances;
-pub mod candidate;
-pub mod command_line;
-pub mod dissect;
-pub mod judge;
-pub mod looks;
-pub mod openness;
-pub mod parts;
-pub mod rules;
-pub mod spelling;
-pub mod suspicion;
-pub mod tables;
+mod allowances;
+mod command_line;
+mod guesses;
+mod harmless;
+mod hidden_text;
+mod judge;
+mod looks;
+mod names;
+mod parts;
+mod public;
+mod questions;
+mod report;
+mod rules;
+mod shapes;
+mod suspicion;
+mod tables;
 #[cfg(test)]
 mod tests;
+
+pub use allowances::Allowances;
+pub use command_line::CommandLine;
+pub use hidden_text::JudgedLeaf;
+pub use judge::Judge;
+pub use names::name_clues;
+pub use questions::{Guess, Standing};
+pub use report::{Candidate, Claim, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry};
+pub use rules::Policy;
+pub use tables::commands::{PASSWORD_FLAGS, PASSWORD_PHRASES};
+pub use tables::providers;
+pub use tables::tokens::{KEY_FILE_CLUES, KEY_FILE_STARTS, TOKENS};

@@ -1,111 +1,210 @@
-//! The user's say, and the guess from a name and a value.
+//! The question, and the rules that answer it. The first rule that holds decides.
 
-use std::iter;
-use std::ops::Range;
+use std::sync::RwLock;
+
+use rustc_hash::FxHashSet;
 
 use super::allowances::Allowances;
-use super::candidate::{Candidate, Claim};
-use super::looks;
-use super::spelling::Spelling;
-use super::tables::names::{self, Weight};
-use super::tables::tokens::AUTHORIZATION_SCHEMES;
+use super::names::{Key, Weight};
+use super::public::PublicText;
+use super::report::OpenLeaf;
 use super::tables::words;
-use crate::syntax::url;
+use super::{guesses, harmless, looks};
+use crate::hidden::Hidden;
+use crate::locking::{read, write};
+use crate::store::secret::Rule;
 
 #[derive(Default)]
 pub struct Policy {
-    pub makes_no_guess: bool,
-    pub allowances: Allowances,
-    pub spelling: Spelling,
+    pub(super) makes_no_guess: bool,
+    allowances: Allowances,
+    /// The values of the variables and addresses that `--allow` names.
+    allowed_values: RwLock<FxHashSet<Hidden<String>>>,
+    public: RwLock<PublicText>,
+}
+
+/// What is known of a value, from the strongest to the weakest.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Basis {
+    Given,
+    Declared,
+    /// It is in something declared, or in a store.
+    Part,
+    /// It is in a store that says it is not encrypted.
+    PlainPart,
+    /// It is in something whose mark another secret explains.
+    Explained,
+    Unmarked,
+}
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub policy: &'a Policy,
+    pub key: Key<'a>,
+    pub text: &'a str,
+    pub basis: Basis,
+    /// False within what is given.
+    pub may_be_allowed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Masked {
+    Nowhere,
+    /// As the whole value of its own name, or of a key that says secret.
+    InPlace,
+    Everywhere,
+}
+
+type Rules = &'static [(Rule, Masked, fn(&Question) -> bool)];
+
+/// What is searched for in the output.
+#[rustfmt::skip]
+const SEARCH: Rules = {
+    use {Basis::*, Masked::*};
+    &[
+        (Rule::Given,       InPlace,    |q| q.basis == Given && looks::is_trivial(q.text)),
+        (Rule::Given,       Everywhere, |q| q.basis == Given),
+        (Rule::NoGuess,     Nowhere,    |q| q.basis == Unmarked && (q.policy.makes_no_guess || !q.is_guessed())),
+        (Rule::Allowed,     Nowhere,    |q| q.is_allowed()),
+        (Rule::Certificate, Nowhere,    |q| looks::is_public_key(q.text)),
+        (Rule::Harmless,    Nowhere,    |q| q.is_neutral_part() && q.is_harmless()),
+        (Rule::Public,      Nowhere,    |q| q.is_neutral_part() && q.is_public()),
+        (Rule::Plain,       Nowhere,    |q| q.basis == PlainPart && q.is_neutral_part() && !q.is_generated()),
+        (Rule::Explained,   Nowhere,    |q| q.basis == Explained && !q.is_guessed() && !q.is_generated()),
+        (Rule::Ordinary,    InPlace,    |q| q.is_ordinary()),
+        (Rule::Declared,    Everywhere, |q| q.basis == Declared),
+        (Rule::Part,        Everywhere, |q| q.basis != Unmarked),
+        (Rule::Guessed,     Everywhere, |q| q.key.weight.leaves_no_doubt() || q.is_generated()),
+        (Rule::Guessed,     InPlace,    |_| true),
+    ]
+};
+
+/// What shows inside a value that Terraform hides. What is searched for is masked there besides.
+#[rustfmt::skip]
+const HIDDEN_TEXT: Rules = {
+    use {Basis::*, Masked::*};
+    &[
+        (Rule::Allowed,     Nowhere, |q| q.is_allowed()),
+        (Rule::Declared,    InPlace, |q| q.basis <= Declared),
+        (Rule::Certificate, Nowhere, |q| looks::is_public_key(q.text)),
+        (Rule::Harmless,    Nowhere, |q| q.is_neutral_part() && q.is_harmless()),
+        (Rule::Public,      Nowhere, |q| q.is_neutral_part() && q.is_public()),
+        (Rule::Hidden,      InPlace, |_| true),
+    ]
+};
+
+impl Question<'_> {
+    pub fn search(&self) -> (Rule, Masked) {
+        self.first_of(SEARCH)
+    }
+
+    pub fn in_hidden_text(&self) -> (Rule, Masked) {
+        self.first_of(HIDDEN_TEXT)
+    }
+
+    fn first_of(&self, rules: Rules) -> (Rule, Masked) {
+        let first = rules.iter().find(|(.., holds)| holds(self));
+        first.map_or(
+            (Rule::Declared, Masked::Everywhere),
+            |&(rule, masked, _)| (rule, masked),
+        )
+    }
+
+    fn is_allowed(&self) -> bool {
+        let policy = self.policy;
+        // Two variables may hold one value, and allowing one says nothing of the other.
+        let is_value_of_allowed =
+            || self.basis != Basis::Declared && policy.is_value_of_allowed(self.text);
+        self.may_be_allowed
+            && (self.key.is_allowed
+                || policy.allowances.has_value(self.text)
+                || is_value_of_allowed())
+    }
+
+    fn is_neutral_part(&self) -> bool {
+        matches!(
+            self.basis,
+            Basis::Part | Basis::PlainPart | Basis::Explained
+        ) && !self.key.weight.says_secret()
+    }
+
+    fn is_guessed(&self) -> bool {
+        guesses::could_be_secret(self.key, self.text)
+    }
+
+    fn is_harmless(&self) -> bool {
+        harmless::is_harmless(self.key.name, self.text)
+    }
+
+    fn is_public(&self) -> bool {
+        read(&self.policy.public).has(self.key, self.text)
+    }
+
+    /// Mixed words such as `Standard_D2s_v3` and `AmazonS3ReadOnly` are names, unless a key says otherwise.
+    fn is_generated(&self) -> bool {
+        looks::is_generated(self.text)
+            && (self.key.weight != Weight::None || !looks::is_phrase(self.text))
+    }
+
+    /// Whether masking it everywhere would spoil the plan, and point at it.
+    fn is_ordinary(&self) -> bool {
+        looks::is_trivial(self.text)
+            || looks::is_too_short_to_tell(self.text)
+            || words::is_terraforms(self.text)
+            || words::is_stock(self.text)
+            || looks::has_name_characters(self.text)
+                && !looks::is_generated(self.text)
+                && self.is_public()
+    }
 }
 
 impl Policy {
-    pub fn allows(&self, name: &str) -> bool {
-        self.allowances.has_name(name)
-    }
-
-    pub fn guesses_shapes(&self) -> bool {
-        !self.makes_no_guess
-    }
-
-    /// Whether the name plainly says secret, guessing or not: it picks the secret out of a document.
-    pub fn is_secret_key(&self, name: &str) -> bool {
-        names::is_secret(name) && !self.allows(name)
-    }
-
-    /// Whether some unmarked value under this name would be masked.
-    pub fn guesses(&self, name: &str) -> bool {
-        !self.makes_no_guess && names::weigh(name) != Weight::None && !self.allows(name)
-    }
-
-    /// Whether a value would be secret that is not known yet, such as the answer to a prompt.
-    pub fn expects_secret(&self, candidate: &Candidate) -> bool {
-        let is_guess = candidate.claim == Claim::Unmarked;
-        !self.frees(candidate)
-            && (!is_guess || !self.makes_no_guess && names::is_secret(candidate.name.expose()))
-    }
-
-    /// Whether `--allow` names the candidate. What is given is never demoted.
-    pub fn frees(&self, candidate: &Candidate) -> bool {
-        let mut names = iter::once(candidate.name.expose()).chain(candidate.route.expose());
-        candidate.claim != Claim::Given
-            && (names.any(|name| self.allows(name))
-                || self.allowances.has_address(candidate.address.expose()))
-    }
-
-    /// Whether a text that has the shape of a secret is masked.
-    pub fn accepts_shape(&self, text: &str) -> bool {
-        !self.makes_no_guess && !self.allowances.has_value(text)
-    }
-
-    /// The secret in an unmarked `value` under `key`.
-    pub fn guess(&self, key: &str, value: &str) -> Option<Range<usize>> {
-        if self.makes_no_guess || self.allows(key) {
-            return None;
+    pub fn new(makes_no_guess: bool, allowances: Allowances) -> Self {
+        Self {
+            makes_no_guess,
+            allowances,
+            ..Self::default()
         }
-        let has = |scheme: &&&str| {
-            value
-                .get(..scheme.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-        };
-        let start = AUTHORIZATION_SCHEMES
-            .iter()
-            .find(has)
-            .map_or(0, |scheme| scheme.len());
-        let weight = match names::weigh(key) {
-            Weight::Hint if start > 0 && names::is_authorization(key) => Weight::Password,
-            weight => weight,
-        };
-        let text = &value[start..];
-        (could_be_secret(weight, key, text) && !self.allowances.has_value(text))
-            .then_some(start..value.len())
     }
-}
 
-/// Weighs the name together with the value.
-pub fn could_be_secret(weight: Weight, key: &str, text: &str) -> bool {
-    if weight == Weight::None || looks::stands_for_a_secret(text) {
-        return false;
+    pub fn allowances(&self) -> &Allowances {
+        &self.allowances
     }
-    // The detector of URLs finds a password in one, and leaves the rest.
-    let is_url = text.contains("://") && !text.contains(char::is_whitespace);
-    match weight {
-        Weight::Password => true,
-        _ if is_url => {
-            url::password_of(text).is_none()
-                && names::is_secret_url(key)
-                && looks::has_generated_path(text)
+
+    pub(super) fn question<'a>(
+        &'a self,
+        key: Key<'a>,
+        text: &'a str,
+        basis: Basis,
+    ) -> Question<'a> {
+        Question {
+            policy: self,
+            key,
+            text,
+            basis,
+            may_be_allowed: basis != Basis::Given,
         }
-        Weight::None => false,
-        Weight::Hint if names::is_bare_key(key) => looks::is_key_material(text),
-        Weight::Hint => looks::is_surely_generated(text),
-        _ if looks::is_limit(text) || words::is_permission(text) => false,
-        Weight::Ambiguous => !looks::is_name(text),
-        // `secretKey: redis-password` names an entry.
-        Weight::Token => {
-            !(key.to_ascii_lowercase().ends_with("key")
-                && looks::is_name(text)
-                && names::is_secret(text))
-        }
+    }
+
+    pub(super) fn allow_value(&self, text: &str) {
+        write(&self.allowed_values).insert(Hidden::new(text.trim().to_owned()));
+    }
+
+    pub(super) fn is_value_of_allowed(&self, text: &str) -> bool {
+        let allowed = read(&self.allowed_values);
+        !allowed.is_empty() && allowed.contains(&Hidden::new(text.trim().to_owned()))
+    }
+
+    pub(super) fn allows_value(&self, text: &str) -> bool {
+        self.allowances.has_value(text) || self.is_value_of_allowed(text)
+    }
+
+    pub(super) fn set_public(&self, leaves: Vec<OpenLeaf>) {
+        *write(&self.public) = PublicText::new(leaves);
+    }
+
+    /// Whether the words stand in any open leaf, under whatever key.
+    pub(super) fn is_in_the_open(&self, text: &str) -> bool {
+        read(&self.public).has_anywhere(text)
     }
 }

@@ -3,40 +3,45 @@
 use std::mem;
 use std::ops::Range;
 
-use super::looks;
 use super::rules::Policy;
-use super::tables::names;
+use super::{harmless, looks, names};
 use crate::syntax::node::range_in;
 
 /// A longer text before a `=` or `:` is not taken for a key.
 const LONGEST_KEY: usize = 40;
 
-/// Each word of `text` that looks generated and is no identifier.
-pub fn generated_words(policy: &Policy, text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
-    for line in text.lines() {
-        let mut key = "";
-        for token in line.split(|c: char| c.is_whitespace() || "\"'`".contains(c)) {
-            let word = token.trim_end_matches(['.', ',', ';', ':']);
-            if word.contains(char::is_alphanumeric) {
-                within(policy, key, word, &mut |secret| {
-                    found.push(range_in(text, secret))
-                });
-                key = word;
+/// Last words of the keys under which a hash identifies a build or a content.
+const HASHES: &str = "base64sha256 base64sha512 checksum commit digest etag fingerprint hash image md5 ref revision sha \
+    sha1 sha256 sha512 tag thumbprint version";
+
+impl Policy {
+    /// Each word of `text` that looks generated and is not harmless, open or labelled as an id.
+    pub fn suspected_words(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for line in text.lines() {
+            let mut key = "";
+            for token in line.split(|c: char| c.is_whitespace() || "\"'`".contains(c)) {
+                let word = token.trim_end_matches(['.', ',', ';', ':']);
+                if word.contains(char::is_alphanumeric) {
+                    within(self, key, word, &mut |secret| {
+                        found.push(range_in(text, secret))
+                    });
+                    key = word;
+                }
             }
         }
+        found
     }
-    found
 }
 
 fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl FnMut(&'a str)) {
     let bare = word.trim_matches(['(', ')', '[', ']', '{', '}', '<', '>', ',']);
     let is_open = |key: &str, text: &str| {
-        names::names_an_id(key)
-            || names::is_revision(key)
-            || looks::is_identifier(key, text)
-            || policy.allows(key)
-            || policy.allowances.has_value(text)
+        names::is_id(key)
+            || names::ends_in(key, HASHES)
+            || harmless::is_harmless(key, text)
+            || policy.allowances().has_name(key)
+            || policy.allows_value(text)
     };
     if is_open(key, bare) {
         return;
@@ -60,10 +65,12 @@ fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl 
             && !label.contains(|c: char| c.is_ascii_digit())
     });
     match labelled.or(bare.strip_prefix("id=").map(|id| ("id", id))) {
-        Some((label, value)) if !looks::is_locator(bare) => within(policy, label, value, take),
-        _ if looks::looks_generated(bare)
+        Some((label, value)) if !bare.starts_with("sha") && !bare.contains("@sha") => {
+            within(policy, label, value, take)
+        }
+        _ if looks::is_generated(bare)
             && !looks::is_phrase(bare)
-            && !policy.spelling.builds(bare) =>
+            && !policy.is_in_the_open(bare) =>
         {
             // A bracket at the edge may be the password's own.
             let is_enclosed = word.len() - bare.len() > 1;

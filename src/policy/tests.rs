@@ -1,221 +1,198 @@
-//! One labelled example on each side of each threshold, from a candidate to what it masks.
-
-use std::sync::Arc;
+//! One labelled example on each side of each rule and threshold. `tests/texts` has whole cases.
 
 use serde_json::{Value, json};
 
-use super::candidate::{Candidate, Claim, Makeup, Report, StoreEntry};
-use super::judge::Judge;
-use super::openness::Verdict;
-use super::rules::Policy;
-use super::spelling::Spelled;
-use super::suspicion::generated_words;
+use super::names::Key;
+use super::rules::Basis::{self, *};
+use super::rules::Masked::{self, *};
+use super::{Allowances, Candidate, Claim, Judge, MarkCause, OpenLeaf, Policy, Report};
 use crate::hidden::Hidden;
 use crate::store::ledger::Store;
-use crate::store::secret::Reach;
+use crate::store::secret::Rule;
+use crate::syntax::leaves;
 
 const KEY: &str = "Jx4mQ8vTn2Kd7RwZp5Hc";
 const UUID: &str = "5d0c7a52-93be-4f61-a8d4-0b1e6c2f7a39";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Masked {
-    Nowhere,
-    InPlace,
-    AsAWord,
-    Everywhere,
-}
-use Masked::*;
-
-/// The configuration spells out these.
-fn judge() -> (Judge, Arc<Policy>) {
-    let mut policy = Policy::default();
-    for text in [
-        "aurora-postgresql",
-        "orders",
-        "shop:1.5.0",
-        "postgres://shop:",
-        "@db/shop",
-    ] {
-        policy.spelling.add(&Spelled::Literal("other".into()), text);
-    }
-    let policy = Arc::new(policy);
-    (Judge::new(Arc::clone(&policy)), policy)
-}
-
-fn admit(judge: &mut Judge, claim: Claim, name: &str, value: Value) -> Store {
-    let (mut store, candidates) = (
-        Store::default(),
-        vec![Candidate::new(claim, "test", name, value)],
-    );
-    judge
-        .admit(
-            Report {
-                candidates,
-                ..Report::default()
-            },
-            &mut store,
-        )
-        .unwrap();
-    store
-}
-
-/// How far `text` reaches, as the whole or a part of `value`.
-fn reach(claim: Claim, name: &str, value: Value, text: &str) -> Masked {
-    let store = admit(&mut judge().0, claim, name, value);
-    let targets = store
-        .targets()
-        .iter()
-        .filter(|target| target.text.expose() == text);
-    let reaches = targets.map(|target| match &target.reach {
-        Reach::Word => AsAWord,
-        reach if reach.is_in_place() => InPlace,
-        _ => Everywhere,
-    });
-    reaches.max().unwrap_or(Nowhere)
+fn policy() -> Policy {
+    let policy = Policy::new(false, Allowances::new(vec!["motto".into()], &[]).unwrap());
+    let leaf = |(key, text, is_shared): (&str, &str, bool)| OpenLeaf {
+        key: Some(key.into()),
+        text: Hidden::new(text.into()),
+        is_shared,
+    };
+    let leaves = [
+        ("note", "acme-north-logs", false),
+        ("note", "join larkspur", true),
+        ("bucket", "foxglove", true),
+        ("note", "st7k2m9qx4w8z hunter2", false),
+        ("name", "x7#Kq2!vLm9%Rt4e", false),
+        ("password", "primrose", false),
+    ];
+    policy.set_public(leaves.map(leaf).into());
+    policy
 }
 
 #[track_caller]
-fn assert_rows(claim: impl Fn(&str) -> Claim, rows: &[(&str, &str, &str, Masked)]) {
-    let wrong: Vec<_> = rows
+fn assert_rows(basis: Basis, rows: &[(&str, &str, &str, Rule, Masked)]) {
+    let policy = policy();
+    let answer = |key, text| {
+        policy
+            .question(Key::new(key, policy.allowances()), text, basis)
+            .search()
+    };
+    let rows = rows
         .iter()
-        .map(|&(label, name, text, wanted)| {
-            (label, wanted, reach(claim(name), name, text.into(), text))
-        })
-        .filter(|(_, wanted, found)| wanted != found)
-        .collect();
-    assert!(wrong.is_empty(), "(label, wanted, found): {wrong:#?}");
-}
-
-fn stored(is_plain: bool) -> impl Fn(&str) -> Claim {
-    move |name| {
-        Claim::Stored(StoreEntry {
-            label: Hidden::new(name.into()),
-            is_plain,
-            ..StoreEntry::default()
-        })
-    }
+        .map(|&(label, key, text, rule, masked)| (label, (rule, masked), answer(key, text)));
+    let wrong: Vec<_> = rows.filter(|(_, wanted, found)| wanted != found).collect();
+    assert!(wrong.is_empty(), "(label, wanted, found): {wrong:?}");
 }
 
 #[test]
 #[rustfmt::skip]
 fn what_is_given_is_masked_whatever_it_looks_like() {
-    assert_rows(|_| Claim::Given, &[
-        ("a boolean", "", "true", InPlace),
-        ("three digits", "", "443", InPlace),
-        ("four digits", "", "4815", AsAWord),
-        ("a word that is spelled out", "", "orders", AsAWord),
-        ("an identifier", "", "vpc-0a1b2c3d4e5f60718", Everywhere),
-        ("a line with spaces", "", "quiet walnut lantern", Everywhere),
+    assert_rows(Given, &[
+        ("a switch", "", "true", Rule::Given, InPlace),
+        ("three digits", "", "443", Rule::Given, InPlace),
+        ("four digits", "", "4815", Rule::Given, Everywhere),
+        ("public", "", "acme-north", Rule::Given, Everywhere),
+        ("allowed", "motto", "marigold", Rule::Given, Everywhere),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn what_is_declared_is_masked_unless_it_is_ordinary() {
-    assert_rows(|_| Claim::Declared, &[
-        ("two characters", "a", "q7", InPlace),
-        ("three characters", "a", "q7Z", AsAWord),
-        ("five characters", "a", "q7Zk2", AsAWord),
-        ("six characters", "a", "q7Zk2m", Everywhere),
-        ("seven letters", "a", "lantern", AsAWord),
-        ("eight letters", "a", "marigold", Everywhere),
-        ("three digits", "a", "481", InPlace),
-        ("four digits", "a", "4815", AsAWord),
-        ("Terraform's word", "a", "destroy", InPlace),
-        ("a word that is spelled out", "a", "orders", InPlace),
-        ("a poor password", "a", "hunter2", Everywhere),
-        ("an identifier", "a", "vpc-0a1b2c3d4e5f60718", Everywhere),
+    assert_rows(Declared, &[
+        ("two characters", "a", "q7", Rule::Ordinary, InPlace),
+        ("three characters", "a", "q7Z", Rule::Declared, Everywhere),
+        ("Terraform's word", "a", "destroy", Rule::Ordinary, InPlace),
+        ("a stock word", "a", "postgres", Rule::Ordinary, InPlace),
+        ("public", "a", "acme-north", Rule::Ordinary, InPlace),
+        ("public, but under a secret's key", "password", "acme-north", Rule::Declared, Everywhere),
+        ("a poor password that is pasted into the open", "a", "hunter2", Rule::Declared, Everywhere),
+        ("harmless", "a", "vpc-0a1b2c3d4e5f60718", Rule::Declared, Everywhere),
+        ("a public key", "a", "ssh-ed25519 AAAAC3Nz", Rule::Certificate, Nowhere),
+        ("allowed", "motto", "marigold", Rule::Allowed, Nowhere),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
-fn what_a_store_marks_is_masked_unless_it_is_an_identifier_or_a_setting() {
-    assert_rows(stored(false), &[
-        ("a cloud id", "/net/main", "vpc-0a1b2c3d4e5f60718", Nowhere),
-        ("a cloud id under a secret's key", "/net/password", "vpc-0a1b2c3d4e5f60718", Everywhere),
-        ("an address range", "/net/main", "10.42.0.0/16", Nowhere),
-        ("a UUID that is an id", "/app/tenant_id", UUID, Nowhere),
-        ("a UUID that may be a key", "/app/licence", UUID, Everywhere),
-        ("a UUID that unlocks", "/app/secret_id", UUID, Everywhere),
-        ("a setting", "/app/queue", "intake-eu", Nowhere),
-        ("a random setting", "/app/queue", KEY, Everywhere),
-        ("spelled out", "/app/engine_kind2", "aurora-postgresql", Nowhere),
-        ("plain words", "/app/phrase", "quiet walnut lantern", Everywhere),
+fn a_part_is_masked_unless_it_is_harmless_or_public() {
+    assert_rows(Part, &[
+        ("a cloud id", "main", "vpc-0a1b2c3d4e5f60718", Rule::Harmless, Nowhere),
+        ("a cloud id under a secret's key", "password", "vpc-0a1b2c3d4e5f60718", Rule::Part, Everywhere),
+        ("a list of ranges", "main", "10.42.0.0/16, 10.43.0.0/16", Rule::Harmless, Nowhere),
+        ("a UUID that is an id", "tenant_id", UUID, Rule::Harmless, Nowhere),
+        ("a UUID that unlocks", "secret_id", UUID, Rule::Part, Everywhere),
+        ("symbols under a setting's key", "db", "x7#Kq2!vLm9%Rt4e", Rule::Part, Everywhere),
+        ("symbols, pasted under a name", "user", "x7#Kq2!vLm9%Rt4e", Rule::Part, Everywhere),
+        ("a login in a URL", "url", "ann:marigold@db.example:5432/x", Rule::Part, Everywhere),
+        ("a run of public words", "a", "acme-north", Rule::Public, Nowhere),
+        ("half a public word", "a", "acme-nor", Rule::Part, Everywhere),
+        ("a copy from the same source", "a", "larkspur", Rule::Part, Everywhere),
+        ("the same, with a name on this side", "queue", "larkspur", Rule::Public, Nowhere),
+        ("the same, with a name on that side", "a", "foxglove", Rule::Public, Nowhere),
+        ("generated", "a", "st7k2m9qx4w8z", Rule::Part, Everywhere),
+        ("generated, and a name", "AccountName", "st7k2m9qx4w8z", Rule::Public, Nowhere),
+        ("open only as a password", "a", "primrose", Rule::Part, Everywhere),
     ]);
-    assert_rows(stored(true), &[
-        ("plain words in a plain entry", "/app/motto", "quiet walnut lantern", Nowhere),
-        ("its name says secret", "/app/password", "quiet walnut lantern", Everywhere),
-        ("its looks say secret", "/app/motto", KEY, Everywhere),
+    assert_rows(PlainPart, &[
+        ("plain words", "slogan", "quiet walnut lantern", Rule::Plain, Nowhere),
+        ("its name says secret", "password", "quiet walnut lantern", Rule::Part, Everywhere),
+        ("it looks generated", "slogan", KEY, Rule::Part, Everywhere),
+        ("mixed, as a person would", "slogan", "Marigold2024", Rule::Part, Everywhere),
+    ]);
+    assert_rows(Explained, &[
+        ("plain words", "a", "marigold", Rule::Explained, Nowhere),
+        ("a guess", "password", "marigold", Rule::Part, Everywhere),
+        ("generated", "a", KEY, Rule::Part, Everywhere),
     ]);
 }
 
 #[test]
 #[rustfmt::skip]
 fn a_guess_needs_a_value_that_could_be_a_secret() {
-    assert_rows(|_| Claim::Unmarked, &[
-        ("a word as a password", "password", "sunshine", AsAWord),
-        ("a name as a password", "password", "marigold-heron-42", Everywhere),
-        ("a stock password", "POSTGRES_PASSWORD", "postgres", InPlace),
-        ("the name of a secret", "secret", "orders-db-url", Nowhere),
-        ("a random secret with a slash", "secret", "Jx4mQ8vTn2/Kd7RwZp5Hc", Everywhere),
-        ("a limit", "LLM_MAX_TOKENS", "4096", Nowhere),
-        ("six digits as a token", "token", "481516", Nowhere),
-        ("seven digits as a token", "token", "4815162", AsAWord),
-        ("a permission", "id-token", "write", Nowhere),
-        ("a path", "password", "/run/secrets/db", Nowhere),
-        ("a column as a key", "primary_key", "order_id", Nowhere),
-        ("a random key", "primary_key", KEY, Everywhere),
-        ("nineteen characters under `key`", "key", &KEY[..19], Nowhere),
-        ("twenty characters under `key`", "key", KEY, Everywhere),
-        ("words run together", "bindpass", "marigold", AsAWord),
-        ("a name that describes a secret", "password_length", KEY, Nowhere),
+    assert_rows(Unmarked, &[
+        ("a word as a password", "password", "sunshine", Rule::Guessed, Everywhere),
+        ("a stock password", "POSTGRES_PASSWORD", "postgres", Rule::Ordinary, InPlace),
+        ("the name of a secret", "secret", "orders-db-url", Rule::NoGuess, Nowhere),
+        ("no name, under a key that leaves doubt", "secret", "quiet walnut lantern", Rule::Guessed, InPlace),
+        ("one digit picks an entry", "account_key", "key1", Rule::NoGuess, Nowhere),
+        ("two do not", "secret_key", "marigold-heron-42", Rule::Guessed, InPlace),
+        ("six digits as a token", "token", "481516", Rule::NoGuess, Nowhere),
+        ("seven digits as a token", "token", "4815162", Rule::Guessed, Everywhere),
+        ("a permission", "id-token", "write", Rule::NoGuess, Nowhere),
+        ("a variable", "password", "$db_password", Rule::NoGuess, Nowhere),
+        ("random after a dollar", "password", "$Jx4mQ8vTn2Kd7Rw", Rule::Guessed, Everywhere),
+        ("a column as a key", "primary_key", "order_id", Rule::NoGuess, Nowhere),
+        ("nineteen characters under `key`", "key", &KEY[..19], Rule::NoGuess, Nowhere),
+        ("twenty characters under `key`", "key", KEY, Rule::Guessed, Everywhere),
+        ("a name that starts like a switch", "create_password", KEY, Rule::Guessed, Everywhere),
+        ("the same, with a name", "existing_secret", "orders-db", Rule::NoGuess, Nowhere),
+        ("a name that describes a secret", "password_length", KEY, Rule::NoGuess, Nowhere),
     ]);
-    assert_rows(|_| Claim::Masked, &[
-        ("five characters are not remembered", "", "q7Zk2", Nowhere),
-        ("six are", "", "q7Zk2m", Everywhere),
-    ]);
+}
+
+/// Each leaf of `value`, with `_` for what is hidden of it.
+fn shown(value: Value, cause: MarkCause) -> Vec<String> {
+    let mut judge = Judge::new(policy().into());
+    let declared = json!({"host": "ledger.corp.example", "password": KEY});
+    let candidates = vec![Candidate::new(Claim::Declared, "test", "db", declared)];
+    judge
+        .admit(
+            Report {
+                candidates,
+                ..Report::default()
+            },
+            &mut Store::default(),
+        )
+        .unwrap();
+    let hidden = judge.hidden_text("", "body", &value, &cause);
+    let leaves = leaves::of_value(&value)
+        .into_iter()
+        .map(|leaf| hidden.judge(leaf));
+    leaves
+        .map(|judged| {
+            let mut text = judged.leaf.text().to_owned();
+            judged
+                .hidden
+                .into_iter()
+                .rev()
+                .for_each(|range| text.replace_range(range, "_"));
+            text
+        })
+        .collect()
 }
 
 #[test]
 #[rustfmt::skip]
-fn a_part_reaches_everywhere_if_it_is_or_may_be_the_secret() {
-    for (label, value, part, wanted) in [
-        ("a secret's key", json!({"password": "marigold", "pool": "primrose"}), "marigold", Everywhere),
-        ("beside it", json!({"password": "marigold", "pool": "primrose"}), "primrose", InPlace),
-        ("generated", json!({"a": KEY, "pool": "primrose"}), KEY, Everywhere),
-        ("nothing is plainly the secret", json!({"pool": "primrose"}), "primrose", Everywhere),
-        ("but a setting is not", json!({"a": "primrose", "host": "db.internal"}), "db.internal", InPlace),
+fn hidden_text_shows_only_what_is_harmless_or_public() {
+    for (value, wanted) in [
+        (json!({"a": true, "b": 512, "c": 4815, "memory": 4096}), &["true", "512", "_", "4096"][..]),
+        (json!({"a": "acme-north", "b": "marigold", "c": "larkspur"}), &["acme-north", "_", "_"]),
+        (json!({"password": "1.5.0", "passwords": {"a": "info"}, "motto": "marigold"}), &["_", "_", "marigold"]),
+        (json!(["--token", "512", "--retries", "512"]), &["--token", "_", "--retries", "512"]),
+        (json!([{"name": "DB_PASSWORD", "value": "info"}, {"name": "marigold"}]), &["DB_PASSWORD", "_", "_"]),
+        (json!({"a": "https://chat.example/hooks/marigold", "b": "amqp://ann:plum@mq.example:5671"}), &["https://chat.example/_", "amqp://_@mq.example:5671"]),
+        (json!({"a": "ledger.corp.example", "b": "https://ledger.corp.example"}), &["_", "https://_"]),
+        (json!("#!/bin/sh\ndocker run --word 'on 42' -e A=1 plum a.example/b:1.2\n"), &["_", "docker _ --word _ -e A=1 _ a.example/b:1.2"]),
     ] {
-        assert_eq!(reach(Claim::Declared, "db", value, part), wanted, "{label}");
+        assert_eq!(shown(value, MarkCause::Inside(Vec::new())), wanted);
     }
 }
 
 #[test]
-#[rustfmt::skip]
-fn a_leaf_is_open_only_if_that_is_evident_and_the_mark_is_explained() {
-    let (mut judge, policy) = judge();
-    admit(&mut judge, Claim::Declared, "a", KEY.into());
-    let verdict = |key: &str, leaf: &Value, beside: &str, makeup| {
-        let document = json!({key: leaf, "zz": beside}).to_string().into();
-        judge.openness.judge(&policy, &document, Some(makeup)).unwrap().leaves.remove(0).1
-    };
-    let url = format!("postgres://shop:{KEY}@db/shop");
-    for (label, key, leaf, wanted) in [
-        ("a boolean", "a", json!(true), Verdict::Open),
-        ("a small number", "a", json!(512), Verdict::Open),
-        ("a larger one", "a", json!(4815), Verdict::Hidden),
-        ("a larger amount", "memory", json!(4096), Verdict::Open),
-        ("an identifier", "a", json!("vpc-0a1b2c3d4e5f60718"), Verdict::Open),
-        ("an image", "a", json!("shop:1.5.0"), Verdict::Open),
-        ("spelled out under a secret's key", "password", json!("orders"), Verdict::Hidden),
-        ("spelled out", "a", json!("orders"), Verdict::Hidden),
-        ("a secret inside", "a", json!(url), Verdict::Hidden),
-    ] {
-        assert_eq!(verdict(key, &leaf, KEY, Makeup::Unknown), wanted, "{label}");
-        assert_eq!(verdict(key, &leaf, KEY, Makeup::Whole), Verdict::Hidden, "{label}, declared whole");
-    }
-    assert_eq!(verdict("a", &json!(true), "primrose", Makeup::Unknown), Verdict::Hidden, "unexplained");
+fn a_document_shows_leaves_only_if_something_explains_its_mark() {
+    let document = |beside: &str| json!({"a": "1.5.0", "b": beside});
+    assert_eq!(shown(document(KEY), MarkCause::Unknown), ["1.5.0", "_"]);
+    assert_eq!(shown(document("marigold"), MarkCause::Unknown), ["_", "_"]);
+    assert_eq!(shown(document(KEY), MarkCause::Whole), ["_", "_"]);
+    assert_eq!(
+        shown(document("2.0.0"), MarkCause::Inside(vec!["b".into()])),
+        ["1.5.0", "_"]
+    );
 }
 
 #[test]
@@ -229,12 +206,9 @@ fn in_suspected_text_only_generated_words_that_are_no_identifiers_are_masked() {
             vec![],
         ),
     ] {
-        let words = generated_words(&Policy::default(), &text);
+        let words = Policy::default().suspected_words(&text).into_iter();
         assert_eq!(
-            words
-                .into_iter()
-                .map(|word| &text[word])
-                .collect::<Vec<_>>(),
+            words.map(|word| &text[word]).collect::<Vec<_>>(),
             masked,
             "{text}"
         );

@@ -6,11 +6,10 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::redactor::{Manner, Redactor};
+use super::redactor::{OutputOptions, Redactor};
+use super::span::KeyNumber;
 use crate::locking::lock;
-use crate::policy::candidate::{Candidate, Claim, Report};
-use crate::policy::judge::Judge;
-use crate::policy::rules::Policy;
+use crate::policy::{Candidate, Claim, Judge, Policy, Report};
 use crate::store::ledger::Store;
 
 /// How many guesses from the output are remembered, so that memory does not grow with it.
@@ -30,9 +29,9 @@ struct Shared {
 }
 
 impl Masker {
-    pub fn new(policy: Policy, manner: Manner) -> Arc<Self> {
+    pub fn new(policy: Policy, options: OutputOptions) -> Arc<Self> {
         let policy = Arc::new(policy);
-        let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(manner)));
+        let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(options)));
         let shared = Shared {
             judge: Judge::new(Arc::clone(&policy)),
             store: Store::default(),
@@ -74,17 +73,22 @@ impl Masker {
     }
 
     /// Makes guesses that have been masked known for the rest of the run.
-    pub fn learn(&self, guesses: FxHashSet<&[u8]>) {
+    pub fn learn(&self, guesses: FxHashSet<(KeyNumber, &[u8])>) {
+        let legend = self.redactor().options.legend.clone();
         let room = MOST_LEARNT.saturating_sub(self.lock().learnt);
         let guesses = guesses
             .into_iter()
-            .filter(|text| text.len() <= LONGEST_LEARNT)
+            .filter(|(_, text)| text.len() <= LONGEST_LEARNT)
             .take(room);
-        let candidate = |text: &[u8]| {
+        let candidate = |(key, text): (KeyNumber, &[u8])| {
+            let key = legend
+                .as_ref()
+                .map(|legend| legend.key(key))
+                .unwrap_or_default();
             Candidate::new(
-                Claim::Masked,
+                Claim::Guessed,
                 "a value that was guessed in the output",
-                "",
+                key.expose(),
                 text.to_str_lossy(),
             )
         };

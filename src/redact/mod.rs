@@ -3,6 +3,7 @@
 //! Detectors never rewrite text. Each reports spans, which `stream` merges and `output` replaces.
 
 pub mod detect;
+pub mod legend;
 pub mod masker;
 pub mod output;
 pub mod redactor;
@@ -10,5 +11,5 @@ pub mod search;
 pub mod span;
 pub mod stream;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod view;

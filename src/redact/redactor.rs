@@ -9,18 +9,21 @@ use super::detect::pairs::Pairs;
 use super::detect::patterns::Pattern;
 use super::detect::shapes;
 use super::detect::values::Values;
+use super::legend::Legend;
 use super::output::replacement::Replacement;
 use super::search::known::Known;
 use super::span::{Findings, Pace, Source};
 use super::view::map::View;
-use crate::policy::rules::Policy;
+use crate::policy::Policy;
 use crate::store::ledger::{Generation, Store};
 use crate::store::secret::Reach;
 
 /// How to mask, apart from what.
-pub struct Manner {
+pub struct OutputOptions {
     pub patterns: Vec<Pattern>,
     pub replacement: Replacement,
+    /// With `--explain`.
+    pub legend: Option<Arc<Legend>>,
 }
 
 #[derive(Clone)]
@@ -30,20 +33,20 @@ pub struct Redactor {
     pub values: Arc<Values>,
     pub mirrors: Arc<Mirrors>,
     pairs: Arc<Pairs>,
-    pub manner: Arc<Manner>,
+    pub options: Arc<OutputOptions>,
 }
 
 impl Redactor {
     /// One that knows no secret yet.
-    pub fn new(policy: Arc<Policy>, manner: Arc<Manner>) -> Self {
-        let values = Values::new(policy, manner.replacement.text());
+    pub fn new(policy: Arc<Policy>, options: Arc<OutputOptions>) -> Self {
+        let values = Values::new(policy, options.replacement.text(), options.legend.clone());
         Self {
             generation: Generation::default(),
             known: Known::default(),
             pairs: Arc::new(Pairs::new(&values)),
             values: Arc::new(values),
             mirrors: Arc::default(),
-            manner,
+            options,
         }
     }
 
@@ -51,6 +54,12 @@ impl Redactor {
     pub fn caught_up(&self, store: &Store) -> Result<Option<Self>> {
         if store.generation() == self.generation {
             return Ok(None);
+        }
+        // A matcher can't forget a text, so all are built anew.
+        if store.generation().withdrawals != self.generation.withdrawals {
+            let mut blank = Self::new(Arc::clone(&self.values.policy), Arc::clone(&self.options));
+            blank.generation.withdrawals = store.generation().withdrawals;
+            return Ok(Some(blank.caught_up(store)?.unwrap_or(blank)));
         }
         let mut next = Self {
             generation: store.generation(),
@@ -88,7 +97,7 @@ impl Redactor {
             Some(view) => found.add_from(view, shapes(&view.text)),
             None => found.add(shapes(plain)),
         }
-        for pattern in &self.manner.patterns {
+        for pattern in &self.options.patterns {
             pattern.find(plain, patterns_from, pace, &mut found);
         }
         found

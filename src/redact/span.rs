@@ -5,16 +5,51 @@ use std::ops::Range;
 use super::view::map::View;
 
 /// Why a stretch is masked. Where several agree, the first kind here is the one reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     /// The index of a collected secret.
     Secret(usize),
-    Mirror,
+    Mirror(KeyNumber),
+    /// A leaf that `diff` does not show.
+    HiddenLeaf(KeyNumber),
     Pattern,
-    /// A value that is then known for the rest of the run.
-    Guess(&'static str),
-    /// Text that is masked only where it stands.
+    Guess {
+        what: &'static str,
+        key: KeyNumber,
+        /// It is then known for the rest of the run.
+        is_remembered: bool,
+    },
+    /// Text that is masked for want of knowing better.
     Caution(&'static str),
+    /// With `--explain`: the number of a group of these.
+    Several(usize),
+}
+
+/// A key that a detector has read, as the legend has numbered it. Without `--explain`, there is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct KeyNumber(pub Option<u32>);
+
+impl Source {
+    /// A guess from a value's shape, which needs no key.
+    pub fn shape(what: &'static str, is_remembered: bool) -> Self {
+        let key = KeyNumber::default();
+        Self::Guess {
+            what,
+            key,
+            is_remembered,
+        }
+    }
+
+    /// For people. The store has the origin of a secret.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Secret(_) | Self::Several(_) => "a secret",
+            Self::Mirror(_) => "an unmarked copy of a sensitive attribute",
+            Self::HiddenLeaf(_) => "a part of a value that Terraform hides",
+            Self::Pattern => "--mask-regex",
+            Self::Guess { what, .. } | Self::Caution(what) => what,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -86,14 +121,14 @@ impl Findings {
 }
 
 /// Sorts the spans and joins those that overlap or touch.
-pub fn merge(spans: &mut Vec<Span>) {
+pub fn merge(spans: &mut Vec<Span>, combine: impl Fn(Source, Source) -> Source) {
     spans.retain(|span| !span.range.is_empty());
     spans.sort_by_key(|span| span.range.start);
     spans.dedup_by(|next, merged| {
         let touches = next.range.start <= merged.range.end;
         if touches {
             merged.range.end = merged.range.end.max(next.range.end);
-            merged.source = merged.source.min(next.source);
+            merged.source = combine(merged.source, next.source);
             if matches!(next.style, Style::Unquoted | Style::NumberInJsonString)
                 && next.range == merged.range
             {

@@ -20,7 +20,6 @@ use super::redactor::Redactor;
 use super::span::{self, Findings, Pace, Source, Span};
 use super::view::escapes;
 use super::view::map::{self, View};
-use crate::policy::suspicion::generated_words;
 use crate::syntax::pem;
 
 const CONTEXT: usize = 1024;
@@ -75,9 +74,18 @@ impl Stream {
 
     /// Masks a text that is all there.
     pub fn mask(redactor: &Arc<Redactor>, text: &str) -> String {
-        let (mut stream, mut masked) = (Self::new(Arc::clone(redactor), false), Vec::new());
-        stream.push(text.as_bytes(), &mut masked);
-        stream.finish(&mut masked);
+        Self::new(Arc::clone(redactor), false).masked(text)
+    }
+
+    /// As `mask`, with the numbers of `--explain`.
+    pub fn mask_for_user(masker: &Arc<Masker>, text: &str) -> String {
+        Self::following(masker, false).masked(text)
+    }
+
+    fn masked(mut self, text: &str) -> String {
+        let mut masked = Vec::new();
+        self.push(text.as_bytes(), &mut masked);
+        self.finish(&mut masked);
         String::from_utf8_lossy(&masked).into_owned()
     }
 
@@ -121,7 +129,7 @@ impl Stream {
         );
         let mut start = 0;
         for chunk in text.utf8_chunks() {
-            for word in generated_words(&self.redactor.values.policy, chunk.valid()) {
+            for word in self.redactor.values.policy.suspected_words(chunk.valid()) {
                 let word = start + word.start..start + word.end;
                 let raw = plain.source(
                     unescaped
@@ -209,18 +217,28 @@ impl Stream {
             }
         }
         self.patterns_from = self.patterns_from.max(limit);
-        span::merge(&mut self.settled);
+        // Only what the user sees is numbered, not a text that tfsafe masks for its own use.
+        let legend = redactor
+            .options
+            .legend
+            .as_deref()
+            .filter(|_| self.masker.is_some());
+        let combine = |first: Source, second| {
+            legend.map_or(first.min(second), |legend| legend.combine(first, second))
+        };
+        span::merge(&mut self.settled, combine);
 
         let (raw, is_last) = (&self.buffer[..limit], pace == Pace::Ended);
         let (upto, mut spans) =
             self.json
                 .fit(raw, self.released, is_last, &self.settled, &redactor.values);
-        span::merge(&mut spans);
+        span::merge(&mut spans, combine);
         self.writer.write(
             &raw[..upto],
             self.released,
             &spans,
-            &redactor.manner.replacement,
+            &redactor.options.replacement,
+            legend,
             sink,
         );
         self.released = upto;
@@ -287,18 +305,21 @@ impl Stream {
         let Some(masker) = &self.masker else {
             return false;
         };
-        let is_guess = |span: &&Span| matches!(span.source, Source::Guess(_));
+        let key_of = |span: &Span| match span.source {
+            Source::Guess {
+                key,
+                is_remembered: true,
+                ..
+            } => Some(key),
+            _ => None,
+        };
         let is_whole = |span: &&Span| pace == Pace::Ended || span.range.end + 1 < plain.text.len();
-        let detected = found
-            .spans
-            .iter()
-            .filter(is_guess)
-            .filter(is_whole)
-            .map(|span| &plain.text[span.range.clone()]);
-        let placed = self.settled[settled_before..]
-            .iter()
-            .filter(is_guess)
-            .map(|span| &self.buffer[span.range.clone()]);
+        let detected = found.spans.iter().filter(is_whole);
+        let detected =
+            detected.filter_map(|span| Some((key_of(span)?, &plain.text[span.range.clone()])));
+        let placed = self.settled[settled_before..].iter();
+        let placed =
+            placed.filter_map(|span| Some((key_of(span)?, &self.buffer[span.range.clone()])));
         masker.learn(detected.chain(placed).collect());
         self.catch_up()
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::policy::tables::providers;
+use crate::policy::providers;
 use crate::redact::masker::Masker;
 use crate::sources::receivers::Receivers;
-use crate::store::secret::Evidence;
+use crate::store::secret::{Evidence, Rule};
 use crate::terraform::address::Address;
 
 /// Its place is not yet fit to print.
@@ -50,12 +50,12 @@ pub fn find(receivers: &Receivers, masker: &Masker, has_plan: bool) -> Vec<Blind
     }
     masker.inspect(|_, store| {
         let counted = || store.secrets().iter().filter(|secret| secret.evidence >= Evidence::Marked);
-        let everywhere: FxHashSet<&String> = counted().filter(|secret| secret.is_everywhere).map(|secret| secret.origin.expose()).collect();
-        for origin in counted().map(|secret| secret.origin.expose()).filter(|origin| !everywhere.contains(origin)) {
+        let everywhere: FxHashSet<&String> = counted().filter(|secret| secret.everywhere > 0).map(|secret| secret.origin.expose()).collect();
+        for origin in counted().filter(|secret| secret.rule != Rule::Hidden && secret.in_place > 0).map(|secret| secret.origin.expose()).filter(|origin| !everywhere.contains(origin)) {
             add("ordinary", origin, "it is too ordinary to mask everywhere; if it is a password, choose a generated one");
         }
     });
-    for rule in masker.policy.allowances.unused() {
+    for rule in masker.policy.allowances().unused() {
         add(
             "allow",
             &rule,

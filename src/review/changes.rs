@@ -1,5 +1,7 @@
 //! What changes inside the values that a plan hides whole.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -7,14 +9,13 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
 use super::paths::shown_path;
-use crate::policy::candidate::Makeup;
-use crate::policy::openness::{Judged, Standing, Verdict};
+use crate::policy::{JudgedLeaf, MarkCause};
 use crate::redact::masker::Masker;
+use crate::redact::span::Source;
 use crate::redact::stream::Stream;
-use crate::sources::marked::makeup;
+use crate::sources::marked::cause;
 use crate::sources::receivers::Receivers;
-use crate::syntax::leaves::{self, Leaf, Step};
-use crate::terraform::address::Address;
+use crate::syntax::leaves::{self, Step};
 use crate::terraform::extract::{Extract, Extraction};
 use crate::terraform::marks::Marks;
 use crate::terraform::record::{Mode, Object, Record, Role, Side};
@@ -41,22 +42,21 @@ pub struct Change {
     pub after: Value,
 }
 
-type JudgedLeaf = (Leaf, Verdict);
-
 /// One marked value, before and after.
 struct Comparison<'a> {
-    masker: &'a Masker,
+    masker: &'a Arc<Masker>,
     object: &'a Object<'a>,
     /// Up to its last key. Any list indices after that start the paths of its leaves.
     attribute: &'a [Step],
     indices: &'a [Step],
     /// The parts of the new value that are not known yet.
     unknown: Marks,
-    names_items: bool,
+    /// The items of lists whose names show.
+    named_items: FxHashSet<Vec<Step>>,
 }
 
-pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<Vec<Change>> {
-    let mut changes = Vec::new();
+pub fn find(record: &Record, receivers: &Receivers, masker: &Arc<Masker>) -> Result<Vec<Change>> {
+    let (mut changes, spread) = (Vec::new(), receivers.flows.spread());
     let mut objects: Vec<&Object> = record
         .objects
         .iter()
@@ -81,7 +81,6 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                 .collect()
         };
         let (olds, news, mut seen) = (by_path(&before), by_path(&after), FxHashSet::default());
-        let receiver = receivers.get(&Address::parse(&object.address));
         for extract in after
             .iter()
             .chain(&before)
@@ -106,9 +105,9 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                 attribute,
                 indices,
                 unknown,
-                names_items: false,
+                named_items: FxHashSet::default(),
             };
-            changes.extend(comparison.changes(old, new, makeup(object, receiver, &extract.keys())));
+            changes.extend(comparison.changes(old, new, &cause(object, &spread, path)));
         }
     }
     Ok(changes)
@@ -122,41 +121,66 @@ fn below(marks: &Marks, path: &[Step]) -> Marks {
 }
 
 impl Comparison<'_> {
-    fn changes(mut self, old: Option<&Value>, new: Option<&Value>, makeup: Makeup) -> Vec<Change> {
+    /// The name of the attribute or output.
+    fn name(&self) -> &str {
+        match self.attribute.last() {
+            Some(Step::Key(key)) => key,
+            _ => &self.object.kind,
+        }
+    }
+
+    /// `None` for a secret text of several lines, whose number would tell its length.
+    fn leaves(&self, value: Option<&Value>, cause: &MarkCause) -> Option<Vec<JudgedLeaf>> {
+        let Some(value) = value else {
+            return Some(Vec::new());
+        };
+        let address = [&*self.object.address, Step::first_key(self.attribute)].join(".");
+        self.masker.inspect(|judge, _| {
+            let hidden =
+                judge.hidden_text(address.trim_end_matches('.'), self.name(), value, cause);
+            let leaves: Vec<_> = leaves::of_value(value)
+                .into_iter()
+                .map(|leaf| hidden.judge(leaf))
+                .collect();
+            let is_hidden_line = |judged: &JudgedLeaf| {
+                matches!(judged.leaf.path[..], [Step::Line(_)]) && !judged.hidden.is_empty()
+            };
+            Some(leaves)
+                .filter(|leaves| !(hidden.is_declared() && leaves.iter().any(is_hidden_line)))
+        })
+    }
+
+    fn changes(
+        mut self,
+        old: Option<&Value>,
+        new: Option<&Value>,
+        cause: &MarkCause,
+    ) -> Vec<Change> {
         if old == new && self.unknown.is_empty() {
             return Vec::new();
         }
-        // `None` for a value that is no document. The lines of a secret text would tell its length.
-        let judge = |value: Option<&Value>| match value {
-            Some(value) => self
-                .masker
-                .inspect(|judge, _| {
-                    judge
-                        .openness
-                        .judge(&self.masker.policy, value, Some(makeup))
-                })
-                .filter(|judged| !is_secret_text(judged))
-                .map(Some),
-            None => Some(None),
-        };
         let mut changes = Vec::new();
-        if let (Some(olds), Some(news), false) = (judge(old), judge(new), self.unknown.is_whole) {
-            // In a document that is secret as a whole, an item's name is one of its values.
-            self.names_items = news
-                .as_ref()
-                .or(olds.as_ref())
-                .is_some_and(|judged| judged.standing != Standing::Closed);
-            let [olds, news] =
-                [olds, news].map(|judged| judged.map(|judged| judged.leaves).unwrap_or_default());
+        if let (Some(olds), Some(news), false) = (
+            self.leaves(old, cause),
+            self.leaves(new, cause),
+            self.unknown.is_whole,
+        ) {
+            let names = olds
+                .iter()
+                .chain(&news)
+                .filter(|judged| judged.hidden.is_empty() && is_name_of_item(&judged.leaf.path));
+            self.named_items = names
+                .map(|name| [self.indices, &name.leaf.path[..name.leaf.path.len() - 1]].concat())
+                .collect();
             changes = self.of_leaves(&olds, &news);
         }
         if changes.is_empty() {
             let after = if self.unknown.is_empty() {
-                new.map(|_| self.hidden())
+                new.map(|value| self.hidden_whole(value))
             } else {
                 Some(UNKNOWN.into())
             };
-            changes.push(self.change(&[], old.map(|_| self.hidden()), after));
+            changes.push(self.change(&[], old.map(|value| self.hidden_whole(value)), after));
         }
         changes
     }
@@ -169,7 +193,7 @@ impl Comparison<'_> {
                 FxHashMap::<Vec<Step>, Vec<&JudgedLeaf>>::default(),
             );
             for judged in <[JudgedLeaf]>::iter(leaves) {
-                let mut identity = judged.0.identity();
+                let mut identity = judged.leaf.identity();
                 identity.pop_if(|step| matches!(step, Step::Line(_)));
                 order.extend((!groups.contains_key(&identity)).then(|| identity.clone()));
                 groups.entry(identity).or_default().push(judged);
@@ -190,7 +214,12 @@ impl Comparison<'_> {
                 .filter(|identity| !news.contains_key(*identity)),
         ) {
             // The path says it already.
-            if self.names_items
+            let is_shown = |side: &FxHashMap<_, Vec<&JudgedLeaf>>| {
+                side.get(identity)
+                    .is_none_or(|leaves| leaves[0].hidden.is_empty())
+            };
+            if is_shown(&olds)
+                && is_shown(&news)
                 && identity.len() > 2
                 && is_name_of_item(identity)
                 && with_more_than_a_name.contains(&identity[..identity.len() - 1])
@@ -210,25 +239,35 @@ impl Comparison<'_> {
     }
 
     fn of_leaf(&self, old: Option<&JudgedLeaf>, new: Option<&JudgedLeaf>) -> Option<Change> {
-        let path = &new.or(old)?.0.path;
+        let path = &new.or(old)?.leaf.path;
         let is_unknown = below(&self.unknown, path).is_whole;
         let [old, new] =
-            [old, new].map(|leaf| leaf.filter(|(leaf, _)| !leaf.scalar.value.is_null()));
+            [old, new].map(|judged| judged.filter(|judged| !judged.leaf.scalar.value.is_null()));
+        if !is_unknown
+            && old.map(|old| &old.leaf.scalar.value) == new.map(|new| &new.leaf.scalar.value)
+        {
+            return None;
+        }
+        // The old value of a secret is known only by its place.
+        let before = old.map(|old| {
+            self.shown(
+                old,
+                !old.holds_secret && new.is_some_and(|new| new.holds_secret),
+            )
+        });
         let after = if is_unknown {
             Some(UNKNOWN.into())
         } else {
-            new.map(|leaf| self.shown(leaf))
+            new.map(|new| self.shown(new, false))
         };
-        let is_same =
-            old.map(|(leaf, _)| &leaf.scalar.value) == new.map(|(leaf, _)| &leaf.scalar.value);
-        (is_unknown || !is_same).then(|| self.change(path, old.map(|leaf| self.shown(leaf)), after))
+        Some(self.change(path, before, after))
     }
 
     fn of_lines(&self, old: &[&JudgedLeaf], new: &[&JudgedLeaf]) -> Vec<Change> {
         let [old_texts, new_texts] = [old, new].map(|lines| {
             lines
                 .iter()
-                .map(|(leaf, _)| scalar_text(&leaf.scalar.value).unwrap_or_default())
+                .map(|judged| scalar_text(&judged.leaf.scalar.value).unwrap_or_default())
                 .collect::<Vec<_>>()
         });
         let operations = similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts);
@@ -258,48 +297,64 @@ impl Comparison<'_> {
             attribute: if self.object.mode == Mode::Output {
                 "value".to_owned()
             } else {
-                shown_path(self.masker, self.attribute, false)
+                shown_path(self.masker, self.attribute, |_| false)
             },
-            path: shown_path(
-                self.masker,
-                &[self.indices, path].concat(),
-                self.names_items,
-            ),
+            path: shown_path(self.masker, &[self.indices, path].concat(), |item| {
+                self.named_items.contains(item)
+            }),
             action,
             before: before.unwrap_or_default(),
             after: after.unwrap_or_default(),
         }
     }
 
-    fn hidden(&self) -> Value {
-        self.masker.redactor().manner.replacement.text().into()
+    fn hidden_whole(&self, value: &Value) -> Value {
+        self.replacement(scalar_text(value).unwrap_or_default(), self.name())
+            .into()
     }
 
-    /// What is open is masked like any output too, for a token or a password inside it.
-    fn shown(&self, (leaf, verdict): &JudgedLeaf) -> Value {
-        let (redactor, mut text) = (self.masker.redactor(), leaf.text().to_owned());
-        match verdict {
-            Verdict::Hidden => return self.hidden(),
-            Verdict::Partly(secrets) => secrets.iter().rev().for_each(|secret| {
-                text.replace_range(secret.clone(), redactor.manner.replacement.text())
-            }),
-            Verdict::Open => {}
+    /// What stands for a hidden `text` under `key`.
+    fn replacement(&self, text: &str, key: &str) -> String {
+        let redactor = self.masker.redactor();
+        let Some(legend) = &redactor.options.legend else {
+            return redactor.options.replacement.text().to_owned();
+        };
+        let is_named = !key.is_empty() && self.masker.inspect(|judge, _| judge.shows_key(key));
+        let own = Source::HiddenLeaf(
+            legend.key_number(if is_named { key } else { self.name() }.as_bytes()),
+        );
+        let sources = Stream::new(Arc::clone(&redactor), false).sources_in(text.as_bytes());
+        let source = sources
+            .into_iter()
+            .fold(own, |all, source| legend.combine(all, source));
+        redactor
+            .options
+            .replacement
+            .numbered(legend.number(source))
+            .text()
+            .to_owned()
+    }
+
+    /// What shows is masked like any output too.
+    fn shown(&self, JudgedLeaf { leaf, hidden, .. }: &JudgedLeaf, is_all_hidden: bool) -> Value {
+        let (text, mut shown, mut at) = (leaf.text(), String::new(), 0);
+        let whole = 0..text.len();
+        for range in if is_all_hidden {
+            std::slice::from_ref(&whole)
+        } else {
+            hidden
+        } {
+            shown += &Stream::mask_for_user(self.masker, &text[at..range.start]);
+            shown += &self.replacement(&text[range.clone()], leaf.meaning());
+            at = range.end;
         }
-        let masked = Stream::mask(&redactor, &text);
-        if masked == leaf.text() {
+        shown += &Stream::mask_for_user(self.masker, &text[at..]);
+        if shown == text {
             leaf.scalar.value.clone()
         } else {
-            masked.into()
+            shown.into()
         }
     }
-}
-
-fn is_secret_text(judged: &Judged) -> bool {
-    let is_line = |(leaf, verdict): &JudgedLeaf| {
-        matches!(leaf.path[..], [Step::Line(_)])
-            && (*verdict == Verdict::Hidden || leaf.text().is_empty())
-    };
-    judged.standing == Standing::Closed && judged.leaves.iter().all(is_line)
 }
 
 fn is_name_of_item(path: &[Step]) -> bool {

@@ -11,8 +11,7 @@ use serde_json::Value;
 
 use super::paths::shown_path;
 use crate::hidden::Hidden;
-use crate::policy::rules::Policy;
-use crate::policy::tables::providers;
+use crate::policy::{Allowances, Policy, providers};
 use crate::redact::masker::Masker;
 use crate::redact::redactor::Redactor;
 use crate::redact::span::Source;
@@ -67,17 +66,15 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                     &store.secrets()[target.secret],
                     vec![(target.text.expose().clone(), target.reach.clone())],
                 );
-                sure.add(Hidden::default(), secret.evidence, Hidden::default(), text)
-                    .map(|()| secret.origin.expose().clone())
+                sure.add(secret.clone(), Hidden::default())?;
+                sure.add_targets(text, false);
+                Ok(secret.origin.expose().clone())
             })
             .collect::<Result<_>>()
     })?;
     let blank = Redactor::new(
-        Arc::new(Policy {
-            makes_no_guess: true,
-            ..Policy::default()
-        }),
-        Arc::clone(&masker.redactor().manner),
+        Arc::new(Policy::new(true, Allowances::default())),
+        Arc::clone(&masker.redactor().options),
     );
     let mut search = Search {
         redactor: Arc::new(blank.caught_up(&sure)?.unwrap_or(blank)),
@@ -152,7 +149,7 @@ impl Search<'_> {
             search
                 .found
                 .extend(in_key.map(|source| (path.clone(), source)));
-            if !search.masker.policy.allows(name) {
+            if !search.masker.policy.allowances().has_name(name) {
                 search.visit(inner, &below, path);
             }
             path.pop();
@@ -183,7 +180,7 @@ impl Search<'_> {
             Some(Step::Key(key)) if object.mode != Mode::Output => key,
             _ => "value",
         };
-        let position = receiver.map(|receiver| &*receiver.position);
+        let position = receiver.map(|receiver| &receiver.position);
         let argument = position.and_then(|position| {
             position
                 .arguments
@@ -223,7 +220,7 @@ impl Search<'_> {
         Exposure {
             kind,
             address: object.address.clone(),
-            path: shown_path(self.masker, path, false),
+            path: shown_path(self.masker, path, |_| false),
             origin: match source {
                 Source::Secret(index) => self.origins[index].clone(),
                 Source::Pattern => "--mask-regex".to_owned(),

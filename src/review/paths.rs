@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
 use crate::hidden::Hidden;
-use crate::policy::looks;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
 use crate::syntax::leaves::Step;
@@ -38,7 +37,7 @@ fn gather_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
 
 /// An instance key is hidden if it is part of any sensitive value or holds one, however ordinary;
 /// what else is a secret is masked as in any output.
-fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
+pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
     let keys: FxHashSet<&str> = places
         .iter()
         .flat_map(|place| KEY.captures_iter(place))
@@ -53,9 +52,9 @@ fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
     masker.inspect(|_, store| -> Result<()> {
         let mut texts = Vec::new();
         store
-            .secrets()
+            .values()
             .iter()
-            .for_each(|secret| gather_texts(secret.value.expose(), &mut texts));
+            .for_each(|value| gather_texts(value.expose(), &mut texts));
         let within_texts = AhoCorasick::new(&keys)?;
         hidden.extend(
             texts
@@ -104,16 +103,11 @@ pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
     )
 }
 
-/// A key that is a known secret, or is no plain name, is masked whole.
+/// A key that is a secret, or no plain name, is masked whole.
 fn shown_key(masker: &Masker, key: &str) -> String {
     let redactor = masker.redactor();
-    let is_plain_name = key == "#"
-        || key.starts_with(char::is_alphabetic) && (looks::is_name(key) || looks::is_phrase(key));
-    if !is_plain_name
-        || masker.inspect(|judge, _| judge.openness.is_secret(key))
-        || Stream::mask(&redactor, key) != key
-    {
-        redactor.manner.replacement.text().to_owned()
+    if !masker.inspect(|judge, _| judge.shows_key(key)) || Stream::mask(&redactor, key) != key {
+        redactor.options.replacement.text().to_owned()
     } else if key
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"_-#".contains(&byte))
@@ -124,14 +118,15 @@ fn shown_key(masker: &Masker, key: &str) -> String {
     }
 }
 
-/// As in `set[0].value`. With `names_items`, as in `[0].environment[DB_HOST].value`.
-pub fn shown_path(masker: &Masker, path: &[Step], names_items: bool) -> String {
+/// As in `set[0].value`. Where `shows_name` holds for the path of an item, as in
+/// `[0].environment[DB_HOST].value`.
+pub fn shown_path(masker: &Masker, path: &[Step], shows_name: impl Fn(&[Step]) -> bool) -> String {
     let mut shown = String::new();
     for (depth, step) in path.iter().enumerate() {
         shown += &match step {
             Step::Key(key) if depth == 0 => shown_key(masker, key),
             Step::Key(key) => format!(".{}", shown_key(masker, key)),
-            Step::Item(_, Some(name)) if names_items && depth > 0 => {
+            Step::Item(_, Some(name)) if depth > 0 && shows_name(&path[..=depth]) => {
                 format!("[{}]", shown_key(masker, name))
             }
             Step::Item(index, _) => format!("[{index}]"),

@@ -14,8 +14,7 @@ use crate::files::{self, Stamp};
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
 use crate::notice;
-use crate::policy::candidate::Report;
-use crate::policy::rules::Policy;
+use crate::policy::Report;
 use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
@@ -34,6 +33,7 @@ pub struct Knowledge {
     pub masker: Arc<Masker>,
     /// How a helper call that has the user's attention may ask for something.
     pub access: Access,
+    pub settings_file: Option<PathBuf>,
     uplink: Option<Uplink>,
     has_state: AtomicBool,
     /// Of a local state, when it was last read.
@@ -66,18 +66,9 @@ impl Knowledge {
         plan: Option<&PlanFile>,
         access: Option<Access>,
     ) -> Result<Arc<Self>> {
-        let Collected {
-            sources,
-            report,
-            spelling,
-        } = collector::collect(invocation, engine, settings.requests, plan)?;
-        let masker = Masker::new(
-            Policy {
-                spelling,
-                ..settings.policy
-            },
-            settings.manner,
-        );
+        let Collected { sources, report } =
+            collector::collect(invocation, engine, settings.requests, plan)?;
+        let masker = Masker::new(settings.policy, settings.output);
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
@@ -85,6 +76,7 @@ impl Knowledge {
             sources,
             masker,
             access,
+            settings_file: settings.file,
             uplink: Uplink::inherited(),
             has_state: AtomicBool::new(false),
             state_stamp: Mutex::default(),

@@ -62,11 +62,11 @@ fn receive(knowledge: &Knowledge, mut socket: &UnixStream) -> Result<()> {
         mirrors
             .into_iter()
             .for_each(|mirror| store.add_mirror(mirror));
-        secrets
-            .into_iter()
-            .try_for_each(|(origin, evidence, texts)| {
-                store.add(origin, evidence, Hidden::default(), texts)
-            })
+        secrets.into_iter().try_for_each(|(secret, texts)| {
+            store
+                .add(secret, Hidden::default())
+                .map(|()| _ = store.add_targets(texts, false))
+        })
     })?;
     knowledge.tell_outer();
     Ok(socket.write_all(&[1])?)

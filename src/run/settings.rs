@@ -1,17 +1,20 @@
 //! What the user has asked for, from whichever layer.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use crate::policy::rules::Policy;
-use crate::redact::redactor::Manner;
+use crate::policy::Policy;
+use crate::redact::redactor::OutputOptions;
 use crate::sources::collector::Requests;
 use crate::terraform::arguments::Invocation;
 
 pub struct Settings {
     pub binary: Option<OsString>,
     pub policy: Policy,
-    pub manner: Manner,
+    pub output: OutputOptions,
     pub requests: Requests,
+    /// The settings file that was read.
+    pub file: Option<PathBuf>,
     pub masks_data: bool,
     pub leaves_json_raw: bool,
     /// `None`: `plan` saves a private plan where it safely can, and an apply is left alone.

@@ -14,9 +14,11 @@ use super::step::{Step, open_session};
 use super::{plan_first, private_plan, prompt};
 use crate::process::channel::is_same_file;
 use crate::process::program::replace_with;
+use crate::review::explain::print_legend;
 use crate::sources::recorded::Saved;
 use crate::terraform::arguments::Invocation;
 use crate::terraform::engine::Engine;
+use crate::terraform::plan_file::archive::PlanFile;
 
 /// Runs the engine with `invocation`, masked, and returns its exit code.
 pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
@@ -36,21 +38,35 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         plan.as_ref(),
         None,
     )?;
+    let code = run(&engine, &knowledge, plan, masks_stdout, wish);
+    print_legend(&knowledge.masker);
+    code
+}
+
+/// `wish` is what the user has said of `--plan-first`.
+fn run(
+    engine: &Engine,
+    knowledge: &Arc<Knowledge>,
+    plan: Option<PlanFile>,
+    masks_stdout: bool,
+    wish: Option<bool>,
+) -> Result<u8> {
+    let invocation = &knowledge.sources.invocation;
     let plans_first = wish == Some(true) && plan_first::applies_to(&knowledge.sources)?;
-    prompt::for_variables(&knowledge, plans_first && invocation.applies())?;
+    prompt::for_variables(knowledge, plans_first && invocation.applies())?;
 
     if plans_first && invocation.applies() {
-        return plan_first::apply(&engine, &knowledge);
+        return plan_first::apply(engine, knowledge);
     }
     if invocation.is(&["plan"])
         && wish != Some(false)
-        && let Some(code) = private_plan::run(&engine, &knowledge, plans_first)?
+        && let Some(code) = private_plan::run(engine, knowledge, plans_first)?
     {
         return Ok(code);
     }
 
     // What is recorded: before the run where it must be, beside it where it can be.
-    let awaited = match (saved, invocation.path("out")) {
+    let awaited = match (invocation.saved_file(), invocation.path("out")) {
         (Some(file), _) if masks_stdout || plan.is_some() => {
             knowledge.require_saved(&file, plan)?;
             if invocation.applies() {
@@ -92,7 +108,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
     let mut session = open_session(masks_stdout || taps_stdout, None)?;
     let step = Step {
         taps_stdout,
-        ..Step::new(&knowledge, awaited)
+        ..Step::new(knowledge, awaited)
     };
     step.run(&mut session, engine.command(&invocation.arguments))
 }
@@ -101,5 +117,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
 pub fn program(knowledge: &Arc<Knowledge>, mut command: Command, masks_stdout: bool) -> Result<u8> {
     let relay = Relay::open(knowledge, &mut command);
     let mut session = open_session(masks_stdout, relay.as_ref().map(Relay::folder))?;
-    Step::new(knowledge, Awaited::Nothing).run(&mut session, command)
+    let code = Step::new(knowledge, Awaited::Nothing).run(&mut session, command);
+    print_legend(&knowledge.masker);
+    code
 }

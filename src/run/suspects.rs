@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::event::Event;
 use crate::locking::lock;
-use crate::policy::tables::providers::STORE_LOG_CLUES;
+use crate::policy::providers::STORE_LOG_CLUES;
 use crate::redact::view::map::plain_text;
 use crate::sources::collector::Sources;
-use crate::sources::receivers::Supply;
+use crate::sources::supply::Supply;
 use crate::terraform::address::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
@@ -64,11 +64,8 @@ impl Suspects {
             };
             let is_ephemeral = name.starts_with("ephemeral.");
             suspects.has_ephemeral |= is_ephemeral;
-            let arrivals = receiver
-                .arrivals
-                .iter()
-                .filter_map(|arrival| suspicion(&arrival.what));
-            if let Some(is_in_plans) = arrivals.max().or(is_ephemeral.then_some(false)) {
+            let suspicions = receiver.supplies.iter().filter_map(suspicion);
+            if let Some(is_in_plans) = suspicions.max().or(is_ephemeral.then_some(false)) {
                 suspects.add(name, is_in_plans);
             }
         }

@@ -9,19 +9,18 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::hidden::Hidden;
 use crate::locking::lock;
 use crate::notice;
 use crate::redact::masker::Masker;
 use crate::store::ledger::Generation;
-use crate::store::secret::{Evidence, MirrorRule, Reach, Target};
+use crate::store::secret::{MirrorRule, Reach, Secret, Target};
 
 /// The path of that tfsafe's socket.
 pub const SOCKET_VARIABLE: &str = "TFSAFE_INTERNAL_SOCKET";
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 
-/// Its origin, its evidence, and its texts.
-type ToldSecret = (Hidden<String>, Evidence, Vec<(String, Reach)>);
+/// With its texts.
+type ToldSecret = (Secret, Vec<(String, Reach)>);
 
 /// It is sent as one line of JSON, and answered with one byte once it is in the outer store.
 #[derive(Default, Serialize, Deserialize)]
@@ -57,7 +56,7 @@ impl Uplink {
                 let texts = targets
                     .iter()
                     .map(|target| (target.text.expose().clone(), target.reach.clone()));
-                (secret.origin.clone(), secret.evidence, texts.collect())
+                (secret.clone(), texts.collect())
             };
             let secrets = store.targets()[since.targets..]
                 .chunk_by(|a, b| a.secret == b.secret)

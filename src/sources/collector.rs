@@ -8,21 +8,21 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Result;
+use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
 use super::other_states::OtherStates;
-use super::project::{Missing, Project};
+use super::project::{self, Missing, Project};
 use super::receivers::Receivers;
 use super::variable_claims::VariableClaims;
 use super::variables::{self, GivenValues};
-use super::{arguments, configuration, environment, mistyped, open_texts};
+use super::{configuration, environment, mistyped, open_leaves};
 use crate::config::assignments::{self, Given};
-use crate::config::evaluate::Evaluator;
+use crate::config::evaluate::{Inputs, evaluate};
 use crate::config::modules::{self, Module, ROOT};
 use crate::hidden::Hidden;
 use crate::locking::lock;
-use crate::policy::candidate::Report;
-use crate::policy::spelling::Spelling;
+use crate::policy::Report;
 use crate::process::feeds::Feeds;
 use crate::process::program::NotFound;
 use crate::syntax::number::respell_numbers;
@@ -38,7 +38,8 @@ use crate::{limits, notice};
 pub struct Requests {
     pub environment: Vec<String>,
     pub files: Vec<PathBuf>,
-    pub all_variables: bool,
+    /// The input variables to take for sensitive.
+    pub variables: GlobSet,
     pub allows_missing_state: bool,
     pub helper_timeout: Duration,
     /// One of tfsafe's own commands is collecting. No engine follows to report a broken file, and
@@ -67,7 +68,6 @@ pub struct Sources {
 pub struct Collected {
     pub sources: Sources,
     pub report: Report,
-    pub spelling: Spelling,
 }
 
 /// Reads the files, the arguments and the environment, and the copies of those in `plan`.
@@ -107,20 +107,26 @@ pub fn collect(
         copied = copies_unlike(plan, &modules, folder)?;
     }
 
+    let backend = project::backend(&modules[ROOT], &invocation);
+    let may_be_incomplete = invocation.is(&["test"]) || backend.runs_remotely();
     let mut reading = Reading::default();
     for modules in [&modules, &copied]
         .into_iter()
         .filter(|modules| !modules.is_empty())
     {
-        within_limits(&invocation, reading.add(modules, &given, &requests))?;
+        within_limits(
+            &invocation,
+            reading.add(modules, &given, &requests, may_be_incomplete),
+        )?;
     }
     let Reading {
         mut report,
-        spelling,
         receivers,
         variables,
+        mut early_variables,
     } = reading;
-    let project = Project::new(&modules, &given.values, &invocation, variables, is_tofu);
+    early_variables.retain(|_| is_tofu);
+    let project = Project::new(&modules, &given.values, backend, variables, early_variables);
     environment::variables(&requests.environment, &mut report);
     environment::files(&requests.files, &mut report)?;
     environment::backend(
@@ -151,11 +157,7 @@ pub fn collect(
         other_states,
         held,
     };
-    Ok(Collected {
-        sources,
-        report,
-        spelling,
-    })
+    Ok(Collected { sources, report })
 }
 
 /// Past a limit, a command that mends a state goes on without what could not be read.
@@ -192,31 +194,48 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
 #[derive(Default)]
 struct Reading {
     report: Report,
-    spelling: Spelling,
+    early_variables: FxHashSet<String>,
     receivers: Receivers,
     variables: VariableClaims,
 }
 
 impl Reading {
-    fn add(&mut self, modules: &[Module], given: &GivenValues, requests: &Requests) -> Result<()> {
-        let mut evaluator = Evaluator::new(modules, &given.values);
-        let ends = configuration::report(
-            &mut evaluator,
-            given,
-            requests.all_variables,
-            &mut self.variables,
-            &mut self.report,
-        )?;
-        let ends = [ends, arguments::report(&mut evaluator, &mut self.report)].concat();
-        open_texts::gather(
-            &mut evaluator,
+    fn add(
+        &mut self,
+        modules: &[Module],
+        given: &GivenValues,
+        requests: &Requests,
+        may_be_incomplete: bool,
+    ) -> Result<()> {
+        let is_marked = |name: &str| {
+            requests.variables.is_match(name)
+                || given.marked_by_tests.iter().any(|marked| marked == name)
+        };
+        // Past a limit below, the variables still count.
+        configuration::claim_marked_variables(
+            &modules[ROOT],
             &given.values,
-            ends,
-            &self.variables,
-            &mut self.spelling,
+            &is_marked,
+            &mut self.variables,
         );
-        self.receivers.add(&mut evaluator);
-        Ok(())
+        let inputs = Inputs {
+            given: &given.values,
+            may_be_incomplete,
+            is_marked: &is_marked,
+        };
+        let read = evaluate(modules, inputs, configuration::holds_secrets).and_then(|evaluated| {
+            let secrets = configuration::report(&evaluated, &mut self.variables, &mut self.report)?;
+            self.early_variables
+                .extend(project::early_variables(&evaluated));
+            self.receivers.add(evaluated, secrets);
+            self.report.open_leaves = Some(open_leaves::find(self.receivers.flows.spread(), &[]));
+            Ok(())
+        });
+        // A secret is known by its variable rather than by a place that it goes to.
+        let of_variables =
+            configuration::of_root_variables(&modules[ROOT], &given.values, &self.variables);
+        self.report.candidates.splice(..0, of_variables);
+        read
     }
 }
 

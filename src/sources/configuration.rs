@@ -1,370 +1,352 @@
-//! What the configuration declares sensitive or gives a secret's name, in every module.
-//!
-//! Each lead is followed backwards, through locals and module arguments, to the literals, files and
-//! root variables that feed it.
+//! What the configuration declares secret or puts into a store, and the rest of its arguments, in
+//! every instance of every module.
 
-use std::collections::BTreeSet;
 use std::iter;
-use std::path::Path;
-use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::variable_claims::VariableClaims;
-use super::variables::GivenValues;
 use crate::config::assignments::{Assignments, Given};
-use crate::config::evaluate::Evaluator;
-use crate::config::functions;
-use crate::config::modules::{Module, ROOT};
-use crate::config::scope::{Definitions, Name, Scope};
-use crate::config::tree::{Block, Expr, to_value};
-use crate::files;
+use crate::config::evaluate::{
+    Evaluated, Instance, Link, MadeBy, Marked, MarkedBy, Shape, Trace, Traced, Values,
+};
+use crate::config::modules::Module;
+use crate::config::tree::{Block, to_value};
 use crate::hidden::Hidden;
-use crate::policy::candidate::{Candidate, Claim, Extent, Makeup, Report};
-use crate::policy::tables::names::{self, Weight};
-use crate::policy::tables::providers;
+use crate::policy::providers::{self, PLAIN_TYPES, SecretStore};
+use crate::policy::{Candidate, Claim, MarkCause, Report, StoreEntry};
 use crate::syntax::number::respell_numbers;
-use crate::syntax::url;
-use crate::value::insert_keeping_all;
+use crate::{files, limits};
 
-/// An expression whose value is claimed to be secret.
-#[derive(Clone)]
-struct Lead<'a> {
-    expr: &'a Expr,
-    scope: Scope<'a>,
-    claim: Claim,
-    name: &'a str,
-    origin: Rc<str>,
-    /// The variables and locals on the way here.
-    route: BTreeSet<&'a str>,
+/// A value of this weight is reported once, however many instances it is handed to.
+const SHARED_WEIGHT: u64 = 4096;
+/// A longer text that nothing marks is left to the detectors.
+const LONGEST_GUESSED: u64 = 1_000_000;
+
+struct Reporter<'a> {
+    values: &'a Values,
+    variables: &'a mut VariableClaims,
+    report: &'a mut Report,
+    /// The traces of all that is declared or stored.
+    secrets: Vec<Trace>,
+    declared: FxHashSet<(usize, Hidden<String>)>,
+    walked: FxHashSet<usize>,
 }
 
-struct Tracer<'t, 'a> {
-    evaluator: &'t mut Evaluator<'a>,
-    variables: &'t mut VariableClaims,
-    report: &'t mut Report,
-    pending: Vec<Lead<'a>>,
-    followed: FxHashSet<(Name, &'a str, bool)>,
+fn kind_of(block: &Block) -> &str {
+    block.labels.first().map_or("", String::as_str)
 }
 
-/// It gives the expressions that are secret, so that what goes into them spells nothing out.
-pub fn report<'a>(
-    evaluator: &mut Evaluator<'a>,
-    given: &GivenValues,
-    all_variables: bool,
+fn store_of(block: &Block) -> Option<&'static SecretStore> {
+    providers::secret_store(kind_of(block)).filter(|_| block.kind == "resource")
+}
+
+/// Whether the block is a store's entry, or has an argument that is always secret.
+pub fn holds_secrets(block: &Block) -> bool {
+    let is_secret = |inner: &Block| providers::is_secret_argument(inner.key());
+    let mut holds_any = store_of(block).is_some()
+        || block.kind == "import"
+        || block.body.blocks.iter().any(is_secret);
+    block.body.visit(&mut |name, value| {
+        value.walk(name, &mut |key, _| {
+            holds_any |= providers::is_secret_argument(key)
+        })
+    });
+    holds_any
+}
+
+pub fn claim_marked_variables(
+    root: &Module,
+    given: &Assignments,
+    is_marked: &dyn Fn(&str) -> bool,
+    claims: &mut VariableClaims,
+) {
+    let declared = root.variables();
+    for name in declared
+        .keys()
+        .copied()
+        .chain(given.keys().map(String::as_str))
+    {
+        if is_marked(name)
+            || declared
+                .get(name)
+                .is_some_and(|variable| variable.is_marked())
+        {
+            claims.add(name, Claim::Declared, name, iter::empty());
+        }
+    }
+}
+
+/// Every value of every root variable, overridden ones too.
+pub fn of_root_variables(
+    root: &Module,
+    given: &Assignments,
+    claims: &VariableClaims,
+) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    for (name, variable) in root.variables() {
+        for (path, default) in &variable.defaults {
+            let mut value = to_value(default);
+            respell_numbers(&mut value, variable.holds_numbers());
+            candidates.extend(claims.candidates(
+                name,
+                &format!("default in {}", files::shown(path)),
+                &value,
+            ));
+        }
+        if variable.has_optional_attributes() {
+            candidates.extend(claims.candidates(
+                name,
+                "default of an optional attribute",
+                &variable.optional_defaults(),
+            ));
+        }
+    }
+    for (name, values) in given {
+        candidates.extend(
+            values
+                .iter()
+                .flat_map(|Given { source, value }| claims.candidates(name, source, value)),
+        );
+    }
+    candidates
+}
+
+/// It gives the traces of the values that are declared or stored.
+pub fn report(
+    evaluated: &Evaluated,
     variables: &mut VariableClaims,
     report: &mut Report,
-) -> Result<Definitions<'a>> {
-    let modules = evaluator.names.modules;
-    let declared = evaluator.names.variables[ROOT].iter();
-    let marked = declared
-        .filter(|(_, variable)| all_variables || variable.is_marked())
-        .map(|(name, _)| *name);
-    let undeclared = given
-        .values
-        .keys()
-        .filter(|_| all_variables)
-        .chain(&given.marked_by_tests);
-    for name in marked.chain(undeclared.map(String::as_str)) {
-        variables.add(name, Claim::Declared, name, iter::empty());
-    }
-    let mut tracer = Tracer {
-        evaluator,
+) -> Result<Vec<Trace>> {
+    let mut reporter = Reporter {
+        values: &evaluated.values,
         variables,
         report,
-        pending: Vec::new(),
-        followed: FxHashSet::default(),
+        secrets: Vec::new(),
+        declared: FxHashSet::default(),
+        walked: FxHashSet::default(),
     };
-    for (index, module) in modules.iter().enumerate() {
-        tracer.find_in_child_variables(index, module);
-        for file in &module.files {
-            file.body
-                .blocks
-                .iter()
-                .for_each(|block| tracer.find_in_block(index, &file.path, block));
+    for Marked {
+        value,
+        by,
+        name,
+        file,
+    } in &evaluated.marked
+    {
+        let candidate = |claim, origin| Candidate::new(claim, origin, name, Value::Null);
+        let candidate = match by {
+            MarkedBy::Call => {
+                candidate(Claim::Declared, format!("{name} in {}", files::shown(file)))
+            }
+            MarkedBy::Variable(call) => {
+                candidate(Claim::Declared, format!("var.{name} of module {call}"))
+            }
+            // As in a state, the mark may stem from a value that `--allow` frees.
+            MarkedBy::Output => candidate(
+                Claim::Marked(MarkCause::Whole),
+                format!("output.{name} in {}", files::shown(file)),
+            )
+            .at(format!("output.{name}")),
+        };
+        reporter.declare(*value, candidate)?;
+    }
+    for instance in &evaluated.instances {
+        if holds_secrets(instance.block) {
+            reporter.secret_arguments(instance)?;
+            store_of(instance.block).inspect(|store| reporter.store_entry(instance, store));
         }
+        reporter.arguments(instance);
     }
-    let is_sure = |lead: &&Lead| lead.claim == Claim::Declared || names::is_secret(lead.name);
-    let mut ends: Definitions = tracer
-        .pending
-        .iter()
-        .filter(is_sure)
-        .map(|lead| (lead.expr, lead.scope))
-        .collect();
-    ends.extend(tracer.sensitive_outputs()?);
-    // Guesses come last, so that they can't use up the limit on what is worked out.
-    tracer
-        .pending
-        .sort_by_key(|lead| lead.claim == Claim::Declared);
-    while let Some(lead) = tracer.pending.pop() {
-        tracer.follow(lead)?;
-    }
-    tracer.report_root_variables(&given.values)?;
-    Ok(ends)
+    Ok(reporter.secrets)
 }
 
-impl<'a> Tracer<'_, 'a> {
-    fn find_in_child_variables(&mut self, index: usize, module: &Module) {
-        let call = module
-            .callers
-            .first()
-            .filter(|_| index != ROOT)
-            .map(|(_, call)| call);
-        for (&name, variable) in &self.evaluator.names.variables[index] {
-            let origin = format!("var.{name} (default of an optional attribute)");
-            self.report.add(
-                Candidate::new(Claim::Unmarked, origin, "", variable.optional_defaults())
-                    .through([name]),
-            );
-            let Some(call) =
-                call.filter(|_| variable.is_marked() || names::weigh(name) != Weight::None)
-            else {
-                continue;
-            };
-            let claim = if variable.is_marked() {
-                Claim::Declared
-            } else {
-                Claim::Unmarked
-            };
-            let origin: Rc<str> = format!("var.{name} of module {call}").into();
-            for (expr, scope) in self
-                .evaluator
-                .names
-                .definitions(Scope::of(index), "var", name)
-            {
-                self.pending.push(Lead {
-                    expr,
-                    scope,
-                    claim: claim.clone(),
-                    name,
-                    origin: Rc::clone(&origin),
-                    route: [name].into(),
-                });
-            }
-        }
-    }
-
-    fn find_in_block(&mut self, module: usize, path: &Path, block: &'a Block) {
-        let scope = Scope::inside(module, block);
-        let mut add = |name: &'a str, expr: &'a Expr, claim: Claim| {
-            let origin = format!("{name} in {}", files::shown(path)).into();
-            self.pending.push(Lead {
-                expr,
-                scope,
-                claim,
-                name,
-                origin,
-                route: [name].into(),
-            });
-        };
-        let holds_arguments = matches!(&*block.kind, "resource" | "data" | "ephemeral");
-        // A variable's block has a type and conditions, and its values are reported on their own.
-        let has_values = block.kind != "variable";
-        let mut bodies = vec![("", &block.body)];
-        while let Some((kind, body)) = bodies.pop() {
-            bodies.extend(body.blocks.iter().map(|inner| {
-                (
-                    if inner.kind == "content" {
-                        kind
-                    } else {
-                        inner.key()
-                    },
-                    &inner.body,
-                )
-            }));
-            for (attribute, value) in &body.attributes {
-                let is_secret_argument =
-                    holds_arguments && providers::is_secret_argument(attribute);
-                // In `set_wo = [{ name = …, value = … }]`, only the value is secret.
-                let is_list_of_pairs = matches!(value, Expr::List(_));
-                if is_secret_argument && !is_list_of_pairs
-                    || providers::is_secret_argument(kind) && attribute == "value"
-                {
-                    add(attribute, value, Claim::Declared);
-                }
-                let mut under_key = vec![(attribute.as_str(), value)];
-                value.walk(attribute, &mut |key, expr| match expr {
-                    Expr::Call(function, arguments) if function == "sensitive" => arguments
-                        .iter()
-                        .for_each(|inner| add(key, inner, Claim::Declared)),
-                    Expr::Object(entries) => under_key.extend(
-                        entries
-                            .iter()
-                            .filter_map(|(key, value)| Some((key.as_str()?, value))),
-                    ),
-                    _ => {}
-                });
-                for (key, expr) in under_key.into_iter().filter(|_| has_values) {
-                    if is_secret_argument && is_list_of_pairs && key == "value" {
-                        add(attribute, expr, Claim::Declared);
-                    } else if names::weigh(key) != Weight::None
-                        || expr
-                            .as_str()
-                            .is_some_and(|text| url::password_of(text).is_some())
-                    {
-                        add(key, expr, Claim::Unmarked);
-                    }
-                }
-            }
-        }
-        if block.kind == "import"
-            && let (Some(to), Some(id)) = (block.body.get("to"), block.body.get("id"))
-            && providers::id_is_secret(&to.dotted())
+impl Reporter<'_> {
+    fn declare(&mut self, value: Traced, candidate: Candidate) -> Result<()> {
+        let (values, traces) = (self.values, &self.values.traces);
+        if let Some(failure) = values
+            .traces_of(value)
+            .into_iter()
+            .find_map(|trace| traces.failure(trace))
         {
-            add("id", id, Claim::Declared);
+            return Err(limits::copy_of(failure)).context("can't work out a sensitive expression");
         }
-    }
-
-    /// Only whole texts count: a structure is mostly marked for a part that is not known yet.
-    fn sensitive_outputs(&mut self) -> Result<Definitions<'a>> {
-        let mut worked_out = Vec::new();
-        for (index, module) in self.evaluator.names.modules.iter().enumerate() {
-            for (file, output) in module.blocks("output") {
-                let is_marked = ["sensitive", "ephemeral"]
-                    .iter()
-                    .any(|key| output.body.get(key).is_some_and(Expr::is_true));
-                let Some(value) = output.body.get("value").filter(|_| is_marked) else {
-                    continue;
-                };
-                let address = format!("output.{}", output.name());
-                let origin = format!("{address} in {}", files::shown(&file.path));
-                // As in a state, the mark may stem from a value that `--allow` frees.
-                let claimed = Candidate::new(
-                    Claim::Recorded(Makeup::Whole),
-                    origin,
-                    output.name(),
-                    Value::Null,
-                )
-                .at(address);
-                let mut texts = self.evaluator.all_values(value, Scope::of(index))?;
-                texts.retain(Value::is_string);
-                worked_out.extend((!texts.is_empty()).then_some((value, Scope::of(index))));
-                self.report
-                    .candidates
-                    .extend(texts.into_iter().map(|text| claimed.with_value(text)));
+        self.secrets.extend(values.traces_of(value));
+        for choice in values.alternatives(value) {
+            if !self.declared.insert((choice.id, candidate.origin.clone())) {
+                continue;
             }
-        }
-        Ok(worked_out)
-    }
-
-    fn follow(&mut self, mut lead: Lead<'a>) -> Result<()> {
-        match lead.expr {
-            Expr::Reference(kind, steps)
-                if matches!(&**kind, "var" | "local") && steps.len() == 1 =>
+            let route = candidate
+                .route
+                .expose()
+                .iter()
+                .map(String::as_str)
+                .chain([candidate.name.expose().as_str()]);
+            let route = route
+                .chain(traces.names(value.trace))
+                .chain(traces.names(choice.trace));
+            if let Some(variable) = values
+                .root_variable(choice)
+                .filter(|_| candidate.claim == Claim::Declared)
             {
-                let name = steps[0].as_str().unwrap_or_default();
-                if lead.scope.module == ROOT && kind == "var" {
-                    self.variables
-                        .add(name, lead.claim, lead.name, lead.route.into_iter());
-                } else if self.followed.insert((
-                    Name::new(lead.scope, kind, name),
-                    lead.name,
-                    lead.claim == Claim::Declared,
-                )) {
-                    lead.route.insert(name);
-                    let definitions = self
-                        .evaluator
-                        .names
-                        .definitions(lead.scope, kind, name)
-                        .into_iter();
-                    self.pending.extend(definitions.map(|(expr, scope)| Lead {
-                        expr,
-                        scope,
-                        ..lead.clone()
-                    }));
+                self.variables
+                    .add(variable, Claim::Declared, candidate.name.expose(), route);
+                continue;
+            }
+            let mut json = values.to_json(choice);
+            respell_numbers(&mut json, false);
+            let candidate = candidate.clone().through(route);
+            self.report.candidates.push(candidate.with_value(json));
+            // What was put into a secret text may be printed on its own.
+            match values
+                .recipe(choice)
+                .map(|recipe| (recipe.made_by, &recipe.inputs[..]))
+            {
+                Some((MadeBy::Respelling, [(_, input)])) => self.declare(*input, candidate)?,
+                Some((made_by, inputs)) if candidate.claim == Claim::Declared => {
+                    let is_alone = made_by == MadeBy::Template
+                        && inputs.len() == 1
+                        && values.text(choice).is_some();
+                    let inputs: Map<_, _> = inputs
+                        .iter()
+                        .map(|(name, input)| (name.clone(), values.to_json(*input)))
+                        .collect();
+                    self.report.candidates.push(Candidate {
+                        claim: Claim::Input { is_alone },
+                        ..candidate.with_value(inputs)
+                    });
                 }
+                _ => {}
             }
-            Expr::Call(function, _) if !functions::gives_an_argument(function) => {
-                self.report_values(&lead)?
-            }
-            Expr::Either(choices) | Expr::Call(_, choices) => {
-                self.pending.extend(choices.iter().map(|expr| Lead {
-                    expr,
-                    ..lead.clone()
-                }));
-            }
-            _ => self.report_values(&lead)?,
         }
         Ok(())
     }
 
-    fn values(&mut self, lead: &Lead<'a>, expr: &Expr) -> Result<Vec<Value>> {
-        match lead.claim {
-            Claim::Declared => self.evaluator.all_values(expr, lead.scope),
-            _ => Ok(self.evaluator.attempt(expr, lead.scope)),
-        }
-    }
-
-    fn report_values(&mut self, lead: &Lead<'a>) -> Result<()> {
-        let claimed = Candidate::new(lead.claim.clone(), &*lead.origin, lead.name, Value::Null)
-            .through(lead.route.iter().copied());
-        let values = self.values(lead, lead.expr)?;
-        let is_known = !values.is_empty();
-        for mut value in values {
-            respell_numbers(&mut value, false);
-            self.report.add(claimed.with_value(value));
-        }
-        // What was put into a secret text may be printed on its own.
-        let (Expr::Template(parts) | Expr::Call(_, parts), Claim::Declared) =
-            (lead.expr, &lead.claim)
-        else {
-            return Ok(());
-        };
-        let mut inputs = Map::new();
-        for part in parts {
-            if let Expr::Reference(kind, steps) = part
-                && kind != "path"
-            {
-                let name = steps.last().and_then(Expr::as_str).unwrap_or_default();
-                self.values(lead, part)?
-                    .into_iter()
-                    .for_each(|value| insert_keeping_all(&mut inputs, name.to_owned(), value));
-            }
-        }
-        let is_only_input = is_known && inputs.len() == 1 && matches!(lead.expr, Expr::Template(_));
-        let extent = if is_only_input {
-            Extent::All
-        } else {
-            Extent::KnownParts
-        };
-        self.report.add(Candidate {
-            name: Hidden::default(),
-            ..claimed.with_value(inputs).with_extent(extent)
+    fn secret_arguments(
+        &mut self,
+        Instance {
+            block,
+            file,
+            arguments,
+            ..
+        }: &Instance,
+    ) -> Result<()> {
+        let (values, mut found) = (self.values, Vec::new());
+        let imports_a_secret = block.kind == "import"
+            && block
+                .body
+                .get("to")
+                .is_some_and(|to| providers::id_is_secret(&to.dotted()));
+        let holds_arguments = matches!(&*block.kind, "resource" | "data" | "ephemeral");
+        values.walk("", *arguments, &mut |key, value| {
+            let is_secret = holds_arguments && providers::is_secret_argument(key)
+                || imports_a_secret && key == "id";
+            // In `set_wo = [{ name = …, value = … }]`, only the value is secret.
+            let is_list = values
+                .alternatives(value)
+                .iter()
+                .any(|choice| matches!(**values.shape(*choice), Shape::List(..)));
+            found.extend(
+                (is_secret && !is_list).then(|| (key, values.get(value, "value").unwrap_or(value))),
+            );
+            !is_secret || is_list
         });
-        Ok(())
+        found.into_iter().try_for_each(|(name, value)| {
+            let origin = format!("{name} in {}", files::shown(file));
+            self.declare(
+                value,
+                Candidate::new(Claim::Declared, origin, name, Value::Null),
+            )
+        })
     }
 
-    fn report_root_variables(&mut self, given: &Assignments) -> Result<()> {
-        let declared = self.evaluator.names.variables[ROOT].iter();
-        let defaults: Vec<_> = declared
-            .map(|(name, variable)| (*name, variable.defaults.clone(), variable.holds_numbers()))
-            .collect();
-        for (name, defaults, has_numbers) in defaults {
-            for (path, default) in defaults {
-                let is_claimed = self.variables.is_claimed(name);
-                let values = if is_claimed {
-                    self.evaluator.values(default, Scope::of(ROOT))?
-                } else {
-                    vec![to_value(default)]
-                };
-                for mut value in values {
-                    respell_numbers(&mut value, has_numbers);
-                    let source = format!("default in {}", files::shown(path));
-                    self.report
-                        .candidates
-                        .extend(self.variables.candidates(name, &source, &value));
-                }
-            }
+    fn store_entry(&mut self, instance: &Instance, store: &SecretStore) {
+        let values = self.values;
+        let text_of = |name| values.text(values.get(instance.arguments, name)?);
+        let is_plain = text_of(store.entry_type).is_some_and(|kind| PLAIN_TYPES.contains(&kind));
+        // A name that another resource computes is mostly that of the block or its instance.
+        let own_name = instance
+            .keys
+            .iter()
+            .flatten()
+            .last()
+            .map_or(instance.block.name(), String::as_str);
+        let name = text_of(store.name).map_or(
+            if store.name.is_empty() { "" } else { own_name },
+            providers::entry_name,
+        );
+        let entry = StoreEntry {
+            name: Hidden::new(name.to_owned()),
+            is_plain,
+            secret_keys: Vec::new(),
+        };
+        for (attribute, value) in store
+            .attributes
+            .iter()
+            .filter_map(|name| Some((name, values.get(instance.arguments, name)?)))
+        {
+            let address = format!("{}.{attribute}", instance.block.labels.join("."));
+            let origin = format!("{address} in {}", files::shown(instance.file));
+            let stored =
+                Candidate::new(Claim::Stored(entry.clone()), origin, attribute, Value::Null)
+                    .at(address);
+            let choices = values.alternatives(value).into_iter();
+            self.report
+                .candidates
+                .extend(choices.map(|choice| stored.with_value(values.to_json(choice))));
+            self.secrets
+                .extend(values.traces_of(value).into_iter().filter(|_| !is_plain));
         }
-        for (name, values) in given {
-            for Given { source, value } in values {
-                self.report
-                    .candidates
-                    .extend(self.variables.candidates(name, source, value));
+    }
+
+    /// All that nothing marks, for the policy to guess from.
+    fn arguments(&mut self, instance: &Instance) {
+        let (values, block) = (self.values, instance.block);
+        let is_marked = |value: Traced| {
+            let mut steps = values.traces.upstream([value.trace], |link| {
+                matches!(link, Link::Same | Link::Named { .. })
+            });
+            value.trace != Trace::NONE
+                && steps.any(|trace| matches!(values.traces.link(trace), Link::Marked))
+        };
+        let mut json = values.to_json_without(instance.arguments, &mut |value| {
+            let (weight, is_text) = (
+                values.weight(value),
+                matches!(**values.shape(value), Shape::Scalar(_)),
+            );
+            is_marked(value)
+                || is_text && weight > LONGEST_GUESSED
+                || weight > SHARED_WEIGHT && !self.walked.insert(value.id)
+        });
+        // A variable that is yet to be typed counts by the name that it is put under.
+        values.walk("", instance.arguments, &mut |key, value| {
+            if let (Some(variable), Shape::Unknown) =
+                (values.root_variable(value), &**values.shape(value))
+            {
+                self.variables.add(
+                    variable,
+                    Claim::Unmarked,
+                    key,
+                    values.traces.names(value.trace),
+                );
             }
+            value.id == instance.arguments.id || values.weight(value) <= SHARED_WEIGHT
+        });
+        for attribute in store_of(block).iter().flat_map(|store| store.attributes) {
+            json.get_mut(attribute).map(Value::take);
         }
-        Ok(())
+        if block.kind == "output" {
+            json = json!({ block.name(): json.get_mut("value").map(Value::take) });
+        }
+        let origin = format!("{} in {}", instance.address, files::shown(instance.file));
+        let kind = if block.kind == "resource" {
+            kind_of(block)
+        } else {
+            ""
+        };
+        self.report
+            .candidates
+            .push(Candidate::new(Claim::Arguments, origin, kind, json));
     }
 }

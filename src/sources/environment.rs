@@ -9,12 +9,8 @@ use serde_json::Value;
 use super::variables::{BrokenFile, read_file};
 use crate::config::tree::to_value;
 use crate::files;
-use crate::policy::candidate::{Candidate, Claim, Report};
-use crate::policy::looks;
-use crate::policy::tables::{names, providers};
+use crate::policy::{Candidate, Claim, Policy, Report, providers};
 use crate::process::feeds::Feeds;
-use crate::syntax::leaves::{self, Leaf};
-use crate::syntax::pair;
 use crate::terraform::arguments::Invocation;
 use crate::terraform::backend::Backend;
 
@@ -31,7 +27,7 @@ pub fn variables(given: &[String], report: &mut Report) {
             } else {
                 Claim::Unmarked
             };
-            report.add(Candidate::new(
+            report.candidates.push(Candidate::new(
                 claim,
                 format!("environment {name}"),
                 &name,
@@ -46,36 +42,14 @@ pub fn files(paths: &[PathBuf], report: &mut Report) -> Result<()> {
         let shown = files::shown(path);
         let text =
             files::read_text(path).with_context(|| format!("--mask-file: can't read {shown}"))?;
-        let given = Candidate::new(Claim::Given, format!("file {shown}"), "", Value::Null);
-        if is_document(text.trim()) {
-            report.add(given.with_value(text));
-        } else {
-            report
-                .candidates
-                .extend(text.split(['\n', '\r']).map(|line| given.with_value(line)));
-        }
+        report.candidates.push(Candidate::new(
+            Claim::GivenFile,
+            format!("file {shown}"),
+            "",
+            text,
+        ));
     }
     Ok(())
-}
-
-/// Rather than a list with one secret on each line, which may hold a `=` or `: ` too.
-fn is_document(text: &str) -> bool {
-    let has_worded_keys = |leaves: Vec<Leaf>| {
-        text.starts_with(['{', '['])
-            || leaves
-                .iter()
-                .flat_map(Leaf::keys)
-                .all(|key| !looks::looks_generated(key))
-                && text.lines().all(|line| !is_bare_word(line))
-    };
-    text.contains("-----BEGIN ")
-        || text.starts_with("#!")
-        || leaves::of_text(text).is_some_and(has_worded_keys)
-}
-
-/// Base64 with its padding reads as an unset variable.
-fn is_bare_word(line: &str) -> bool {
-    line.ends_with('=') && looks::looks_generated(line) && pair::split(line).is_none()
 }
 
 /// What `-backend-config` gives now, and what it gave to an earlier `init`.
@@ -95,7 +69,7 @@ pub fn backend(
                     &invocation.folder().join(argument),
                     feeds,
                     broken,
-                    names::is_secret,
+                    Policy::may_name_a_secret,
                 )?;
                 settings.extend(
                     assignments
@@ -106,7 +80,7 @@ pub fn backend(
         }
     }
     for (name, value) in settings {
-        report.add(Candidate::new(
+        report.candidates.push(Candidate::new(
             Claim::Unmarked,
             format!("backend setting {name}"),
             &name,
@@ -120,7 +94,7 @@ pub fn import(invocation: &Invocation, report: &mut Report) {
     if let ("import", [address, id]) = (&*invocation.command, &invocation.operands[..])
         && providers::id_is_secret(&address.to_string_lossy())
     {
-        report.add(Candidate::new(
+        report.candidates.push(Candidate::new(
             Claim::Declared,
             "the import id on the command line",
             "id",

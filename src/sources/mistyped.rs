@@ -2,8 +2,7 @@
 
 use super::variables::GivenValues;
 use crate::config::modules::{Module, ROOT};
-use crate::policy::candidate::{Candidate, Claim, Report};
-use crate::policy::tables::names;
+use crate::policy::{Candidate, Claim, Policy, Report};
 use crate::syntax::source_line;
 use crate::{files, notice};
 
@@ -49,7 +48,7 @@ pub fn report(
         let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
         let names_a_secret = || {
             text.split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(names::is_secret)
+                .any(Policy::may_name_a_secret)
         };
         if !(mentions(&MARK_WORDS)
             || has_marks && (holds_values || mentions(&SUPPLY_WORDS))
@@ -69,7 +68,7 @@ pub fn report(
                 .map(|value| number.len() + value.start..number.len() + value.end)
                 .collect();
             if !values.is_empty() {
-                report.add(Candidate::new(
+                report.candidates.push(Candidate::new(
                     Claim::Mistyped(values),
                     format!("{shown}, which does not parse"),
                     "",

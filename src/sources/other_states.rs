@@ -8,12 +8,13 @@ use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::receivers::{Receivers, Supply};
+use super::receivers::Receivers;
+use super::supply::Supply;
 use crate::hidden::Hidden;
 use crate::locking::lock;
 use crate::notice;
-use crate::policy::candidate::{Candidate, Claim, Report};
-use crate::policy::tables::providers::REMOTE_STATE;
+use crate::policy::providers::REMOTE_STATE;
+use crate::policy::{Candidate, Claim, Report, StoreEntry};
 use crate::syntax::json;
 use crate::terraform::address::Address;
 use crate::terraform::extract::unwrapped;
@@ -43,10 +44,10 @@ pub struct Reference {
 
 /// The outputs that the configuration takes from the data source `name`.
 fn used_outputs(receivers: &Receivers, name: &str) -> Option<BTreeSet<String>> {
-    let arrivals = receivers
+    let supplies = receivers
         .iter()
-        .flat_map(|(_, receiver)| &receiver.arrivals);
-    let outputs = arrivals.filter_map(|arrival| match &arrival.what {
+        .flat_map(|(_, receiver)| &receiver.supplies);
+    let outputs = supplies.filter_map(|supply| match supply {
         Supply::OtherState(source, output) if source == name => Some(output.clone()),
         _ => None,
     });
@@ -156,7 +157,9 @@ impl OtherStates {
                 .and_then(|(_, outputs)| outputs.as_ref());
             let mut add = |claim: Claim, name: &str, value: &Value| {
                 let address = format!("{}.outputs.{name}", reference.address);
-                report.add(Candidate::new(claim, &*address, name, value.clone()).at(address));
+                report
+                    .candidates
+                    .push(Candidate::new(claim, &*address, name, value.clone()).at(address));
             };
             for (name, (_, value)) in outputs
                 .into_iter()
@@ -173,7 +176,14 @@ impl OtherStates {
                 match outputs.and_then(|outputs| outputs.get(name)) {
                     Some((true, _)) => add(Claim::Declared, name, copy),
                     Some((false, _)) => {}
-                    None => add(Claim::Foreign, name, copy),
+                    // Its mark could not be read, so it may be a secret or a setting, as in a store.
+                    None => {
+                        let entry = StoreEntry {
+                            name: Hidden::new(name.clone()),
+                            ..StoreEntry::default()
+                        };
+                        add(Claim::Stored(entry), name, copy)
+                    }
                 }
             }
             if outputs.is_none() && !self.has_warned.swap(true, Ordering::SeqCst) {

@@ -2,11 +2,12 @@
 
 use std::env;
 
+use rustc_hash::FxHashSet;
+
 use super::variable_claims::VariableClaims;
 use crate::config::assignments::Assignments;
-use crate::config::flow::Upstream;
+use crate::config::evaluate::{Evaluated, Link};
 use crate::config::modules::{Module, ROOT};
-use crate::config::scope::{Definitions, Names, Scope};
 use crate::config::tree::{Block, Expr, is_constant, to_value};
 use crate::terraform::arguments::Invocation;
 use crate::terraform::backend::Backend;
@@ -60,51 +61,90 @@ fn declared_backend(block: &Block) -> Option<Backend> {
     })
 }
 
-/// The expressions that the engine works out before any plan, in whichever module.
-fn early_expressions(modules: &[Module]) -> Definitions<'_> {
-    let mut early = Vec::new();
-    for block in settings(&modules[ROOT])
-        .filter(|block| block.kind == "encryption" || declared_backend(block).is_some())
+pub fn backend(root: &Module, invocation: &Invocation) -> Backend {
+    Backend::find(
+        invocation,
+        settings(root).filter_map(declared_backend).last(),
+    )
+}
+
+/// The settings that the engine works out before any plan, by the kind of their block.
+const EARLY_SETTINGS: [(&str, &[&str]); 3] = [
+    (
+        "terraform",
+        &["backend", "cloud", "encryption", "state_store"],
+    ),
+    ("module", &["source", "version"]),
+    ("provider", &["for_each"]),
+];
+
+fn has_early_expressions(modules: &[Module]) -> bool {
+    let mut has_any = false;
+    for block in
+        settings(&modules[ROOT]).filter(|block| EARLY_SETTINGS[0].1.contains(&&*block.kind))
     {
         block
             .body
-            .visit(&mut |_, value| early.push((value, Scope::of(ROOT))));
+            .visit(&mut |_, value| has_any |= !is_constant(value));
     }
-    for (index, module) in modules.iter().enumerate() {
-        for (kind, key) in [
-            ("module", "source"),
-            ("module", "version"),
-            ("provider", "for_each"),
-        ] {
-            early.extend(
-                module
-                    .blocks(kind)
-                    .filter_map(|(_, block)| Some((block.body.get(key)?, Scope::of(index)))),
-            );
-        }
-    }
-    early.retain(|(expr, _)| !is_constant(expr));
-    early
+    let is_worked_out = |block: &Block, keys: &[&str]| {
+        keys.iter()
+            .filter_map(|key| block.body.get(key))
+            .any(|value| !is_constant(value))
+    };
+    let has_one = |module: &Module| {
+        EARLY_SETTINGS[1..].iter().any(|(kind, keys)| {
+            module
+                .blocks(kind)
+                .any(|(_, block)| is_worked_out(block, keys))
+        })
+    };
+    has_any || modules.iter().any(has_one)
+}
+
+/// The root variables that go into the early settings.
+pub fn early_variables(
+    Evaluated {
+        values, instances, ..
+    }: &Evaluated,
+) -> FxHashSet<String> {
+    let settings = instances.iter().flat_map(|instance| {
+        let keys = EARLY_SETTINGS
+            .iter()
+            .filter(|(kind, _)| *kind == instance.block.kind)
+            .flat_map(|(_, keys)| *keys);
+        keys.filter_map(|key| values.get(instance.arguments, key))
+    });
+    let upstream = values.traces.upstream(
+        settings.flat_map(|setting| values.traces_of(setting)),
+        |_| true,
+    );
+    let names = upstream.filter_map(|trace| match values.traces.link(trace) {
+        Link::Named {
+            name,
+            is_root_variable: true,
+        } => Some(name.clone()),
+        _ => None,
+    });
+    names.collect()
 }
 
 impl Project {
     pub fn new(
         modules: &[Module],
         given: &Assignments,
-        invocation: &Invocation,
+        backend: Backend,
         claims: VariableClaims,
-        is_tofu: bool,
+        early_variables: FxHashSet<String>,
     ) -> Self {
-        let (root, early) = (&modules[ROOT], early_expressions(modules));
+        let root = &modules[ROOT];
         let variables = root.variables();
         let is_encrypted = settings(root).any(|block| block.kind == "encryption")
             || env::var_os("TF_ENCRYPTION").is_some();
         let has_constants = root
             .blocks("variable")
             .any(|(_, block)| block.body.get("const").is_some_and(Expr::is_true));
-        let reads_variables_early = !early.is_empty() || is_encrypted || has_constants;
-        let upstream =
-            (is_tofu && !early.is_empty()).then(|| Upstream::of(&mut Names::new(modules), early));
+        let reads_variables_early = has_early_expressions(modules) || is_encrypted || has_constants;
         let is_intact = root.files.iter().all(|file| file.fault.is_none());
         let missing = variables.iter().filter(|(name, variable)| {
             is_intact
@@ -117,9 +157,7 @@ impl Project {
             description: variable.description.map(str::to_owned),
             is_sensitive: variable.is_sensitive,
             type_name: variable.type_name().map(str::to_owned),
-            is_early: upstream
-                .as_ref()
-                .is_some_and(|upstream| upstream.variables.contains_key(name)),
+            is_early: early_variables.contains(*name),
         });
         let overrides_environment = given.values().any(|values| {
             values.len() > 1
@@ -128,10 +166,7 @@ impl Project {
                     .any(|given| given.source.starts_with("TF_VAR_"))
         });
         Self {
-            backend: Backend::find(
-                invocation,
-                settings(root).filter_map(declared_backend).last(),
-            ),
+            backend,
             has_files: root.files.iter().any(|file| file.is_used),
             is_encrypted,
             reads_variables_early,

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use crate::policy::rules::could_be_secret;
-use crate::policy::tables::{names, providers};
+use crate::policy::{Policy, providers};
 use crate::terraform::record::{Mode, Object, Record, Role, Side};
 use crate::terraform::schema::Schemas;
 
@@ -72,8 +71,7 @@ fn seems_to_lack_marks(kind: &str, side: &Side) -> bool {
     let is_unmarked_secret = |found: regex::bytes::Captures| {
         let before_value = &side.json[..found.get(1).map_or(0, |value| value.start())];
         let key = before_value.rsplit('"').nth(2).unwrap_or_default();
-        !side.marks.mentions(key)
-            && could_be_secret(names::weigh(key), key, &found[1].to_str_lossy())
+        !side.marks.mentions(key) && Policy::seems_sensitive(key, &found[1].to_str_lossy())
     };
     // A secret manager's own entry holds no value: its versions do.
     side.marks.is_empty()

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::collector::{Collected, Requests, collect};
 use super::recorded::report_on_json;
-use crate::policy::candidate::{Claim, Makeup, Report};
+use crate::policy::{Claim, MarkCause, Report};
 use crate::process::program::NotFound;
 use crate::terraform::arguments::Invocation;
 
@@ -43,6 +43,14 @@ fn claims(report: &Report, value: impl Into<Value>) -> Vec<Claim> {
         .collect()
 }
 
+fn is_open(report: &Report, text: &str) -> bool {
+    report
+        .open_leaves
+        .iter()
+        .flatten()
+        .any(|leaf| leaf.text.expose() == text)
+}
+
 #[test]
 fn a_variable_is_declared_if_any_module_that_gets_it_says_so() {
     let Collected { report, .. } = collected(&[
@@ -72,10 +80,8 @@ fn a_variable_is_declared_if_any_module_that_gets_it_says_so() {
 }
 
 #[test]
-fn literals_in_secret_arguments_are_declared_and_spell_nothing_out() {
-    let Collected {
-        report, spelling, ..
-    } = collected(&[(
+fn literals_in_secret_arguments_are_declared_and_not_open() {
+    let Collected { report, .. } = collected(&[(
         "main.tf",
         r#"resource "acme_db" "a" {
              password_wo = "aconite"
@@ -89,11 +95,11 @@ fn literals_in_secret_arguments_are_declared_and_spell_nothing_out() {
     )]);
     for value in ["aconite", "begonia", "dahlia"] {
         assert!(
-            claims(&report, value).contains(&Claim::Declared) && !spelling.builds(value),
+            claims(&report, value).contains(&Claim::Declared) && !is_open(&report, value),
             "{value}"
         );
     }
-    assert!(!claims(&report, "crocus").contains(&Claim::Declared) && spelling.builds("crocus"));
+    assert!(!claims(&report, "crocus").contains(&Claim::Declared) && is_open(&report, "crocus"));
 }
 
 #[test]
@@ -109,9 +115,9 @@ fn a_state_reports_whether_a_mark_is_a_stores() {
     ]});
     let report = report_on_json(&collected(&[]).sources, &state.to_string()).unwrap();
     assert!(
-        matches!(&claims(&report, "aconite")[..], [Claim::Stored(entry)] if entry.is_plain && entry.label.expose() == "/a")
+        matches!(&claims(&report, "aconite")[..], [Claim::Stored(entry)] if entry.is_plain && entry.name.expose() == "/a")
     );
-    assert!(claims(&report, "begonia") == [Claim::Recorded(Makeup::Unknown)]);
+    assert!(claims(&report, "begonia") == [Claim::Marked(MarkCause::Unknown)]);
     assert!(claims(&report, "crocus").is_empty());
 }
 

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::hidden::Hidden;
-use crate::policy::candidate::{Candidate, Claim};
-use crate::policy::tables::names;
+use crate::policy::{Candidate, Claim};
 
 /// The candidates have no value and no origin yet.
 #[derive(Default)]
@@ -30,7 +29,7 @@ impl VariableClaims {
             .at(format!("var.{variable}"))
             .through(route.chain([variable]));
         let claims = self.0.entry(variable.to_owned()).or_default();
-        // A claim with no more names on its route is freed no sooner.
+        // Skip it if an earlier claim is at least as hard to exempt with --allow.
         let covers = |earlier: &Candidate| {
             earlier.claim == candidate.claim
                 && earlier.name == candidate.name
@@ -45,15 +44,8 @@ impl VariableClaims {
         }
     }
 
-    pub fn of(&self, variable: &str) -> &[Candidate] {
+    fn of(&self, variable: &str) -> &[Candidate] {
         self.0.get(variable).map_or(&[], Vec::as_slice)
-    }
-
-    /// Whether something says that the variable is a secret, or goes into one whole.
-    pub fn is_claimed(&self, variable: &str) -> bool {
-        self.of(variable).iter().any(|claimed| {
-            claimed.claim == Claim::Declared || names::is_secret(claimed.name.expose())
-        })
     }
 
     pub fn candidates(&self, variable: &str, source: &str, value: &Value) -> Vec<Candidate> {

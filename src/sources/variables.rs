@@ -14,7 +14,7 @@ use crate::config::tree::{Expr, to_value};
 use crate::config::variable::Variable;
 use crate::files;
 use crate::hidden::Hidden;
-use crate::policy::tables::names;
+use crate::policy::Policy;
 use crate::process::feeds::Feeds;
 use crate::syntax::number::respell_numbers;
 use crate::terraform::arguments::Invocation;
@@ -63,7 +63,8 @@ pub fn read(invocation: &Invocation, root: &Module, feeds: &mut Feeds) -> Result
         }
     }
     for path in variables_files(invocation) {
-        let is_wanted = |name: &str| reader.declared.contains_key(name) || names::is_secret(name);
+        let is_wanted =
+            |name: &str| reader.declared.contains_key(name) || Policy::may_name_a_secret(name);
         for (name, expr) in read_file(&path, feeds, &mut reader.given.broken, is_wanted)? {
             let value = match expr {
                 Expr::Literal(value) => value,

@@ -1,4 +1,4 @@
-//! The secrets of one run. Nothing is ever taken out, so learning never unmasks.
+//! The secrets of one run. Learning never unmasks, but for a part that a plan shows to be public.
 
 pub mod ledger;
 pub mod secret;

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::hidden::Hidden;
 
@@ -29,14 +28,93 @@ impl Evidence {
     }
 }
 
-#[derive(Debug)]
+/// The rules of `docs/masking.md`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Rule {
+    NoGuess,
+    Allowed,
+    Certificate,
+    Harmless,
+    Public,
+    Plain,
+    Explained,
+    Hidden,
+    Mistyped,
+    Suspected,
+    Ordinary,
+    Guessed,
+    Part,
+    Declared,
+    Given,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoGuess => "no-guess",
+            Self::Allowed => "allowed",
+            Self::Certificate => "certificate",
+            Self::Harmless => "harmless",
+            Self::Public => "public",
+            Self::Plain => "plain",
+            Self::Explained => "explained",
+            Self::Hidden => "hidden",
+            Self::Mistyped => "mistyped",
+            Self::Suspected => "suspected",
+            Self::Ordinary => "ordinary",
+            Self::Guessed => "guessed",
+            Self::Part => "part",
+            Self::Declared => "declared",
+            Self::Given => "given",
+        }
+    }
+}
+
+/// What `--allow` must name for a secret to show.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Allow {
+    Nothing,
+    Key(Hidden<String>),
+    /// A variable or an address, which frees its value wherever that is marked or guessed.
+    Value(Hidden<String>),
+    /// A declaration, which nothing else frees, and whether it is a root variable's.
+    Declaration(Hidden<String>, bool),
+}
+
+/// The parts of one value that one rule masks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Secret {
     /// Hidden, because an address can have a secret as its key.
     pub origin: Hidden<String>,
     pub evidence: Evidence,
-    pub value: Hidden<Value>,
-    /// Some text of it is masked wherever it stands.
-    pub is_everywhere: bool,
+    pub rule: Rule,
+    pub allow: Allow,
+    /// How many parts are masked wherever they stand, and how many only in place.
+    #[serde(skip)]
+    pub everywhere: usize,
+    #[serde(skip)]
+    pub in_place: usize,
+}
+
+impl Secret {
+    pub fn new(origin: Hidden<String>, evidence: Evidence, rule: Rule, allow: Allow) -> Self {
+        Self {
+            origin,
+            evidence,
+            rule,
+            allow,
+            everywhere: 0,
+            in_place: 0,
+        }
+    }
+}
+
+/// A value, or the part of it under `key`, that a rule leaves readable.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spared {
+    pub origin: Hidden<String>,
+    pub key: Hidden<String>,
+    pub rule: Rule,
 }
 
 /// One text to mask, and where.
@@ -50,6 +128,8 @@ pub struct Target {
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub enum Reach {
+    /// A plan has shown it to be public.
+    Withdrawn,
     Anywhere,
     /// Not inside a longer word or number.
     Word,
@@ -57,6 +137,8 @@ pub enum Reach {
     Line,
     /// Anywhere, but only these stretches of it: a document keeps its keys and its open leaves.
     Leaves(Vec<Stretch>),
+    /// As `Leaves`, but only where a string starts with it, as in `show -json`.
+    QuotedLeaves(Vec<Stretch>),
     /// Any long enough piece.
     Pieces,
     /// Any piece that stands alone, since a public key repeats parts of the private one.
@@ -76,7 +158,10 @@ pub struct Stretch {
 
 impl Reach {
     pub fn is_in_place(&self) -> bool {
-        matches!(self, Self::Line | Self::Named(_) | Self::Copy(_))
+        matches!(
+            self,
+            Self::Withdrawn | Self::Line | Self::QuotedLeaves(_) | Self::Named(_) | Self::Copy(_)
+        )
     }
 }
 
@@ -84,10 +169,10 @@ impl Reach {
 #[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub struct MirrorRule {
     pub address: Hidden<String>,
-    /// Keys below the marked attribute, without list indices.
+    /// The keys that lead to each copy, without list indices.
     pub paths: Hidden<Vec<Vec<String>>>,
     /// Unmarked values that share such a path with a marked one, in another element of a list.
     pub clear: Hidden<Vec<String>>,
-    /// The key and text of each evidently open leaf.
+    /// The key and text of each leaf that shows.
     pub open: Hidden<Vec<(String, String)>>,
 }

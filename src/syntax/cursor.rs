@@ -247,13 +247,19 @@ impl<'a> Cursor<'a> {
         if is_listed && self.text[self.at..].starts_with(b"{") {
             return values;
         }
-        let is_certain = separator == Separator::Equals || is_yaml_in_string || is_header;
+        let mut is_certain = separator == Separator::Equals || is_yaml_in_string || is_header;
         let spaces = match (is_yaml_in_string, is_header) {
             (true, _) => usize::MAX,
             (_, true) => 1,
             _ => 0,
         };
         let value = self.bare(spaces);
+        // A setting that is commented out, unlike a remark on it, is one word.
+        is_certain |= before.trim_ascii_end().ends_with(b"#")
+            && self.text[self.at..]
+                .lines()
+                .next()
+                .is_none_or(|rest| rest.trim_ascii().is_empty());
         let is_expression = separator == Separator::Assignment
             && self.text[value.clone()].iter().any(|b| b".([".contains(b));
         if !is_expression {

@@ -7,37 +7,45 @@ use super::node::Node;
 use super::pair::Entry;
 use super::{connection, dotenv, json, url, yaml};
 
+/// JSON, or YAML or dotenv of several lines.
 pub fn parse(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    if !text.contains([':', '=', '[']) {
-        return None;
-    }
-    let is_bracketed = text.starts_with(['{', '[']);
-    if is_bracketed && let Ok(tree) = json::parse_tree(text) {
+    if text.starts_with(['{', '['])
+        && let Ok(tree) = json::parse_tree(text)
+    {
         return Some(tree);
     }
-    if text.contains('\n') {
-        return dotenv::parse(text)
-            .or_else(|| yaml::parse(text))
-            .map(Node::into_value);
-    }
-    let is_one_entry = is_bracketed && text.contains(": ")
+    let may_be_one = text.contains('\n') && text.contains([':', '=']) && !text.starts_with("#!");
+    may_be_one
+        .then(|| dotenv::parse(text).or_else(|| yaml::parse(text)))?
+        .map(Node::into_value)
+}
+
+/// The fields of a URL or a connection string.
+pub fn fields(text: &str) -> Option<Value> {
+    let may_have_any = text.contains([':', '=']) && !text.contains('\n');
+    may_have_any.then(|| url::parse(text).or_else(|| connection::parse(text)))?
+}
+
+/// YAML of one line, which may as well be a passphrase with a colon in it.
+pub fn one_line(text: &str) -> Option<Value> {
+    let has_entry = text.starts_with(['{', '[']) && text.contains(": ")
         || Entry::read(text.as_bytes(), 0).separator == Separator::Colon;
-    url::parse(text)
-        .or_else(|| connection::parse(text))
-        .or_else(|| {
-            is_one_entry
-                .then(|| yaml::parse(text))?
-                .map(Node::into_value)
-        })
+    (has_entry && !text.contains('\n'))
+        .then(|| yaml::parse(text))?
+        .map(Node::into_value)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::*;
+
+    fn any(text: &str) -> Option<Value> {
+        parse(text).or(fields(text)).or(one_line(text))
+    }
 
     fn password_of(text: &str, key: &str) -> String {
-        let tree = parse(text).unwrap();
+        let tree = any(text).unwrap();
         let tree = tree.get(0).unwrap_or(&tree);
         let found = &tree[key];
         found.get(0).unwrap_or(found).as_str().unwrap().to_owned()
@@ -50,6 +58,9 @@ mod tests {
             ("jdbc:mysql://db/x?user=u&password=plum", "password", "plum"),
             ("amqp://u:a/b?c@d@mq/x", "password", "a/b?c@d"),
             ("u:plum@tcp(db:3306)/x", "password", "plum"),
+            ("u:plum@db.example:5432/x", "password", "plum"),
+            ("jdbc:oracle:thin:u/plum@db:1521/x", "password", "plum"),
+            ("word: plum", "word", "plum"),
             ("Server=db;User Id=u;Password='a;b';", "Password", "a;b"),
             ("host=db password='a b'", "password", "a b"),
             ("# env\r\nexport A=1\r\nPASS=\"a b\"\r\n", "PASS", "a b"),
@@ -63,7 +74,7 @@ mod tests {
     #[test]
     fn a_password_is_no_document() {
         for text in ["a=b", "x:y", "QUJDRA==", "[abc", "two words", "QUJD\nRA=="] {
-            assert!(parse(text).is_none(), "{text}");
+            assert!(any(text).is_none(), "{text}");
         }
     }
 }

@@ -1,18 +1,20 @@
 //! The leaves of a document, each with its path and its place in the text.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::node::{Node, Scalar, range_in};
 use super::{dotenv, json, yaml};
 use crate::value::scalar_text;
 
-/// A document that nests deeper is not taken apart, since each leaf carries its whole path.
+/// A path is no longer than this, since each leaf carries its own.
 const DEEPEST: usize = 32;
 /// How many documents within each other are opened.
-const MOST_LAYERS: usize = 4;
+const MOST_LAYERS: usize = 5;
 /// The key of a comment.
 pub const COMMENT: &str = "#";
 
@@ -25,13 +27,39 @@ pub enum Step {
     Line(usize),
 }
 
+impl Step {
+    /// The attribute that a path starts with.
+    pub fn first_key(path: &[Self]) -> &str {
+        match path.first() {
+            Some(Self::Key(key)) => key,
+            _ => "",
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Leaf {
     pub path: Vec<Step>,
     pub scalar: Scalar,
+    /// The name of the pair whose value it is, or the flag before it in a list.
+    pub label: Option<Rc<str>>,
+    pub is_name_of_pair: bool,
 }
 
 impl Leaf {
+    fn new(path: Vec<Step>, value: impl Into<Value>, range: Range<usize>) -> Self {
+        Self {
+            path,
+            scalar: Scalar {
+                value: value.into(),
+                range,
+                needs_quotes: false,
+            },
+            label: None,
+            is_name_of_pair: false,
+        }
+    }
+
     pub fn text(&self) -> &str {
         scalar_text(&self.scalar.value).unwrap_or_default().trim()
     }
@@ -47,16 +75,9 @@ impl Leaf {
         self.keys().next_back().unwrap_or_default()
     }
 
-    /// The key or, for the value of a name/value pair, the name.
+    /// Its label, or else its key.
     pub fn meaning(&self) -> &str {
-        match &self.path[..] {
-            [.., Step::Item(_, Some(name)), Step::Key(key)]
-                if key.eq_ignore_ascii_case("value") =>
-            {
-                name
-            }
-            _ => self.key(),
-        }
+        self.label.as_deref().unwrap_or(self.key())
     }
 
     /// The same for this leaf in another version of the document.
@@ -74,103 +95,152 @@ pub fn names_a_pair(key: &[u8]) -> bool {
     key.eq_ignore_ascii_case(b"name") || key.eq_ignore_ascii_case(b"key")
 }
 
+/// `value`, or a reference to one such as `valueFrom`.
+pub fn holds_a_pairs_value(key: &str) -> bool {
+    key.get(..5)
+        .is_some_and(|start| start.eq_ignore_ascii_case("value"))
+}
+
+/// `--name` or `-n`, with no value attached.
+pub fn is_flag(word: &str) -> bool {
+    match word.as_bytes() {
+        [b'-', letter] => letter.is_ascii_alphabetic(),
+        [b'-', b'-', b'a'..=b'z', rest @ ..] => rest
+            .iter()
+            .all(|b| b.is_ascii_lowercase() || b"-_.".contains(b)),
+        _ => false,
+    }
+}
+
+/// Whether it is a structure, JSON, or several lines that are no key or certificate.
+pub fn is_compound(value: &Value) -> bool {
+    scalar_text(value).map_or(!value.is_null(), |text| {
+        let text = text.trim();
+        text.starts_with(['{', '[']) && json::parse::<IgnoredAny>(text).is_ok()
+            || text.contains('\n') && !text.starts_with("-----")
+    })
+}
+
 /// The leaves and comments of JSON, or of YAML or dotenv of several lines.
 pub fn of_text(text: &str) -> Option<Vec<Leaf>> {
-    let mut leaves = Vec::new();
     if text.trim_start().starts_with(['{', '['])
         && let Some(root) = json::parse_node(text, DEEPEST)
     {
-        flatten(root, &mut Vec::new(), &mut leaves)?;
-        return Some(leaves);
+        return Some(flattened(root));
     }
     if !text.contains('\n') || !text.contains([':', '=']) || text.starts_with("#!") {
         return None;
     }
-    let root = match dotenv::parse(text).or_else(|| yaml::parse(text))? {
+    let mut leaves = flattened(match dotenv::parse(text).or_else(|| yaml::parse(text))? {
         Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
         other => other,
-    };
-    flatten(root, &mut Vec::new(), &mut leaves)?;
+    });
     let comments = comments(text, &leaves);
     leaves.extend(comments);
     Some(leaves)
 }
 
-/// The leaves of a structure, a document or a script, and of those inside it. Their ranges mean
-/// nothing.
-pub fn of_value(value: &Value) -> Option<Vec<Leaf>> {
-    let outer = match value {
-        Value::String(text) => of_text(text).or_else(|| lines(text))?,
-        Value::Array(_) | Value::Object(_) => of_text(&value.to_string())?,
-        _ => return None,
-    };
-    let mut leaves = Vec::new();
-    open_inner(outer, MOST_LAYERS, &mut leaves);
+/// The texts, numbers and switches of a value. One that is no structure is its own leaf.
+pub fn of_structure(value: &Value) -> Vec<Leaf> {
+    flattened(Node::of_value(value))
+}
+
+/// The leaves of the document or script that `outer` holds. Their ranges are in its text.
+pub fn inside(outer: &Leaf) -> Option<Vec<Leaf>> {
+    let is_line = matches!(outer.path.last(), Some(Step::Line(_)));
+    let text = outer.scalar.value.as_str().filter(|_| !is_line)?;
+    let mut leaves = of_text(text)
+        .or_else(|| lines(text))
+        .filter(|leaves| !leaves.is_empty())?;
+    for leaf in &mut leaves {
+        if leaf.keys().next().is_none() {
+            leaf.label = leaf.label.take().or(outer.label.clone());
+        }
+        leaf.path.splice(..0, outer.path.iter().cloned());
+    }
     Some(leaves)
+}
+
+/// The leaves of a value, and of the documents and scripts in it. Their ranges mean nothing.
+pub fn of_value(value: &Value) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    open_inner(of_structure(value), MOST_LAYERS, &mut leaves);
+    leaves
 }
 
 fn open_inner(outer: Vec<Leaf>, layers_left: usize, leaves: &mut Vec<Leaf>) {
     for leaf in outer {
-        let is_line = matches!(leaf.path.last(), Some(Step::Line(_)));
-        let text = leaf
-            .scalar
-            .value
-            .as_str()
-            .filter(|_| layers_left > 0 && !is_line);
-        match text.and_then(|text| of_text(text).or_else(|| lines(text))) {
-            Some(mut inner) if !inner.is_empty() => {
-                for below in &mut inner {
-                    below.path.splice(..0, leaf.path.iter().cloned());
-                }
-                open_inner(inner, layers_left - 1, leaves);
-            }
-            _ => leaves.push(leaf),
+        match (layers_left > 0).then(|| inside(&leaf)).flatten() {
+            Some(inner) => open_inner(inner, layers_left - 1, leaves),
+            None => leaves.push(leaf),
         }
     }
 }
 
 fn lines(text: &str) -> Option<Vec<Leaf>> {
-    let leaf = |(index, line): (usize, &str)| Leaf {
-        path: vec![Step::Line(index + 1)],
-        scalar: Scalar {
-            value: line.into(),
-            range: range_in(text, line),
-            needs_quotes: false,
-        },
-    };
+    let leaf = |(index, line)| Leaf::new(vec![Step::Line(index + 1)], line, range_in(text, line));
     let is_script = text.trim().contains('\n') && !text.contains("-----BEGIN ");
     is_script.then(|| text.lines().enumerate().map(leaf).collect())
 }
 
-fn flatten(node: Node, path: &mut Vec<Step>, leaves: &mut Vec<Leaf>) -> Option<()> {
-    let children: Vec<(Step, Node)> = match node {
-        _ if path.len() > DEEPEST => return None,
+fn flattened(root: Node) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    flatten(root, &mut Vec::new(), (None, false), &mut leaves);
+    leaves
+}
+
+/// A label, and whether the node is the name of a pair.
+type Role = (Option<Rc<str>>, bool);
+
+fn flatten(
+    node: Node,
+    path: &mut Vec<Step>,
+    (label, is_name_of_pair): Role,
+    leaves: &mut Vec<Leaf>,
+) {
+    let name = name_of(&node);
+    let children: Vec<(Step, Role, Node)> = match node {
         Node::Scalar(scalar) => {
-            leaves.push(Leaf {
-                path: path.clone(),
+            let path = path[..path.len().min(DEEPEST)].to_vec();
+            return leaves.push(Leaf {
+                path,
                 scalar,
+                label,
+                is_name_of_pair,
             });
-            return Some(());
         }
-        Node::Map(entries) => entries
-            .into_iter()
-            .map(|(key, node)| (Step::Key(key.into()), node))
-            .collect(),
-        Node::List(items) => {
-            let mut seen = FxHashSet::default();
-            let step = |(index, item): (usize, Node)| {
-                let name = name_of(&item).filter(|name| seen.insert(Rc::clone(name)));
-                (Step::Item(index, name), item)
+        Node::Map(entries) => {
+            let name = name.filter(|_| entries.iter().any(|(key, _)| holds_a_pairs_value(key)));
+            let mut has_name = name.is_some();
+            let child = |(key, node): (String, Node)| {
+                let label = name.clone().filter(|_| key.eq_ignore_ascii_case("value"));
+                let is_name = names_a_pair(key.as_bytes()) && std::mem::take(&mut has_name);
+                (Step::Key(key.into()), (label, is_name), node)
             };
-            items.into_iter().enumerate().map(step).collect()
+            entries.into_iter().map(child).collect()
+        }
+        Node::List(items) => {
+            let (mut seen, mut flag) = (FxHashSet::default(), None);
+            let child = |(index, item): (usize, Node)| {
+                let name = name_of(&item).filter(|name| seen.insert(Rc::clone(name)));
+                let label = flag.take().or(label.clone());
+                if let Node::Scalar(scalar) = &item {
+                    flag = scalar
+                        .value
+                        .as_str()
+                        .filter(|text| is_flag(text))
+                        .map(Rc::from);
+                }
+                (Step::Item(index, name), (label, false), item)
+            };
+            items.into_iter().enumerate().map(child).collect()
         }
     };
-    for (step, child) in children {
+    for (step, role, child) in children {
         path.push(step);
-        flatten(child, path, leaves)?;
+        flatten(child, path, role, leaves);
         path.pop();
     }
-    Some(())
 }
 
 fn name_of(item: &Node) -> Option<Rc<str>> {
@@ -202,14 +272,8 @@ fn comments(text: &str, leaves: &[Leaf]) -> Vec<Leaf> {
             .find(|&(at, _)| starts_comment(at))
         {
             let words = line[at + 1..].trim();
-            comments.push(Leaf {
-                path: vec![Step::Key(COMMENT.into()), Step::Line(comments.len() + 1)],
-                scalar: Scalar {
-                    value: words.into(),
-                    range: range_in(text, words),
-                    needs_quotes: false,
-                },
-            });
+            let path = vec![Step::Key(COMMENT.into()), Step::Line(comments.len() + 1)];
+            comments.push(Leaf::new(path, words, range_in(text, words)));
         }
     }
     comments

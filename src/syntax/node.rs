@@ -24,6 +24,24 @@ pub struct Scalar {
 }
 
 impl Node {
+    /// Its scalars stand in no text.
+    pub fn of_value(value: &Value) -> Self {
+        match value {
+            Value::Array(items) => Self::List(items.iter().map(Self::of_value).collect()),
+            Value::Object(entries) => Self::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), Self::of_value(value)))
+                    .collect(),
+            ),
+            scalar => Self::Scalar(Scalar {
+                value: scalar.clone(),
+                range: 0..0,
+                needs_quotes: !scalar.is_string(),
+            }),
+        }
+    }
+
     pub fn into_value(self) -> Value {
         match self {
             Self::Scalar(scalar) => scalar.value,

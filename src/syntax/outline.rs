@@ -170,16 +170,10 @@ impl Outline {
             .map(|frame| (&self.keys[frame.key.clone()], frame.container))
     }
 
-    /// The keys that lead to `key`, and how many of them lie outside the innermost document.
-    pub fn path<'a>(&'a self, key: &'a [u8]) -> (Vec<&'a [u8]>, Option<usize>) {
-        let (mut path, mut document) = (Vec::new(), None);
-        for (key, container) in self.containers().chain([(key, Container::Map)]) {
-            path.extend((!key.is_empty()).then_some(key));
-            if matches!(container, Container::Encoded | Container::Heredoc) {
-                document = Some(path.len());
-            }
-        }
-        (path, document)
+    /// The keys that lead to `key`.
+    pub fn path<'a>(&'a self, key: &'a [u8]) -> Vec<&'a [u8]> {
+        let keys = self.containers().map(|(key, _)| key).chain([key]);
+        keys.filter(|key| !key.is_empty()).collect()
     }
 }
 
@@ -233,7 +227,7 @@ mod tests {
             if let Line::Value { column } = outline.read(text) {
                 let entry = Entry::read(text, column);
                 if text.last().is_some_and(u8::is_ascii_digit) {
-                    let (path, _) = outline.path(&text[entry.key.clone()]);
+                    let path = outline.path(&text[entry.key.clone()]);
                     paths.push(String::from_utf8(path.join(&b'.')).unwrap());
                 }
                 outline.enter(text, &entry, column);

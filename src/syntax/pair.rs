@@ -161,3 +161,25 @@ pub fn labelled_words(line: &str) -> impl Iterator<Item = (&str, &str)> {
             )
         })
 }
+
+/// As shell scripts write one: `DB_HOST`.
+pub fn is_variable_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_uppercase())
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
+}
+
+/// The words of a command as they are written. White space within quotes does not end one.
+pub fn shell_words(line: &str) -> impl Iterator<Item = &str> {
+    let mut quote = None;
+    let ends_word = move |c: char| {
+        match quote {
+            None if matches!(c, '"' | '\'') => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            _ => {}
+        }
+        quote.is_none() && c.is_whitespace()
+    };
+    line.split(ends_word).filter(|word| !word.is_empty())
+}

@@ -31,7 +31,7 @@ pub fn password(url: &[u8]) -> Option<Range<usize>> {
     (!url[at..].starts_with(b"@sha256:")).then_some(colon + 1..at)
 }
 
-/// The scheme and the rest. A MySQL DSN has no scheme.
+/// The scheme and the rest. Without a scheme, a port or path tells a login from `user:ann@example.com`.
 fn split_scheme(text: &str) -> Option<(&str, &str)> {
     let is_scheme = |scheme: &str| {
         scheme
@@ -40,19 +40,54 @@ fn split_scheme(text: &str) -> Option<(&str, &str)> {
     };
     match text.split_once("://") {
         Some((scheme, rest)) if !scheme.is_empty() && is_scheme(scheme) => Some((scheme, rest)),
-        None if text.contains("@tcp(") => Some(("", text)),
+        None if text.contains("@tcp(") || has_login(text) => Some(("", text)),
         _ => None,
     }
 }
 
+fn has_login(text: &str) -> bool {
+    let is_host = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
+    text.rsplit_once('@').is_some_and(|(login, rest)| {
+        let after_host = rest.trim_start_matches(is_host).as_bytes();
+        login
+            .split_once(':')
+            .is_some_and(|(user, _)| user.chars().all(|c| is_host(c) || c == '_'))
+            && matches!(after_host, [b'/', ..] | [b':', b'0'..=b'9', ..])
+            && !text.contains(char::is_whitespace)
+            && !rest.starts_with("sha")
+    })
+}
+
+/// Oracle's driver takes `user/password@host`.
+fn oracle_password(text: &str) -> Option<&str> {
+    let (login, _) = text.strip_prefix("jdbc:oracle:")?.rsplit_once('@')?;
+    Some(login.split_once('/')?.1)
+}
+
+/// The start of a URL up to its `://`, and its host with the `@` before and the `/` after it.
+pub fn scheme_and_host(text: &str) -> Option<[&str; 2]> {
+    let (scheme, rest) = split_scheme(text).filter(|(scheme, _)| {
+        !scheme.is_empty() && !scheme.contains(|c: char| c.is_ascii_uppercase())
+    })?;
+    let rest = &rest[rest.rfind('@').unwrap_or(0)..];
+    let end = rest.find(['?', ';', '#']).unwrap_or(rest.len());
+    let end = rest[..end].find('/').map_or(end, |slash| slash + 1);
+    Some([&text[..scheme.len() + 3], &rest[..end]])
+}
+
 /// The password of a text that is one URL.
 pub fn password_of(text: &str) -> Option<&str> {
-    let (_, rest) = split_scheme(text).filter(|_| !text.contains(char::is_whitespace))?;
-    rest.get(password(rest.as_bytes())?)
+    oracle_password(text).or_else(|| {
+        let (_, rest) = split_scheme(text).filter(|_| !text.contains(char::is_whitespace))?;
+        rest.get(password(rest.as_bytes())?)
+    })
 }
 
 /// The parts of `scheme://user:password@host/path?query`, as written and decoded.
 pub fn parse(text: &str) -> Option<Value> {
+    if let Some(password) = oracle_password(text) {
+        return Some(serde_json::json!({ "password": password }));
+    }
     let (scheme, mut rest) = split_scheme(text)?;
     let mut parts = Map::new();
     let mut add = |key: &str, written: &str| {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::marks::{EVERY, Marks};
+use super::record::Side;
 use crate::limits;
 use crate::syntax::json::{self, Entries};
 use crate::syntax::leaves::Step;
@@ -105,6 +106,16 @@ impl Extraction {
         }
         Ok(())
     }
+}
+
+/// The values at `keys`, whether or not a list stands between two of them.
+pub fn values_at(side: &Side, keys: &[&str]) -> Result<impl Iterator<Item = Value> + use<>> {
+    let found = Extraction::of(&side.json, &Marks::at(keys), false)?.marked;
+    let depth = keys.len();
+    Ok(found
+        .into_iter()
+        .filter(move |extract| extract.keys().len() == depth)
+        .map(|extract| extract.value))
 }
 
 /// Whether JSON text is one of Terraform's type descriptions.

@@ -56,6 +56,32 @@ impl Marks {
         below
     }
 
+    pub fn at_path<'a>(&self, steps: impl Iterator<Item = &'a str>) -> Self {
+        let mut marks = self;
+        for step in steps {
+            match marks.inside.get(step).filter(|_| !marks.is_whole) {
+                Some(inner) => marks = inner,
+                None => return Self::whole_if(marks.is_whole),
+            }
+        }
+        marks.clone()
+    }
+
+    /// As `merge`, but the marks on the items of a list count for the list.
+    pub fn merge_without_indices(&mut self, other: &Self) {
+        self.is_whole |= other.is_whole;
+        for (step, inner) in &other.inside {
+            match step == EVERY || step.bytes().all(|b| b.is_ascii_digit()) {
+                true => self.merge_without_indices(inner),
+                false => self
+                    .inside
+                    .entry(step.clone())
+                    .or_default()
+                    .merge_without_indices(inner),
+            }
+        }
+    }
+
     /// Whether a mark's path has `key` in it.
     pub fn mentions(&self, key: &str) -> bool {
         self.inside.contains_key(key) || self.inside.values().any(|inner| inner.mentions(key))

@@ -73,7 +73,7 @@ fn mask_file_takes_a_list_or_a_document() {
             "--mask-file list --mask-file=values.yaml",
             &format!("{SECRET} marigold {OTHER} eu-west-1")
         ),
-        format!("{MASK} {MASK} {MASK} eu-west-1")
+        format!("{MASK} {MASK} {MASK} {MASK}")
     );
     sandbox
         .run("tfsafe --mask-file absent mask")

@@ -68,7 +68,9 @@ fn a_document_that_is_secret_as_a_whole_shows_paths_and_no_values() {
     let sandbox = planned(&app("sensitive(file(\"absent\"))"), sides, OTHER);
     assert_eq!(
         sandbox.run("tfsafe diff saved").ok(),
-        format!("  # acme_app.a: body\n      ~ replicas = {MASK}\n")
+        format!(
+            "  # acme_app.a: body\n      ~ replicas = {MASK}\n\nA value shows only if it can't be a secret. To show another, use --allow KEY.\n"
+        )
     );
 }
 

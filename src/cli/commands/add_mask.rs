@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use crate::cli::options::Runner;
 use crate::cli::output::print;
-use crate::policy::looks;
+use crate::policy::Policy;
 use crate::run::knowledge::Knowledge;
 use crate::store::secret::{Reach, Target};
 use crate::syntax::document;
@@ -58,7 +58,7 @@ fn registered(text: &str) -> Vec<&str> {
     let is_long = |line: &&str| {
         line.trim().chars().count() >= SHORTEST
             && !line.starts_with("#!")
-            && !is_plain_word(line.trim())
+            && !Policy::is_plain_word(line.trim())
     };
     let lines = text
         .split(['\r', '\n'])
@@ -68,13 +68,6 @@ fn registered(text: &str) -> Vec<&str> {
     } else {
         lines.filter(is_long).collect()
     }
-}
-
-/// The runner would blank it inside every name and sentence that holds it.
-fn is_plain_word(text: &str) -> bool {
-    text.chars().all(char::is_alphabetic)
-        && text.chars().skip(1).all(char::is_lowercase)
-        && !looks::is_random(text)
 }
 
 fn command(text: &str) -> String {

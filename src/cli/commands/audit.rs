@@ -80,7 +80,7 @@ fn describe(
     }: &Audit,
 ) -> String {
     let mut text = String::from(if exposures.is_empty() {
-        "No secret stands without its mark.\n"
+        "No secret appears outside a sensitive attribute.\n"
     } else {
         "Exposures:\n"
     });

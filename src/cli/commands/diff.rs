@@ -10,9 +10,13 @@ use serde_json::Value;
 use crate::cli::as_plan::AsPlan;
 use crate::cli::output::{print, print_json};
 use crate::review::changes::{self, Action, Change, UNKNOWN};
+use crate::review::explain::print_legend;
 use crate::review::paths::make_printable;
 use crate::sources::recorded::Saved;
 use crate::{files, notice};
+
+const HOW_TO_OPEN: &str =
+    "A value shows only if it can't be a secret. To show another, use --allow KEY.\n";
 
 #[derive(Serialize)]
 struct Diff {
@@ -27,7 +31,7 @@ pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
             files::shown(file)
         )
     })?;
-    let (masker, mut record) = (&*knowledge.masker, saved.record()?);
+    let (masker, mut record) = (&knowledge.masker, saved.record()?);
     knowledge.learn(knowledge.fetch(knowledge.access, |fetcher| {
         fetcher.complete(&mut record, false);
         fetcher.report_complete(&record)
@@ -48,10 +52,11 @@ pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
             || notice::wants_no_colour();
         print(&describe(
             &changes,
-            masker.redactor().manner.replacement.text(),
+            masker.redactor().options.replacement.text(),
             is_plain,
         ))?;
     }
+    print_legend(masker);
     Ok(0)
 }
 
@@ -69,8 +74,14 @@ fn describe(changes: &[Change], hidden: &str, is_plain: bool) -> String {
             format!("\x1b[{code}m{text}\x1b[0m")
         }
     };
+    let is_replacement = |text: &str| {
+        text.strip_prefix(hidden)
+            .is_some_and(|number| number.chars().all(|c| matches!(c, '[' | ']' | '0'..='9')))
+    };
     let shown = |value: &Value| match value.as_str() {
-        Some(text) if text == hidden || text == UNKNOWN => text.to_owned(),
+        Some(text) if is_replacement(text) && !hidden.is_empty() || text == UNKNOWN => {
+            text.to_owned()
+        }
         _ => value.to_string(),
     };
     let mut blocks = Vec::new();
@@ -113,5 +124,10 @@ fn describe(changes: &[Change], hidden: &str, is_plain: bool) -> String {
         }
         blocks.push(text);
     }
+    let mut values = changes
+        .iter()
+        .flat_map(|change| [&change.before, &change.after]);
+    let hides_any = values.any(|value| value.as_str().is_some_and(|text| text.contains(hidden)));
+    blocks.extend(hides_any.then(|| HOW_TO_OPEN.to_owned()));
     blocks.join("\n")
 }

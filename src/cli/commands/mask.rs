@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::process::pump::{Filter, filter_stdin};
+use crate::review::explain::print_legend;
 use crate::run::console::Console;
 use crate::run::knowledge::Knowledge;
 use crate::run::lookout::{Awaited, Lookout};
@@ -20,14 +21,16 @@ impl Filter for Unmasked {
 }
 
 pub fn run(knowledge: &Arc<Knowledge>) -> Result<u8> {
-    filter(
+    let code = filter(
         &mut Console::new(
             &Lookout::new(knowledge, Awaited::Nothing),
             Rewording::None,
             false,
         )
         .without_rescue(),
-    )
+    );
+    print_legend(&knowledge.masker);
+    code
 }
 
 pub fn copy() -> Result<u8> {

@@ -105,9 +105,7 @@ pub fn run(masker: &Masker, paths: &[PathBuf], as_json: bool) -> Result<u8> {
         findings.extend(found.into_iter().map(|(line, source)| {
             let origin = match source {
                 Source::Secret(index) => &places[index],
-                Source::Mirror => "an unmarked copy of a sensitive attribute",
-                Source::Pattern => "--mask-regex",
-                Source::Guess(what) | Source::Caution(what) => what,
+                other => other.describe(),
             };
             Finding { file, line, origin }
         }));

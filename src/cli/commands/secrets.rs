@@ -1,81 +1,201 @@
 //! `tfsafe secrets`: what would be masked and why, never a value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::cli::output::{print, print_json};
+use crate::files;
 use crate::redact::masker::Masker;
-use crate::review::paths::printable_origins;
-use crate::store::secret::Evidence;
+use crate::review::explain::{self, Remedy};
+use crate::review::paths::{printable, printable_origins};
+use crate::run::knowledge::Knowledge;
+use crate::store::secret::{Evidence, Rule};
 
+/// All but `secrets` is there only with `--explain`.
 #[derive(Serialize)]
-struct Report<'a> {
-    secrets: Vec<Row<'a>>,
+struct Listing {
+    secrets: Vec<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spared: Option<BTreeSet<SparedRow>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settings_files: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
-    origin: &'a str,
-    reason: &'a str,
-    masked: &'a str,
+struct Row {
+    origin: String,
+    reason: &'static str,
+    masked: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shown_by: Option<String>,
 }
 
-pub fn run(masker: &Masker, as_json: bool) -> Result<u8> {
-    let origins = printable_origins(masker)?;
-    // One row stands for all the values of an origin, so the rows give no count away.
-    let mut strongest: BTreeMap<&str, (Evidence, bool)> = BTreeMap::new();
-    masker.inspect(|_, store| {
-        for (secret, origin) in store.secrets().iter().zip(&origins) {
-            let row = strongest.entry(origin).or_insert((secret.evidence, false));
-            *row = (row.0.max(secret.evidence), row.1 | secret.is_everywhere);
-        }
-    });
-    let row = |(origin, (evidence, is_everywhere)): (_, (Evidence, _))| Row {
-        origin,
-        reason: evidence.word(),
-        masked: if is_everywhere {
-            "everywhere"
-        } else {
-            "in place"
-        },
-    };
-    let report = Report {
-        secrets: strongest.into_iter().map(row).collect(),
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+struct SparedRow {
+    origin: String,
+    rule: &'static str,
+}
+
+pub fn run(knowledge: &Knowledge, as_json: bool) -> Result<u8> {
+    let masker = &*knowledge.masker;
+    let explains = masker.redactor().options.legend.is_some();
+    let listing = Listing {
+        secrets: rows(masker, explains)?,
+        spared: explains.then(|| spared_rows(masker)).transpose()?,
+        settings_files: explains.then(|| {
+            knowledge
+                .settings_file
+                .iter()
+                .map(|path| files::shown(path))
+                .collect()
+        }),
     };
     if as_json {
-        print_json(&report)?
+        print_json(&listing)?
     } else {
-        print(&table(&report.secrets))?
+        print(&describe(&listing))?
     }
     Ok(0)
 }
 
-fn table(rows: &[Row]) -> String {
+/// One row stands for all the values of an origin, so the rows give no count away.
+fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
+    let mut strongest: BTreeMap<String, (Evidence, Rule, bool, Vec<Remedy>)> = BTreeMap::new();
+    let origins = printable_origins(masker)?;
+    masker.inspect(|_, store| {
+        let secrets = store.secrets().iter().zip(origins).enumerate();
+        for (index, (secret, origin)) in
+            secrets.filter(|(_, (secret, _))| secret.everywhere + secret.in_place > 0)
+        {
+            let row = strongest.entry(origin).or_insert((
+                secret.evidence,
+                secret.rule,
+                false,
+                Vec::new(),
+            ));
+            (row.0, row.1, row.2) = (
+                row.0.max(secret.evidence),
+                row.1.max(secret.rule),
+                row.2 || secret.everywhere > 0,
+            );
+            row.3.extend(
+                explains
+                    .then(|| explain::remedies(store, index))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+    });
+    let remedies: Vec<_> = strongest.values().map(|row| row.3.clone()).collect();
+    let rows = strongest
+        .into_iter()
+        .zip(explain::options(masker, &remedies)?);
+    let rows = rows.map(
+        |((origin, (evidence, rule, is_everywhere, _)), options)| Row {
+            origin,
+            reason: evidence.word(),
+            masked: if is_everywhere {
+                "everywhere"
+            } else {
+                "in place"
+            },
+            rule: explains.then(|| rule.name()),
+            shown_by: explains.then_some(options),
+        },
+    );
+    Ok(rows.collect())
+}
+
+fn spared_rows(masker: &Masker) -> Result<BTreeSet<SparedRow>> {
+    let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|judge, store| {
+        let spared = store.spared().iter().map(|spared| {
+            match (spared.origin.expose(), spared.key.expose()) {
+                (origin, key) if key.is_empty() || !judge.shows_key(key) => {
+                    (origin.clone(), spared.rule)
+                }
+                (origin, key) => (format!("{origin}, part {key}"), spared.rule),
+            }
+        });
+        spared.unzip()
+    });
+    let places = printable(
+        masker,
+        &places.iter().map(String::as_str).collect::<Vec<_>>(),
+    )?;
+    Ok(places
+        .into_iter()
+        .zip(rules)
+        .map(|(origin, rule)| SparedRow {
+            origin,
+            rule: rule.name(),
+        })
+        .collect())
+}
+
+fn describe(
+    Listing {
+        secrets,
+        spared,
+        settings_files,
+    }: &Listing,
+) -> String {
+    let cells = secrets.iter().map(|row| {
+        let explanation = row.rule.into_iter().chain(row.shown_by.as_deref());
+        [&*row.origin, row.reason, row.masked]
+            .into_iter()
+            .chain(explanation)
+            .collect()
+    });
+    let mut text = table(
+        &["ORIGIN", "WHY", "MASKED", "RULE", "SHOWN BY"],
+        cells.collect(),
+        "No secrets are known here.",
+    );
+    if let Some((spared, files)) = spared.as_ref().zip(settings_files.as_ref()) {
+        let cells = spared.iter().map(|row| vec![&*row.origin, row.rule]);
+        text += &format!(
+            "\n{}",
+            table(&["SPARED", "RULE"], cells.collect(), "Nothing was spared.")
+        );
+        let cells = files.iter().map(|file| vec![file.as_str()]);
+        text += &format!(
+            "\n{}",
+            table(
+                &["SETTINGS FILE"],
+                cells.collect(),
+                "No settings file was read."
+            )
+        );
+    }
+    text
+}
+
+/// It has as many columns as its rows have cells.
+fn table<'a>(headings: &[&'a str], mut rows: Vec<Vec<&'a str>>, if_empty: &str) -> String {
     /// One long address should not push every other row's columns off the screen.
     const WIDEST: usize = 60;
-    if rows.is_empty() {
-        return "No secrets are known here.\n".to_owned();
-    }
-    let heading = Row {
-        origin: "ORIGIN",
-        reason: "WHY",
-        masked: "MASKED",
+    let Some(columns) = rows.first().map(Vec::len) else {
+        return format!("{if_empty}\n");
     };
-    let rows = || [&heading].into_iter().chain(rows);
-    let origins = rows()
-        .map(|row| row.origin.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(WIDEST);
-    let reasons = rows().map(|row| row.reason.len()).max().unwrap_or(0);
-    rows()
-        .map(|row| {
-            format!(
-                "{:origins$}  {:reasons$}  {}\n",
-                row.origin, row.reason, row.masked
-            )
-        })
-        .collect()
+    rows.insert(0, headings[..columns].to_vec());
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(WIDEST)
+    };
+    let widths: Vec<usize> = (0..columns).map(width).collect();
+    let line = |row: &Vec<&str>| {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
 }

@@ -1,14 +1,12 @@
 //! HCL through hcl-edit. Its errors quote the source, so only their line is passed on.
 
-use std::rc::Rc;
-
 use hcl_edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator, UnaryOperator};
 use hcl_edit::template::{Directive, Element};
 use hcl_edit::{Span, parser, structure};
 use serde_json::Value;
 
 use super::repair;
-use crate::config::tree::{Block, Body, Expr};
+use crate::config::tree::{Block, Body, Expr, Loop};
 use crate::limits::NESTING;
 use crate::syntax::number;
 
@@ -38,14 +36,6 @@ struct Converter<'a> {
     text: &'a str,
     newlines: &'a [usize],
     depth: usize,
-    innermost: Option<&'a Loop<'a>>,
-}
-
-/// A `for` around the expression being converted.
-struct Loop<'a> {
-    variable: &'a str,
-    collection: Rc<Expr>,
-    outer: Option<&'a Loop<'a>>,
 }
 
 impl<'a> Converter<'a> {
@@ -54,7 +44,6 @@ impl<'a> Converter<'a> {
             text,
             newlines: &[],
             depth: 0,
-            innermost: None,
         }
     }
 
@@ -100,8 +89,8 @@ impl<'a> Converter<'a> {
     fn expression(mut self, expression: &Expression) -> Expr {
         self.depth += 1;
         match expression {
-            // Only a chain of operators gets this deep, and none of those is worked out.
-            _ if self.depth > NESTING => Expr::Other(Vec::new()),
+            // Only a chain of operators gets this deep.
+            _ if self.depth > NESTING => Expr::TooDeep,
             Expression::Null(_) => Expr::Literal(Value::Null),
             Expression::Bool(flag) => Expr::Literal((**flag).into()),
             Expression::Number(_) => self.number(expression),
@@ -127,12 +116,20 @@ impl<'a> Converter<'a> {
             Expression::StringTemplate(template) => self.template(template.iter()),
             Expression::HeredocTemplate(heredoc) => self.template(heredoc.template.iter()),
             Expression::Parenthesis(inner) => self.expression(inner.inner()),
-            Expression::Variable(name) => self.variable(name),
+            Expression::Variable(name) => Expr::Reference(name.as_str().to_owned(), Vec::new()),
             Expression::Conditional(choice) => {
-                Expr::Either(self.all([&choice.true_expr, &choice.false_expr]))
+                let parts = [&choice.cond_expr, &choice.true_expr, &choice.false_expr];
+                Expr::Choice(Box::new(parts.map(|part| self.expression(part))))
             }
             Expression::FuncCall(call) => {
-                Expr::Call(call.name.name.as_str().to_owned(), self.all(&call.args))
+                let dots = if call.args.expand_final() { "..." } else { "" };
+                let namespace = call
+                    .name
+                    .namespace
+                    .iter()
+                    .map(|name| format!("{}::", name.as_str()));
+                let name = namespace.collect::<String>() + call.name.name.as_str() + dots;
+                Expr::Call(name, self.all(&call.args))
             }
             Expression::Traversal(traversal) => {
                 let steps = traversal
@@ -145,38 +142,34 @@ impl<'a> Converter<'a> {
                     inner => Expr::Access(Box::new(inner), steps),
                 }
             }
-            Expression::UnaryOp(unary) => Expr::Other(self.all([&unary.expr])),
-            Expression::BinaryOp(binary) => {
-                Expr::Other(self.all([&binary.lhs_expr, &binary.rhs_expr]))
+            Expression::UnaryOp(unary) => {
+                Expr::Call(unary.operator.as_str().to_owned(), self.all([&unary.expr]))
             }
+            Expression::BinaryOp(binary) => Expr::Call(
+                binary.operator.as_str().to_owned(),
+                self.all([&binary.lhs_expr, &binary.rhs_expr]),
+            ),
             Expression::ForExpr(each) => self.each(each),
         }
     }
 
-    fn variable(self, name: &str) -> Expr {
-        let mut loops = std::iter::successors(self.innermost, |inner| inner.outer);
-        match loops.find(|each| each.variable == name) {
-            Some(each) => Expr::Member(Rc::clone(&each.collection)),
-            None => Expr::Reference(name.to_owned(), Vec::new()),
-        }
-    }
-
     fn each(self, each: &ForExpr) -> Expr {
-        let inner = Loop {
-            variable: &each.intro.value_var,
-            collection: Rc::new(self.expression(&each.intro.collection_expr)),
-            outer: self.innermost,
-        };
-        let element = Converter {
-            innermost: Some(&inner),
-            ..self
-        }
-        .expression(&each.value_expr);
-        Expr::For {
-            collection: inner.collection,
-            element: Box::new(element),
-            makes_object: each.key_expr.is_some(),
-        }
+        Expr::For(Box::new(Loop {
+            key_name: each
+                .intro
+                .key_var
+                .as_ref()
+                .map(|name| name.as_str().to_owned()),
+            value_name: each.intro.value_var.as_str().to_owned(),
+            collection: self.expression(&each.intro.collection_expr),
+            key: each.key_expr.as_ref().map(|key| self.expression(key)),
+            element: self.expression(&each.value_expr),
+            condition: each
+                .cond
+                .as_ref()
+                .map(|condition| self.expression(&condition.expr)),
+            groups_by_key: each.grouping,
+        }))
     }
 
     /// hcl-edit rounds long numbers, so the text is taken from the source.
@@ -190,7 +183,7 @@ impl<'a> Converter<'a> {
             TraversalOperator::GetAttr(name) => Expr::text(name),
             TraversalOperator::Index(index) => self.expression(index),
             TraversalOperator::LegacyIndex(index) => Expr::Literal((**index).into()),
-            _ => Expr::Other(Vec::new()),
+            _ => Expr::Splat,
         }
     }
 
@@ -204,13 +197,24 @@ impl<'a> Converter<'a> {
                         .else_expr
                         .as_ref()
                         .map_or(Expr::text(""), |other| self.template(other.template.iter()));
-                    Expr::Either(vec![
+                    Expr::Choice(Box::new([
+                        self.expression(&choice.if_expr.cond_expr),
                         self.template(choice.if_expr.template.iter()),
                         otherwise,
-                    ])
+                    ]))
                 }
                 Directive::For(each) => {
-                    Expr::Other(vec![self.template(each.for_expr.template.iter())])
+                    let each = &each.for_expr;
+                    let texts = Expr::For(Box::new(Loop {
+                        key_name: each.key_var.as_ref().map(|name| name.as_str().to_owned()),
+                        value_name: each.value_var.as_str().to_owned(),
+                        collection: self.expression(&each.collection_expr),
+                        key: None,
+                        element: self.template(each.template.iter()),
+                        condition: None,
+                        groups_by_key: false,
+                    }));
+                    Expr::Call("join".into(), vec![Expr::text(""), texts])
                 }
             },
         };

@@ -1,4 +1,6 @@
-//! Programs that take a password after a short flag.
+//! Programs and statements that take a password with no key beside it.
+
+use super::Examples;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Argument {
@@ -9,26 +11,34 @@ pub enum Argument {
     /// `-u user:X`.
     AfterUser,
 }
+use Argument::*;
 
-pub const PASSWORD_FLAGS: &[(&str, &str, Argument)] = &[
-    ("mysql", "-p", Argument::Attached),
-    ("mysqladmin", "-p", Argument::Attached),
-    ("mysqldump", "-p", Argument::Attached),
-    ("mariadb", "-p", Argument::Attached),
-    ("mariadb-dump", "-p", Argument::Attached),
-    ("curl", "-u", Argument::AfterUser),
-    ("curl", "--user", Argument::AfterUser),
-    ("curl", "--proxy-user", Argument::AfterUser),
-    ("sshpass", "-p", Argument::Following),
-    ("redis-cli", "-a", Argument::Following),
-    ("valkey-cli", "-a", Argument::Following),
-    ("mongosh", "-p", Argument::Following),
-    ("mongodump", "-p", Argument::Following),
-    ("sqlcmd", "-P", Argument::Following),
-    ("ldapsearch", "-w", Argument::Following),
-    ("ldapmodify", "-w", Argument::Following),
-    ("keytool", "-storepass", Argument::Following),
-    ("keytool", "-keypass", Argument::Following),
+/// Programs, their flags, and where the password stands.
+#[rustfmt::skip]
+pub const PASSWORD_FLAGS: &[(&str, &str, Argument, Examples)] = &[
+    ("mariadb mariadb-dump mysql mysqladmin mysqldump", "-p", Attached, ["mysql -p«marigold» shop", "mysql -p shop"]),
+    ("curl", "-u --user --proxy-user", AfterUser, ["curl -u ann:«marigold»", "curl -u ann"]),
+    ("mongodump mongosh sshpass", "-p", Following, ["sshpass -p «marigold» ssh a", "sshpass -f marigold"]),
+    ("redis-cli valkey-cli", "-a", Following, ["redis-cli -a «marigold»", "redis-cli -h marigold"]),
+    ("sqlcmd", "-P", Following, ["sqlcmd -P «marigold»", "sqlcmd -U marigold"]),
+    ("ldapmodify ldapsearch", "-w", Following, ["ldapsearch -w «marigold»", "ldapsearch -W"]),
+    ("keytool", "-keypass -storepass", Following, ["keytool -storepass «marigold»", "keytool -alias marigold"]),
     // Of docker, podman, helm, az and oc.
-    ("login", "-p", Argument::Following),
+    ("login", "-p", Following, ["docker login -p «marigold»", "docker login -p $token"]),
 ];
+
+/// A text that gives the statement away, and an expression whose one group that matches is the password.
+#[rustfmt::skip]
+pub const PASSWORD_PHRASES: &[(&str, &str, Examples)] = &[
+    ("IDENTIFIED ", IDENTIFIED_BY, ["CREATE USER a IDENTIFIED BY '«mari gold»';", "CREATE USER a IDENTIFIED BY '$pw';"]),
+    ("identified ", IDENTIFIED_BY, ["alter user a identified with b by '«marigold»'", "it is identified by its name"]),
+    ("chpasswd", r#"[a-z_][\w.-]*:([^\s'"]+)['"]? *\| *(?:sudo )?chpasswd|chpasswd *<<< *['"]?[\w.-]+:([^\s'"]+)"#,
+        ["echo 'ann:«marigold»' | chpasswd", "echo \"ann:$word\" | chpasswd"]),
+    ("requirepass ", r#"requirepass +['"]?([^\s'"]+)"#, ["requirepass «marigold»", "set requirepass to a value"]),
+    ("masterauth ", r#"masterauth +['"]?([^\s'"]+)"#, ["masterauth \"«marigold»\"", "masterauth ${WORD}"]),
+    // A netrc file, on one line or several.
+    ("machine ", r#"machine +\S+[\s+-]+(?:login +\S+[\s+-]+)?password +([^\s"]+)"#,
+        ["machine a.example\n  login ann\n  password «marigold»", "the machine needs a password first"]),
+];
+
+const IDENTIFIED_BY: &str = r#"(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")"#;

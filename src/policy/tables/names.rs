@@ -1,306 +1,151 @@
-//! What the name of a variable or key says about its value.
+//! The words that names are made of. A list of words is one text, with spaces between them.
 
-use std::sync::LazyLock;
+use super::Examples;
+use Weight::*;
 
-use aho_corasick::AhoCorasick;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
+    #[default]
     None,
     /// A secret only if the value looks generated: `primary_key`, `auth`, `psk`.
     Hint,
-    /// A secret, or the name of one: `secret`, `encryption_key`, `credentials`.
-    Ambiguous,
+    /// A secret, or the name of one: `secret`, `credentials`.
+    SecretOrName,
+    /// A secret, or words that pick an entry: `secret_key`, `app_key`.
+    SecretOrEntry,
+    /// Something beside it says secret, as `sensitive = true` does.
+    Flagged,
     /// A secret, unless the value is a limit or a permission: `token`, `api_key`.
     Token,
     /// A secret, whatever it looks like.
     Password,
 }
 
-/// A last word, and what it says.
+impl Weight {
+    pub fn says_secret(self) -> bool {
+        self >= Self::SecretOrName
+    }
+
+    pub fn leaves_no_doubt(self) -> bool {
+        self >= Self::Flagged
+    }
+}
+
+pub fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+pub struct Ending {
+    pub weight: Weight,
+    /// The words that must come just before it. Empty for any.
+    pub after: &'static str,
+    pub last: &'static str,
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub examples: Examples,
+}
+
+const fn ending(
+    weight: Weight,
+    after: &'static str,
+    last: &'static str,
+    examples: Examples,
+) -> Ending {
+    Ending {
+        weight,
+        after,
+        last,
+        examples,
+    }
+}
+
+const ACCOUNTS: &str =
+    "admin auth bind db key ldap mail master mysql pg redis require root smtp sql ssh store user";
+
+/// How a name ends. The first row that matches counts.
 #[rustfmt::skip]
-const LAST_WORDS: &[(Weight, &[&str])] = &[
-    (Weight::Password, &["pass", "passcode", "psw", "pwd"]),
-    (Weight::Token, &[
-        "accesskey", "accountkey", "apikey", "connectionstring", "privatekey", "secretkey", "token",
-    ]),
-    (Weight::Ambiguous, &["credential", "credentials", "secret", "tokens"]),
-    (Weight::Hint, &[
-        "auth", "authorization", "bearer", "community", "cookie", "creds", "dsn", "hmac", "jwt", "key", "keys",
-        "keytab", "kubeconfig", "otp", "pat", "pepper", "pfx", "psk", "pw", "salt", "sas", "secrets",
-        "totp", "webhook",
-    ]),
+pub const SECRET_NAMES: &[Ending] = &[
+    ending(Token, "api hmac licence license preshared private", "key keys", ["apiKey", "api_key_id"]),
+    ending(SecretOrEntry, "access account app auth client secret shared", "key keys", ["secretKey", "secretKeyRef"]),
+    ending(SecretOrName, "encryption master signing", "key keys", ["master-key", "master"]),
+    ending(None, "cache cmk condition crypto dedup foreign hash host idempotency kms label lock object partition \
+        project publishable range row s site sort state tag topology", "key keys", ["s3_key", "primary_key"]),
+    ending(Token, "api app application client consumer cookie hmac jwt radius session shared signing webhook", "secret", ["client_secret", "api_key_secret"]),
+    ending(None, "ca cert pull tls", "secret", ["imagePullSecret", "secret"]),
+    ending(Token, "secret", "content data plaintext string text value", ["secret_string", "secret_name"]),
+    // These guard against a lost update, or are published in DNS.
+    ending(None, "challenge change continuation creation dkim idempotency lock next ownership page sync update \
+        validation verification version", "token tokens", ["dkim_tokens", "refresh_token"]),
+    ending(None, "http", "tokens", ["http_tokens", "http_token"]),
+    ending(None, "fastcgi first proxy second", "pass", ["proxy_pass", "smtp_pass"]),
+    ending(None, "old", "pwd", ["OLD_PWD", "DB_PWD"]),
+    ending(None, "application", "credentials", ["GOOGLE_APPLICATION_CREDENTIALS", "credentials"]),
+    ending(Token, "conn connection", "str string", ["connectionString", "connection_name"]),
+    ending(Password, "pass recovery secret seed", "phrase", ["seed-phrase", "search_phrase"]),
+    ending(Password, "tf", "encryption", ["TF_ENCRYPTION", "disk_encryption"]),
+    ending(Password, ACCOUNTS, "pw", ["rootPw", "pw"]),
+    ending(Hint, "auth", "config", ["auth_config", "config"]),
+    ending(Hint, "secret", "id", ["secret_id", "key_id"]),
+    ending(Hint, "key", "material", ["keyMaterial", "material"]),
+    ending(Hint, "activation auth authorization recovery registration", "code", ["activationCode", "status_code"]),
+    ending(Hint, "callback hook presigned sas signed webhook", "uri url", ["webhook-url", "token_url"]),
+    ending(Password, "", "masterauth pass passcode psw pwd", ["CREDS_PSW", "bypass"]),
+    ending(Token, "", "accesskey accountkey apikey connectionstring plaintext privatekey secretkey token", ["plaintext_value", "token_ttl"]),
+    ending(SecretOrName, "", "credential credentials secret tokens", ["DB_SECRET", "secret_arn"]),
+    ending(Hint, "", "auth authorization bearer community cookie creds dsn hmac jwt key keys keytab kubeconfig otp pat \
+        pepper pfx psk pw salt sas secrets totp webhook", ["githubPat", "path"]),
 ];
 
-/// The end of a last word that is run together with another, as in `PGPASSWORD`.
+/// The end of a word that is run together with the one before it.
 #[rustfmt::skip]
-const ENDINGS: &[(Weight, &[&str])] = &[
-    (Weight::Password, &["password", "passwords", "passwd", "passphrase"]),
-    (Weight::Token, &["token", "apikey", "clientsecret"]),
-    (Weight::Ambiguous, &["secret"]),
-    (Weight::Hint, &["key", "pass", "pwd"]),
+pub const RUN_TOGETHER: &[Ending] = &[
+    ending(Password, "", "passphrase passwd password passwords", ["PGPASSWORD", "password_length"]),
+    ending(Password, ACCOUNTS, "pass pw pwd", ["bindpass", "compass"]),
+    ending(Token, "", "apikey clientsecret token", ["authtoken", "tokenizer"]),
+    ending(SecretOrName, "", "secret", ["appsecret", "secretary"]),
+    ending(Hint, "", "key pass pwd", ["deploykey", "keyboard"]),
 ];
 
-/// What `pass`, `pwd` and `pw` are run together with.
-#[rustfmt::skip]
-const PASSWORD_OWNERS: &[&str] = &[
-    "admin", "auth", "bind", "db", "key", "ldap", "mail", "master", "mysql", "pg", "redis", "root",
-    "smtp", "sql", "ssh", "store", "user",
-];
+/// Last words that say how a value is written or where it is used, not what it is.
+pub const QUALIFIERS: &str = "b base blob content contents current data dev development hash hex json live new old \
+    openssh pem pkcs plain plaintext prd previous primary prod production qa raw sandbox secondary staging stg \
+    string test text uat value wo";
 
-/// The word before `key` or `secret`, where it settles what that is.
-#[rustfmt::skip]
-const KINDS: &[(Weight, &str, &[&str])] = &[
-    (Weight::Token, "key", &[
-        "access", "account", "api", "app", "auth", "client", "hmac", "licence", "license",
-        "preshared", "private", "secret", "shared",
-    ]),
-    (Weight::Ambiguous, "key", &["encryption", "master", "signing"]),
-    (Weight::Token, "secret", &[
-        "api", "app", "application", "client", "consumer", "cookie", "hmac", "jwt", "key", "radius",
-        "session", "shared", "signing", "webhook",
-    ]),
-    (Weight::None, "key", &[
-        "cache", "cmk", "condition", "crypto", "dedup", "foreign", "hash", "host", "idempotency",
-        "kms", "label", "lock", "object", "partition", "project", "publishable", "range", "row",
-        "s3", "site", "sort", "state", "tag", "topology",
-    ]),
-    (Weight::None, "secret", &["ca", "cert", "existing", "pull", "tls"]),
-    (Weight::None, "token", &[
-        "change", "continuation", "creation", "idempotency", "lock", "next", "page", "sync", "update",
-    ]),
-    (Weight::None, "tokens", &["http"]),
-    (Weight::None, "pass", &["fastcgi", "first", "proxy", "second"]),
-    (Weight::None, "pwd", &["old"]),
-    (Weight::None, "credentials", &["application"]),
-    (Weight::Token, "string", &["connection"]),
-    (Weight::Password, "phrase", &["pass", "recovery", "secret", "seed"]),
-    (Weight::Token, "str", &["conn", "connection"]),
-    (Weight::Hint, "config", &["auth"]),
-    (Weight::Hint, "id", &["secret"]),
-    (Weight::Hint, "code", &["activation", "auth", "authorization", "recovery", "registration"]),
-    (Weight::Hint, "url", &["callback", "hook", "presigned", "sas", "signed", "webhook"]),
-    (Weight::Hint, "uri", &["sas", "webhook"]),
-    (Weight::Hint, "material", &["key"]),
-];
+/// First words that often make a name a switch or a limit.
+pub const SWITCHES: &str = "allow automount create disable enable existing generate has is manage max min num \
+    public require rotate skip use";
 
-/// Trailing words that say how a value is written or where it is used, not what it is.
-#[rustfmt::skip]
-const QUALIFIERS: &[&str] = &[
-    "b64", "base", "base64", "blob", "content", "contents", "current", "data", "dev", "development",
-    "hash", "hex", "json", "live", "new", "old", "openssh", "pem", "pkcs8", "plain", "plaintext",
-    "prd", "previous", "primary", "prod", "production", "qa", "raw", "sandbox", "secondary",
-    "staging", "stg", "string", "test", "text", "uat", "value", "wo",
-];
+/// Last words that say name or setting.
+pub const NAMING: &str = "account addr address algorithm arn audience branch bucket chart checksum cidr class \
+    cluster context country database dbname digest dir domain domains driver email engine env environment etag \
+    family file filename fingerprint format fqdn group handler host hostname hosts image ip issuer kind label level \
+    locale location method mode name names namespace org organization override owner policy port prefix project \
+    protocol provider queue realm region registry release repo repository revision role runtime schema scheme scope \
+    selector server service sha sha1 sha256 size sku sslmode stage status strategy suffix table tag team tier \
+    timezone topic type user username version vhost warehouse zone";
 
-/// A first word that turns a name into a switch, a limit or a hash.
-#[rustfmt::skip]
-const SWITCHES: &[&str] = &[
-    "allow", "automount", "checksum", "create", "disable", "enable", "existing", "generate", "has", "is",
-    "manage", "max", "min", "num", "require", "rotate", "skip", "use",
-];
+/// Last words that say something about a secret, and whose value may hold one.
+pub const DESCRIBING: &str = "commit db description endpoint md path ref thumbprint uri url";
 
-/// The value of a name that ends in one of these is a setting: it describes a thing rather than
-/// unlocking it.
-#[rustfmt::skip]
-const SETTINGS: &[&str] = &[
-    "account", "addr", "address", "algorithm", "arn", "audience", "branch", "bucket", "chart",
-    "cidr", "class", "cluster", "context", "country", "database", "db", "dbname", "description",
-    "digest", "dir", "domain", "domains", "driver", "email", "endpoint", "engine", "env",
-    "environment", "file", "format", "fqdn", "group", "host", "hostname", "hosts", "image", "ip",
-    "issuer", "kind", "label", "level", "locale", "location", "method", "mode", "name", "names",
-    "namespace", "org", "organization", "override", "owner", "path", "policy", "port", "project",
-    "protocol", "provider", "queue", "realm", "region", "registry", "replicas", "repo", "repository",
-    "role", "schema", "scheme", "scope", "server", "service", "size", "sku", "sslmode", "stage",
-    "strategy", "subscription", "table", "tag", "tenant", "tier", "timeout", "timezone", "topic",
-    "ttl", "type", "uri", "url", "user", "username", "version", "vhost", "warehouse", "zone",
-];
+/// Last words under which a number is an amount.
+pub const AMOUNTS: &str = "age bytes capacity concurrency connections count cpu days gid group interval length limit \
+    max memory min ms period port ports replicas reservation retries seconds size storage threads timeout ttl uid \
+    user workers";
 
-/// Under a name that ends in one of these, a hash identifies a build or a content.
-#[rustfmt::skip]
-const REVISIONS: &[&str] = &[
-    "base64sha256", "base64sha512", "checksum", "commit", "digest", "etag", "fingerprint", "hash",
-    "image", "md5", "ref", "revision", "sha", "sha1", "sha256", "sha512", "tag", "thumbprint",
-    "version",
-];
+pub const IDS: &str = "account accountid clientid correlation guid id identifier ids request requestid subscription \
+    subscriptions tenant tenantid tenants trace uid uuid";
 
-/// Under a name that ends in one of these, a number is an amount.
-#[rustfmt::skip]
-const QUANTITIES: &[&str] = &[
-    "age", "capacity", "connections", "count", "cpu", "days", "gid", "group", "interval", "length", "limit",
-    "max", "memory", "min", "ms", "period", "port", "ports", "replicas", "reservation", "seconds",
-    "size", "storage", "timeout", "ttl", "uid", "user",
-];
-
-#[rustfmt::skip]
-const IDS: &[&str] = &[
-    "account", "accountid", "clientid", "correlation", "guid", "id", "identifier", "ids", "request",
-    "requestid", "subscription", "subscriptions", "tenant", "tenantid", "tenants", "trace", "uid",
-    "uuid",
-];
+/// An id under a name with one of these may be a credential.
+pub const UNLOCKING: &str = "api external secret session token";
 
 /// Attribute names so common that they do not identify a value.
+pub const GENERIC: &str = "content data id input key name output result value values";
+
+/// Entries that say that the `value` beside them is secret.
 #[rustfmt::skip]
-const GENERIC_NAMES: &[&str] = &[
-    "", "content", "data", "id", "input", "key", "name", "output", "result", "value", "values",
+pub const SECRET_FLAGS: &[(&str, &str, Examples)] = &[
+    ("masked secret secure secured sensitive", "true", ["is_secret = true", "sensitive = false"]),
+    ("type", "secret secret_text sensitive", ["type = \"SECRET\"", "type = \"SECRETS_MANAGER\""]),
 ];
 
-/// Text that every name with any weight holds in some letter case, to find such names quickly.
-#[rustfmt::skip]
-pub const NAME_CLUES: &[&str] = &[
-    "pass", "pw", "psw", "psk", "secret", "token", "key", "cred", "conn", "auth", "bearer",
-    "cookie", "dsn", "hmac", "jwt", "kubeconfig", "otp", "_pat", "pepper", "pfx", "salt", "sas",
-    "hook", "callback", "signed", "_code", "tf_encryption", "phrase", "community",
-];
-
-/// The lower-case words of a name in snake, kebab, dotted or camel case.
-pub fn words(name: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for chunk in name.split(|c: char| !c.is_ascii_alphanumeric()) {
-        let bytes = chunk.as_bytes();
-        let mut start = 0;
-        for at in 1..=bytes.len() {
-            let starts_word = at == bytes.len()
-                || bytes[at].is_ascii_uppercase()
-                    && (!bytes[at - 1].is_ascii_uppercase()
-                        || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
-            if starts_word {
-                words.push(chunk[start..at].to_ascii_lowercase());
-                start = at;
-            }
-        }
-    }
-    words
-}
-
-pub fn weigh(name: &str) -> Weight {
-    static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let built = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(NAME_CLUES);
-        built.expect("the clues are few")
-    });
-    if !CLUES.is_match(name) || matches!(name, "PWD" | "OLDPWD") {
-        return Weight::None;
-    }
-    if name.starts_with("TF_TOKEN_") || name == "TF_ENCRYPTION" {
-        return Weight::Password;
-    }
-    let words = words(name);
-    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
-    let is_qualifier = |word: &str| {
-        QUALIFIERS.contains(&word)
-            || word
-                .strip_prefix('v')
-                .unwrap_or(word)
-                .bytes()
-                .all(|b| b.is_ascii_digit())
-    };
-    let mut is_hash = false;
-    while let [.., last] = words[..]
-        && is_qualifier(last)
-        && !words.ends_with(&["connection", "string"])
-    {
-        is_hash |= last == "hash";
-        words.pop();
-    }
-    let (before, last) = match words[..] {
-        [] => return Weight::None,
-        [last] => ("", last),
-        [first, ..] if SWITCHES.contains(&first) || words.contains(&"public") => {
-            return Weight::None;
-        }
-        [.., before, last] => (before, last),
-    };
-    match weigh_end(before, last.trim_end_matches(|c: char| c.is_ascii_digit())) {
-        // A weak password can be had from its hash.
-        Some(weight) if is_hash && weight != Weight::Password => Weight::None,
-        Some(weight) => weight,
-        // `BEARER_TOKEN_BEDROCK`, but not `token_url`.
-        None => {
-            let describes = [SETTINGS, REVISIONS, QUANTITIES, IDS]
-                .iter()
-                .any(|table| table.contains(&last));
-            let says_secret = words
-                .windows(2)
-                .chain([&["", words[0]][..]])
-                .any(|pair| weigh_end(pair[0], pair[1]) >= Some(Weight::Ambiguous));
-            if says_secret && !describes {
-                Weight::Hint
-            } else {
-                Weight::None
-            }
-        }
-    }
-}
-
-fn weigh_end(before: &str, last: &str) -> Option<Weight> {
-    let is_kind = |(_, word, kinds): &&(_, &str, &[&str])| {
-        (last == *word || last == "keys" && *word == "key") && kinds.contains(&before)
-    };
-    let owner = ["pass", "pwd", "pw"]
-        .iter()
-        .find_map(|ending| last.strip_suffix(ending));
-    let among = |table: &[(Weight, &[&str])], matches: &dyn Fn(&&str) -> bool| {
-        table
-            .iter()
-            .find(|(_, words)| words.iter().any(matches))
-            .map(|&(weight, _)| weight)
-    };
-    (KINDS.iter().find(is_kind).map(|&(weight, ..)| weight))
-        .or(owner
-            .filter(|owner| {
-                PASSWORD_OWNERS.contains(owner)
-                    || owner.is_empty() && PASSWORD_OWNERS.contains(&before)
-            })
-            .map(|_| Weight::Password))
-        .or_else(|| among(LAST_WORDS, &|word| *word == last))
-        .or_else(|| among(ENDINGS, &|ending| last.ends_with(ending)))
-}
-
-/// Whether a name plainly says secret: `db_password`, but not `password_length`.
-pub fn is_secret(name: &str) -> bool {
-    weigh(name) >= Weight::Ambiguous
-}
-
-fn ends_in(name: &str, any_of: &[&str]) -> bool {
-    words(name)
-        .last()
-        .is_some_and(|last| any_of.contains(&last.as_str()))
-}
-
-pub fn is_setting(name: &str) -> bool {
-    ends_in(name, SETTINGS)
-}
-
-pub fn is_revision(name: &str) -> bool {
-    ends_in(name, REVISIONS)
-}
-
-pub fn is_quantity(name: &str) -> bool {
-    ends_in(name, QUANTITIES)
-}
-
-/// `tenant_id`, but not `secret_id` or `token_id`, which may unlock something.
-pub fn names_an_id(name: &str) -> bool {
-    let unlocks =
-        |word: &String| matches!(&**word, "secret" | "token" | "session" | "external" | "api");
-    ends_in(name, IDS) && !words(name).iter().any(unlocks)
-}
-
-pub fn is_generic(name: &str) -> bool {
-    GENERIC_NAMES.contains(&name)
-}
-
-pub fn is_bare_key(name: &str) -> bool {
-    name.eq_ignore_ascii_case("key") || name.eq_ignore_ascii_case("keys")
-}
-
-pub fn is_authorization(name: &str) -> bool {
-    ends_in(name, &["authorization"])
-}
-
-/// Whether knowing a URL under this name is enough to use it.
-pub fn is_secret_url(name: &str) -> bool {
-    ends_in(name, &["url", "uri", "webhook", "dsn", "secret", "token"])
-}
+/// Words in a resource's type which say that its `value` is a secret.
+pub const SECRET_TYPES: &str = "credential password secret token";

@@ -15,7 +15,7 @@ pub enum MirrorKind {
     /// The copy has the same shape, and each mark covers its own path.
     SamePaths,
     /// The provider marks every such document, so only its recognisable secrets count.
-    KnownParts,
+    AlwaysMarked,
 }
 
 #[rustfmt::skip]
@@ -23,7 +23,7 @@ const MIRRORS: &[Mirror] = &[
     Mirror { resource: "helm_release", marked: "values", copy: &["metadata", "values"], kind: MirrorKind::Merged },
     Mirror { resource: "kubernetes_manifest", marked: "manifest", copy: &["object"], kind: MirrorKind::SamePaths },
     Mirror { resource: "terraform_data", marked: "input", copy: &["output"], kind: MirrorKind::SamePaths },
-    Mirror { resource: "kubectl_manifest", marked: "yaml_body", copy: &["yaml_body_parsed"], kind: MirrorKind::KnownParts },
+    Mirror { resource: "kubectl_manifest", marked: "yaml_body", copy: &["yaml_body_parsed"], kind: MirrorKind::AlwaysMarked },
 ];
 
 /// A resource or data source whose schema marks all that it holds, secret or not.
@@ -31,7 +31,7 @@ pub struct SecretStore {
     pub resource: &'static str,
     pub attributes: &'static [&'static str],
     /// The attribute that names an entry.
-    pub label: &'static str,
+    pub name: &'static str,
     /// The attribute that may be one of `PLAIN_TYPES`.
     pub entry_type: &'static str,
 }
@@ -41,12 +41,12 @@ pub const PLAIN_TYPES: [&str; 2] = ["String", "StringList"];
 const fn store(
     resource: &'static str,
     attributes: &'static [&'static str],
-    label: &'static str,
+    name: &'static str,
 ) -> SecretStore {
     SecretStore {
         resource,
         attributes,
-        label,
+        name,
         entry_type: "",
     }
 }
@@ -55,11 +55,16 @@ const fn store(
 const STORES: &[SecretStore] = &[
     SecretStore { entry_type: "type", ..store("aws_ssm_parameter", &["value"], "name") },
     SecretStore { entry_type: "types", ..store("aws_ssm_parameters_by_path", &["values"], "names") },
-    store("aws_secretsmanager_secret_version", &["secret_string", "secret_binary"], ""),
+    store("aws_secretsmanager_secret_version", &["secret_string", "secret_binary"], "secret_id"),
     store("azurerm_key_vault_secret", &["value"], "name"),
     store("doppler_secrets", &["map"], ""),
+    store("github_actions_environment_secret", &["plaintext_value"], "secret_name"),
+    store("github_actions_organization_secret", &["plaintext_value"], "secret_name"),
     store("github_actions_secret", &["plaintext_value"], "secret_name"),
+    store("gitlab_group_variable", &["value"], "key"),
     store("gitlab_project_variable", &["value"], "key"),
+    store("google_secret_manager_regional_secret_version", &["secret_data"], "secret"),
+    store("google_secret_manager_regional_secret_version_access", &["secret_data"], "secret"),
     store("google_secret_manager_secret_version", &["secret_data"], "secret"),
     store("google_secret_manager_secret_version_access", &["secret_data"], "secret"),
     store("kubernetes_secret", &["data", "binary_data"], ""),
@@ -116,6 +121,20 @@ pub fn mirror(resource_type: &[u8]) -> Option<&'static Mirror> {
 
 pub fn secret_store(resource_type: &str) -> Option<&'static SecretStore> {
     STORES.iter().find(|store| store.resource == resource_type)
+}
+
+/// An entry's own name, where its store gives an ARN with a random end, or an id with its folders.
+pub fn entry_name(id: &str) -> &str {
+    match id.split_once(":secret:") {
+        Some((_, name)) => name
+            .rsplit_once('-')
+            .filter(|(_, end)| end.len() == 6)
+            .map_or(name, |(name, _)| name),
+        None => id
+            .rsplit_once("/secrets/")
+            .filter(|_| id.starts_with("projects/"))
+            .map_or(id, |(_, name)| name),
+    }
 }
 
 pub fn echoes(resource_type: &str) -> impl Iterator<Item = &'static [&'static str]> {

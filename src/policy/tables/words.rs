@@ -1,88 +1,108 @@
-//! Words too common in Terraform's output to be masked wherever they stand.
+//! Words that say too little to be masked wherever they stand.
 
-#[rustfmt::skip]
-const KEYWORDS: &[&str] = &["true", "false", "yes", "no", "on", "off", "null", "none", "nil"];
+use super::names::has;
 
-/// Terraform's vocabulary, and the account names that every system has.
-const COMMON_WORDS: &str = "accepted action actions add added admin after all already and any \
-    applied apply approve are attribute attributes backend been before block blocks bool can \
-    cancelled change changed changes complete configuration create created creating creation data \
-    default delete deleted deposed described destroy destroyed destroying destruction differences \
-    disabled drift dynamic elapsed element elements enabled enter eot ephemeral error exactly \
-    execution exec executing expired failed following for forces found from generate guarantee has \
-    have hidden import imported indicated infrastructure input invalid jsonencode known line list \
-    local lock main map matches missing modifications modifying module moved must needed not note \
-    now number object objects only opentofu option optional out output outputs passed perform plan \
-    planning provider providers provisioner provisioning read reading refresh refreshing remote \
-    replace replaced replacement required resource resources root run save saved selected \
-    sensitive set state still string success symbols tainted take terraform test the these this \
-    tofu tolist tomap toset type unchanged unknown update updated use used user value values var \
-    variable variables version want warning was will with workspace you your in-place local-exec \
-    remote-exec";
+const SWITCHES: &str = "true false yes no on off null none nil";
 
-const PHRASES: &[&str] = &[
-    "known after apply",
-    "sensitive value",
-    "forces replacement",
-    "no changes",
-    "apply complete",
-    "to add",
-    "to change",
-    "to destroy",
-    "will be created",
-    "will be destroyed",
-];
+const TERRAFORMS: &str = "accepted action actions add added after all already and any applied apply approve are \
+    attribute attributes backend been before block blocks bool can cancelled change changed changes complete \
+    configuration create created creating creation data default delete deleted deposed described destroy destroyed \
+    destroying destruction differences disabled drift dynamic elapsed element elements enabled enter eot ephemeral \
+    error exactly execution exec executing expired failed following for forces found from generate guarantee has \
+    have hidden import imported indicated infrastructure input invalid jsonencode known line list local lock main \
+    map matches missing modifications modifying module moved must needed not note now number object objects only \
+    opentofu option optional out output outputs passed perform plan planning provider providers provisioner \
+    provisioning read reading refresh refreshing remote replace replaced replacement required resource resources \
+    run save saved selected sensitive set state still string success symbols tainted take terraform test the these \
+    this to tofu tolist tomap toset type unchanged unknown update updated use used user value values var variable \
+    variables version want warning was will with workspace you your in-place local-exec remote-exec be no";
 
-/// A boolean or a spelling of nothing, in any letter case.
-pub fn is_keyword(text: &str) -> bool {
-    KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
-}
+/// The accounts that every system has, and what local databases and brokers have for a password.
+const STOCK: &str = "admin airflow docker elastic example grafana guest keycloak mariadb minio mongo mongodb mysql \
+    oracle password postgres postgresql rabbitmq redis root secret vagrant";
 
-/// Terraform writes its words in lower case or capitalised, so `DESTROY` is not one.
-pub fn is_common(text: &str) -> bool {
-    let text = text.trim_matches(['(', ')']);
-    let as_terraform_writes =
-        matches!(text, "OpenTofu" | "EOT") || !text.bytes().skip(1).any(|b| b.is_ascii_uppercase());
-    text.len() <= 20
-        && as_terraform_writes
-        && COMMON_WORDS
-            .split(' ')
-            .chain(PHRASES.iter().copied())
-            .any(|word| word.eq_ignore_ascii_case(text))
-}
+/// The values of settings that have only a few: log levels, policies, protocols and the like.
+const WELL_KNOWN: &str = "trace debug info notice warn warning error fatal critical always never ifnotpresent \
+    onfailure utc gmt tcp udp http https grpc tls enabled disabled active available default latest auto disable \
+    prefer require verify-ca verify-full dev development test staging prod production json text awslogs bridge \
+    awsvpc fargate clusterip nodeport loadbalancer recreate rollingupdate readwriteonce readwritemany opaque \
+    config configmap deployment service service_account linux windows amd64 arm64 x86_64 allow deny";
 
-/// A type, a requirement or a unit of validity, as in `access_token = "minutes"`.
-pub fn is_about_a_secret(text: &str) -> bool {
-    const WORDS: &str = "string number bool dynamic required optional seconds minutes hours days \
-        enabled disabled";
-    WORDS.split(' ').any(|word| word == text) || text.eq_ignore_ascii_case("redacted")
-}
+/// What a secret-like key holds where it describes a secret: a type, a unit, or a stage of Windows' set-up.
+const ABOUT_A_SECRET: &str = "string number bool dynamic required optional seconds minutes hours days enabled \
+    disabled redacted oobesystem specialize";
 
-/// What a workflow may do with a token.
-pub fn is_permission(text: &str) -> bool {
-    matches!(text, "read" | "write" | "read-all" | "write-all")
-}
-
-/// What local databases and brokers have for a password, and plans for the name of a product.
-pub fn is_stock_password(text: &str) -> bool {
-    const WORDS: &str = "airflow docker elastic example grafana guest keycloak mariadb minio mongo \
-        mongodb mysql oracle password postgres postgresql rabbitmq redis secret vagrant";
-    WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text))
-}
+const PERMISSIONS: &str = "read write read-all write-all";
 
 /// What follows the name of a flag in a sentence about it.
-pub fn is_prose(text: &str) -> bool {
-    const WORDS: &str = "a an argument as be but by flag if in instead is it may of on option or \
-        parameter requires should the to value when";
-    is_common(text)
-        || WORDS
-            .split(' ')
-            .any(|word| word == text.trim_end_matches(['.', ',']))
+const PROSE: &str =
+    "a an argument as but by flag if in instead is it may of on or parameter requires should when";
+
+/// Programs that scripts commonly run.
+const PROGRAMS: &str = "ansible aws az bash bundle createdb curl docker dropdb echo exec export gcloud gh git go helm \
+    java kubectl make mysql node npm npx psql python python3 sh sudo systemctl terraform vault yarn";
+
+/// How a public key starts: SSH's, and OpenPGP's in base64.
+pub const PUBLIC_KEY_STARTS: &[&str] = &[
+    "ssh-rsa ",
+    "ssh-ed25519 ",
+    "ssh-dss ",
+    "ecdsa-sha2-",
+    "mQENB",
+    "mQGNB",
+    "mQINB",
+    "xsBNB",
+    "xsFNB",
+];
+
+/// The words that come before the credential in an `Authorization` header.
+pub const AUTHORIZATION_SCHEMES: &str = "apikey basic bearer geniekey negotiate splunk ssws token";
+
+pub fn has_in_any_case(list: &str, text: &str) -> bool {
+    text.len() <= 20 && list.split(' ').any(|word| word.eq_ignore_ascii_case(text))
 }
 
-/// Programs that scripts commonly run with a variable set before them.
+/// A boolean or a spelling of nothing.
+pub fn is_switch(text: &str) -> bool {
+    has_in_any_case(SWITCHES, text)
+}
+
+/// Common words are written in lower case or capitalised, so `DESTROY` is not one.
+fn has_as_written(list: &str, word: &str) -> bool {
+    let is_as_written =
+        matches!(word, "OpenTofu" | "EOT") || !word.bytes().skip(1).any(|b| b.is_ascii_uppercase());
+    is_as_written && has_in_any_case(list, word)
+}
+
+pub fn is_terraforms(text: &str) -> bool {
+    text.len() <= 20
+        && text
+            .trim_matches(['(', ')'])
+            .split(' ')
+            .all(|word| has_as_written(TERRAFORMS, word))
+}
+
+pub fn is_stock(text: &str) -> bool {
+    has_as_written(STOCK, text)
+}
+
+pub fn is_well_known(text: &str) -> bool {
+    has_in_any_case(WELL_KNOWN, text)
+}
+
+pub fn is_about_a_secret(text: &str) -> bool {
+    has_in_any_case(ABOUT_A_SECRET, text)
+}
+
+pub fn is_permission(text: &str) -> bool {
+    has(PERMISSIONS, text)
+}
+
+pub fn is_prose(text: &str) -> bool {
+    let word = text.trim_end_matches(['.', ',']);
+    is_terraforms(word) || has(PROSE, word)
+}
+
 pub fn is_program(word: &str) -> bool {
-    const WORDS: &str = "ansible aws az bash bundle createdb curl docker dropdb exec gcloud gh git go \
-        helm java kubectl make mysql node npm npx psql python python3 sh sudo terraform vault yarn";
-    WORDS.split(' ').any(|program| program == word)
+    has(PROGRAMS, word)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::policy::tables::providers::{Mirror, MirrorKind};
+use crate::policy::providers::{Mirror, MirrorKind};
 use crate::redact::view::{escapes, fold};
 use crate::store::secret::MirrorRule;
 
@@ -24,7 +24,7 @@ fn joined(path: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
 pub struct MirrorPaths {
     paths: FxHashSet<Vec<u8>>,
     clear: FxHashSet<Vec<u8>>,
-    /// The key and text of each evidently open leaf, joined.
+    /// The key and text of each leaf that shows, joined.
     open: FxHashSet<Vec<u8>>,
 }
 
@@ -65,20 +65,30 @@ impl Mirrors {
 /// The resource being printed, where it has a mirror.
 #[derive(Clone)]
 pub struct Mirrored {
-    pub rule: &'static Mirror,
+    /// What is known of its type.
+    pub rule: Option<&'static Mirror>,
     pub marked: MirrorPaths,
 }
 
 impl Mirrored {
-    /// The path below the marked attribute, where `path` lies in it.
-    pub fn in_original<'a, 'b>(&self, path: &'a [&'b [u8]]) -> Option<&'a [&'b [u8]]> {
-        let below = path.strip_prefix(&[self.rule.marked.as_bytes()][..]);
-        below.filter(|_| self.rule.kind == MirrorKind::SamePaths)
+    /// The path of the copy, where `path` lies in the marked attribute.
+    pub fn copy_of<'a>(&self, path: &[&'a [u8]]) -> Option<Vec<&'a [u8]>> {
+        let rule = self
+            .rule
+            .filter(|rule| rule.kind == MirrorKind::SamePaths)?;
+        let below = path.strip_prefix(&[rule.marked.as_bytes()][..])?;
+        Some(
+            rule.copy
+                .iter()
+                .map(|key| key.as_bytes())
+                .chain(below.iter().copied())
+                .collect(),
+        )
     }
 
     /// Learns from a `(sensitive value)` in the original, whose twin in the copy is then masked.
-    pub fn saw_hidden(&mut self, path: &[&[u8]]) {
-        self.marked.paths.insert(joined(path));
+    pub fn saw_hidden(&mut self, copy: &[&[u8]]) {
+        self.marked.paths.insert(joined(copy));
     }
 
     /// Learns from a value in the open. A plan shows no list indices, so this is what tells one
@@ -88,18 +98,9 @@ impl Mirrored {
     }
 
     pub fn hides(&self, path: &[&[u8]]) -> bool {
-        let copy = self.rule.copy;
-        let is_in_copy = path
-            .iter()
-            .copied()
-            .take(copy.len())
-            .eq(copy.iter().map(|key| key.as_bytes()));
-        if !is_in_copy || self.marked.paths.is_empty() {
-            return false;
-        }
         let mut prefix = Vec::new();
-        self.marked.paths.contains(&prefix)
-            || path[copy.len()..].iter().any(|key| {
+        !self.marked.paths.is_empty()
+            && path.iter().any(|key| {
                 prefix.extend(joined([key]));
                 self.marked.paths.contains(&prefix)
             })

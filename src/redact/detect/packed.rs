@@ -9,7 +9,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bstr::ByteSlice;
 use flate2::read::MultiGzDecoder;
 
-use crate::policy::tables::tokens::KEY_FILE_STARTS;
+use crate::policy::KEY_FILE_STARTS;
 use crate::redact::span::{Findings, Pace, Source, Span};
 use crate::redact::view::clues::in_base64;
 use crate::syntax::{line, pem};
@@ -108,12 +108,13 @@ fn digits_of(text: &[u8], lines: &[Range<usize>]) -> Vec<u8> {
 pub fn key_file(text: &[u8], start: usize, found: &mut Findings) -> Range<usize> {
     let head = &text[start..text.len().min(start + 16)];
     let head = decode(&head[..head.iter().take_while(|byte| is_digit(byte)).count()]);
-    let starts_so = |pattern: &&[Option<u8>]| {
+    let head: String = head.iter().map(|byte| format!("{byte:02x}")).collect();
+    let starts_so = |(pattern, _): &(&str, _)| {
         pattern.len() <= head.len()
             && pattern
-                .iter()
-                .zip(&head)
-                .all(|(wanted, byte)| wanted.is_none_or(|wanted| wanted == *byte))
+                .bytes()
+                .zip(head.bytes())
+                .all(|(wanted, digit)| wanted == b'.' || wanted == digit)
     };
     if text[..start].last().is_some_and(is_digit) || !KEY_FILE_STARTS.iter().any(starts_so) {
         return start
@@ -129,7 +130,7 @@ pub fn key_file(text: &[u8], start: usize, found: &mut Findings) -> Range<usize>
     found.spans.extend(
         lines
             .into_iter()
-            .map(|line| Span::new(line, Source::Caution("a key file"))),
+            .map(|line| Span::new(line, Source::shape("a key file", false))),
     );
     read
 }

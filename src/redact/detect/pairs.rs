@@ -7,9 +7,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::values::Values;
-use crate::policy::looks;
-use crate::policy::tables::names::{self, NAME_CLUES, Weight};
-use crate::policy::tables::words;
+use crate::policy::{Policy, Standing, name_clues};
 use crate::redact::search::spotter::Spotter;
 use crate::redact::span::{Findings, Pace};
 use crate::syntax::cursor::{Cursor, Separator};
@@ -22,7 +20,7 @@ pub struct Pairs {
 
 impl Pairs {
     pub fn new(values: &Values) -> Self {
-        let hints = NAME_CLUES
+        let hints = name_clues()
             .iter()
             .copied()
             .chain(values.own_names.iter().map(String::as_str));
@@ -32,11 +30,11 @@ impl Pairs {
     }
 
     pub fn find(&self, values: &Values, text: &[u8], pace: Pace, found: &mut Findings) {
-        if values.policy.makes_no_guess && !values.has_places() {
+        if !values.policy.makes_guesses() && !values.has_places() {
             return;
         }
         // A plan has few different keys, and weighing one takes it apart.
-        let mut weights: FxHashMap<&[u8], Option<Weight>> = FxHashMap::default();
+        let mut is_of_interest: FxHashMap<&[u8], bool> = FxHashMap::default();
         let mut from = 0;
         for (_, hint) in self.hints.find(text) {
             if hint.start < from {
@@ -50,20 +48,18 @@ impl Pairs {
             let Some(separator) = cursor.separator(&key) else {
                 continue;
             };
-            let weigh = || {
-                let name = name.to_str_lossy();
-                Some(names::weigh(&name))
-                    .filter(|weight| *weight != Weight::None || values.own_names.contains(&*name))
+            let key_text = name.to_str_lossy();
+            let ask = || {
+                values.policy.guesses_under(&key_text)
+                    || values.policy.is_secret_key(&key_text)
+                    || values.own_names.contains(&*key_text)
             };
-            let Some(weight) = *weights.entry(name).or_insert_with(weigh) else {
+            if !*is_of_interest.entry(name).or_insert_with(ask) {
                 continue;
-            };
+            }
 
-            for (value, is_certain) in cursor.values(
-                &key,
-                separator,
-                names::is_authorization(&name.to_str_lossy()),
-            ) {
+            for (value, is_certain) in cursor.values(&key, separator, Policy::is_header(&key_text))
+            {
                 if value.end == text.len() && pace != Pace::Ended {
                     found.hold_from(if pace == Pace::Paused {
                         value.start
@@ -71,16 +67,15 @@ impl Pairs {
                         key.start
                     });
                 }
-                let (bytes, is_of_flag) = (&text[value.clone()], separator == Separator::Space);
-                let word = bytes.to_str_lossy();
-                let is_value = is_certain
-                    || values.is_placed(bytes)
-                    || looks::looks_generated(&word)
-                    || is_of_flag && weight >= Weight::Token && !words::is_prose(&word);
-                if is_value && !(is_of_flag && word.starts_with('-')) {
-                    let span = values.judge(name, text, value.clone());
-                    from = if span.is_some() { value.end } else { from };
-                    found.spans.extend(span);
+                let standing = match separator {
+                    Separator::Space if text[value.clone()].starts_with(b"-") => continue,
+                    _ if is_certain => Standing::Value,
+                    Separator::Space => Standing::Argument,
+                    _ => Standing::Word,
+                };
+                for span in values.judge(name, text, value, standing) {
+                    from = span.range.end;
+                    found.spans.push(span);
                 }
             }
         }

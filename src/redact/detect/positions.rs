@@ -7,9 +7,8 @@ use bstr::ByteSlice;
 
 use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
 use super::values::Values;
-use crate::policy::command_line::CommandLine;
-use crate::policy::tables::providers::{self, MirrorKind};
-use crate::policy::tables::words;
+use crate::policy::providers::{self, MirrorKind};
+use crate::policy::{CommandLine, Policy, Standing};
 use crate::redact::span::{Source, Span};
 use crate::syntax::cursor::Separator;
 use crate::syntax::outline::{self, Container, Line, Outline};
@@ -27,6 +26,12 @@ pub struct Positions {
     /// The value of the last `name` key, and its column, for the `value` that may follow it.
     pair_name: Vec<u8>,
     pair_column: Option<usize>,
+    /// The type of the resource being printed.
+    resource_type: String,
+    /// The column of an entry, such as `sensitive = true`, which says that the `value` after it is secret.
+    flag_column: Option<usize>,
+    /// The column of a `kind: Secret`, whose data may follow.
+    secret_column: Option<usize>,
     /// The items of a list so far, read as the words of a command.
     command: CommandLine,
 }
@@ -75,17 +80,30 @@ impl Positions {
                 return;
             }
             Line::Resource(resource_type) => {
-                let marked = self.announced.take().unwrap_or_default();
-                self.mirrored =
-                    providers::mirror(&line[resource_type]).map(|rule| Mirrored { rule, marked });
+                let (rule, marked) = (
+                    providers::mirror(&line[resource_type.clone()]),
+                    self.announced.take(),
+                );
+                self.mirrored = (rule.is_some() || marked.is_some()).then(|| Mirrored {
+                    rule,
+                    marked: marked.unwrap_or_default(),
+                });
+                self.resource_type = line[resource_type].to_str_lossy().into_owned();
                 return;
             }
             Line::Other => return,
         };
         if self.outline.is_at_top() {
             self.mirrored = None;
+            self.resource_type.clear();
         }
-        self.pair_column = self.pair_column.filter(|&named_at| named_at <= column);
+        for earlier in [
+            &mut self.pair_column,
+            &mut self.flag_column,
+            &mut self.secret_column,
+        ] {
+            *earlier = earlier.filter(|&earlier| earlier <= column);
+        }
         if self.is_of_no_interest(&line[column..], values) {
             return;
         }
@@ -106,7 +124,7 @@ impl Positions {
             is_text,
         };
         if self.mirrored.is_some() {
-            self.find_in_mirror(&row, report);
+            self.find_in_mirror(&row, values, report);
         }
 
         let is_paired =
@@ -114,8 +132,9 @@ impl Positions {
         if values.has_places() {
             self.find_placed(&row, is_paired, values, report);
         }
-        if !values.policy.makes_no_guess {
+        if values.policy.makes_guesses() {
             self.guess(&row, is_paired, values, report);
+            self.guess_flagged(&row, column, values, report);
             self.guess_in_command(&row, values, report);
         }
         if leaves::names_a_pair(row.key()) {
@@ -141,7 +160,8 @@ impl Positions {
         let may_be_of_pair = matches!(
             key.first().map(u8::to_ascii_lowercase),
             Some(b'n' | b'k' | b'v')
-        );
+        ) || key.starts_with(b"type")
+            || self.secret_column.is_some();
         let may_be_placed = || {
             let unclosed = &text[..text.len() - 1];
             unclosed.rfind_byte(b'"').is_none_or(|open| {
@@ -169,24 +189,29 @@ impl Positions {
         first
     }
 
-    fn find_in_mirror(&mut self, row: &Row, report: &mut impl FnMut(Span)) {
+    fn find_in_mirror(&mut self, row: &Row, values: &Values, report: &mut impl FnMut(Span)) {
         let Some(mirrored) = &mut self.mirrored else {
             return;
         };
-        let (path, _) = self.outline.path(row.key());
+        let path = self.outline.path(row.key());
         let in_list = self
             .outline
             .containers()
             .any(|(_, container)| container == Container::List);
         let rest = &row.line[row.entry.rest.clone()];
-        if let Some(below) = mirrored.in_original(&path) {
+        if let Some(copy) = mirrored.copy_of(&path) {
             if !row.is_text && rest.contains_str("(sensitive") && !rest.contains(&b'"') {
-                mirrored.saw_hidden(below);
+                mirrored.saw_hidden(&copy);
             } else if in_list {
                 row.values()
                     .for_each(|value| mirrored.saw_clear(&row.line[value]));
             }
-        } else if mirrored.hides(&path) {
+        } else if mirrored.hides(&path)
+            && !path
+                .iter()
+                .any(|key| values.policy.allowances().has_name(&key.to_str_lossy()))
+        {
+            let key = path.last().copied().unwrap_or_default();
             // In `ab=cd`, the first half is as likely the secret's as a key.
             let is_doubtful_key = row.entry.separator == Separator::Equals
                 && row.key().iter().any(u8::is_ascii_lowercase);
@@ -197,7 +222,7 @@ impl Positions {
                 if !(is_hidden_already
                     || pem::is_armour(text)
                     || mirrored.is_open(
-                        path.last().unwrap_or(&&[][..]),
+                        key,
                         &row.line[row
                             .values()
                             .last()
@@ -206,7 +231,9 @@ impl Positions {
                     )
                     || in_list && mirrored.is_clear(text))
                 {
-                    report(Span::new(value, Source::Mirror));
+                    // The legend names no key that may be half a secret.
+                    let named = if is_doubtful_key { path[0] } else { key };
+                    report(Span::new(value, Source::Mirror(values.key_number(named))));
                 }
             }
         }
@@ -223,12 +250,12 @@ impl Positions {
         let is_merged_mirror = self
             .mirrored
             .as_ref()
-            .is_some_and(|m| m.rule.kind == MirrorKind::Merged);
+            .is_some_and(|m| m.rule.is_some_and(|rule| rule.kind == MirrorKind::Merged));
         for value in row
             .values()
             .filter(|value| values.is_placed(&row.line[value.clone()]))
         {
-            let (mut path, document) = self.outline.path(if is_paired {
+            let mut path = self.outline.path(if is_paired {
                 &self.pair_name
             } else {
                 row.key()
@@ -236,9 +263,42 @@ impl Positions {
             if is_merged_mirror {
                 path.drain(..path.len().saturating_sub(1));
             }
-            let document = document.filter(|_| !is_merged_mirror);
-            if let Some(source) = values.placed(&path, document, &row.line[value.clone()]) {
+            if let Some(source) = values.placed(&path, &row.line[value.clone()]) {
                 report(Span::new(value, source));
+            }
+        }
+    }
+
+    /// A value whose neighbour, or whose resource's type, says that it is secret.
+    fn guess_flagged(
+        &mut self,
+        row: &Row,
+        column: usize,
+        values: &Values,
+        report: &mut impl FnMut(Span),
+    ) {
+        let key = row.key().to_str_lossy();
+        let is_in_data = self.secret_column.is_some_and(|kind| kind < column)
+            && self
+                .outline
+                .containers()
+                .any(|(key, _)| matches!(key, b"data" | b"stringData"));
+        let is_flagged = is_in_data
+            || key == "value" && self.flag_column == Some(column)
+            || Policy::type_flags_value(&self.resource_type, &key)
+                && self.outline.containers().count() == 1;
+        for value in row.values() {
+            let text = row.line[value.clone()].to_str_lossy();
+            if is_flagged {
+                values
+                    .guessed(row.key(), row.line, value, Standing::Flagged)
+                    .into_iter()
+                    .for_each(&mut *report);
+            } else if key == "kind" && self.secret_column.is_none_or(|kind| kind == column) {
+                self.secret_column = (text == "Secret").then_some(column);
+            } else if !row.is_text && Policy::flags_value(&key, &text) {
+                // Only Terraform's own notation has the keys in order, and a line between two items.
+                self.flag_column = Some(column);
             }
         }
     }
@@ -259,8 +319,8 @@ impl Positions {
             && let Some(secret) = self.command.read(&values.policy, word)
         {
             report(Span::new(
-                item.start + secret.start..item.start + secret.end,
-                Source::Guess("a password on a command line"),
+                item.start + secret.range.start..item.start + secret.range.end,
+                Source::shape("a password on a command line", secret.is_remembered),
             ));
             if !row.is_text && row.line.trim_ascii_start().starts_with(b"-") {
                 self.command = before;
@@ -278,7 +338,7 @@ impl Positions {
             _ if row.is_text => row.key(),
             _ => return,
         };
-        if !values.guesses(key) {
+        if !values.policy.guesses_under(&key.to_str_lossy()) {
             return;
         }
         for mut value in row.values() {
@@ -294,7 +354,7 @@ impl Positions {
             // The pair finder takes the value out of `NAME=value command`.
             let is_command = row.entry.separator == Separator::Equals
                 && !is_quoted
-                && precedes_a_command(&text.to_str_lossy());
+                && Policy::precedes_a_command(&text.to_str_lossy());
             let is_comment =
                 row.is_text && !is_quoted && matches!(text, [b'#'] | [b'#', b' ' | b'#', ..])
                     || row.entry.separator == Separator::None
@@ -304,29 +364,20 @@ impl Positions {
                 continue;
             }
             // Outside a heredoc, `token: it has expired` and `a.token: Reading...` are prose.
-            let is_prose = heredoc_key.is_none()
-                && !is_quoted
-                && (text.contains(&b' ')
-                    || text.ends_with(b"...")
-                    || words::is_common(&text.to_str_lossy()));
+            let standing = if heredoc_key.is_none() && !is_quoted {
+                Standing::RestOfLine
+            } else {
+                Standing::Value
+            };
             let is_string = row.is_text || is_quoted;
             let is_flow =
                 row.is_text && !is_quoted && matches!(text, [b'{', .., b'}'] | [b'"' | b'\'', ..]);
-            if is_string && !is_prose && !is_flow && !pem::is_armour(text) {
+            if is_string && !is_flow && !pem::is_armour(text) {
                 values
-                    .guessed(key, row.line, value)
+                    .guessed(key, row.line, value, standing)
                     .into_iter()
                     .for_each(&mut *report);
             }
         }
     }
-}
-
-/// Whether the words after the first are a command, not more of a passphrase.
-fn precedes_a_command(value: &str) -> bool {
-    value.split_once(' ').is_some_and(|(first, rest)| {
-        let is_plain =
-            |word: &str| word.chars().all(char::is_alphanumeric) && !words::is_program(word);
-        !first.chars().all(char::is_alphabetic) || !rest.split(' ').all(is_plain)
-    })
 }

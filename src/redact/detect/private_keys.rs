@@ -39,7 +39,7 @@ pub fn find(text: &[u8], pace: Pace, found: &mut Findings) {
                 let range = at + lead..at + lead + base64.len();
                 found
                     .spans
-                    .push(Span::new(range, Source::Caution("a private key")));
+                    .push(Span::new(range, Source::shape("a private key", false)));
             }
             at += line.len() + 1;
         }

@@ -5,33 +5,31 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use bstr::ByteSlice;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::{packed, private_keys};
-use crate::policy::command_line::CommandLine;
-use crate::policy::looks;
-use crate::policy::rules::Policy;
-use crate::policy::tables::commands::PASSWORD_FLAGS;
-use crate::policy::tables::tokens::{KEY_FILE_CLUES, TOKEN_SHAPES};
+use crate::policy::{
+    CommandLine, Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Policy, Standing, TOKENS,
+};
 use crate::redact::search::spotter::Spotter;
 use crate::redact::span::{Findings, Pace, Source, Span};
 use crate::syntax::node::range_in;
 use crate::syntax::{pem, url};
 
 const BEARER: &str = "Bearer ";
-const SHORTEST_BEARER: usize = 20;
 const LONGEST_CREDENTIALS: usize = 512;
 /// How far a token may start before the text that gives it away.
 const LONGEST_LEAD: usize = 128;
-/// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
-const FEWEST_DISTINCT: usize = 10;
 /// No more of an unfinished word is held for the sake of a token in it.
 const LONGEST_TOKEN: usize = 64 * 1024;
 const LONGEST_COMMAND: usize = 1024;
 
 #[derive(Clone, Copy)]
 enum Lead {
-    /// A row of `TOKEN_SHAPES`.
+    /// A row of `TOKENS`.
     Token(usize),
+    /// A row of `PASSWORD_PHRASES`.
+    Phrase(usize),
     Bearer,
     Url,
     Program,
@@ -43,19 +41,36 @@ struct Leads {
     finder: Spotter,
     leads: Vec<Lead>,
     /// Each is compiled when it is first needed.
-    tokens: Vec<OnceLock<regex::bytes::Regex>>,
+    patterns: Vec<OnceLock<Regex>>,
+}
+
+impl Leads {
+    fn pattern(&self, lead: usize, pattern: &str) -> &Regex {
+        self.patterns[lead].get_or_init(|| {
+            RegexBuilder::new(pattern)
+                .unicode(false)
+                .build()
+                .expect("a built-in pattern is valid")
+        })
+    }
 }
 
 static LEADS: LazyLock<Leads> = LazyLock::new(|| {
-    let tokens = TOKEN_SHAPES
+    let tokens = TOKENS
         .iter()
         .enumerate()
-        .map(|(row, (text, _))| (text.to_string(), Lead::Token(row)));
+        .map(|(row, token)| (token.clue.to_owned(), Lead::Token(row)));
+    let phrases = PASSWORD_PHRASES
+        .iter()
+        .enumerate()
+        .map(|(row, (clue, ..))| (clue.to_string(), Lead::Phrase(row)));
     let programs: BTreeSet<String> = PASSWORD_FLAGS
         .iter()
-        .map(|(program, ..)| format!("{program} "))
+        .flat_map(|(programs, ..)| programs.split(' '))
+        .map(|program| format!("{program} "))
         .collect();
     let (texts, leads): (Vec<String>, Vec<Lead>) = tokens
+        .chain(phrases)
         .chain([(BEARER.into(), Lead::Bearer), ("://".into(), Lead::Url)])
         .chain(programs.into_iter().map(|program| (program, Lead::Program)))
         .chain(KEY_FILE_CLUES.map(|clue| (clue.into(), Lead::KeyFile)))
@@ -64,8 +79,8 @@ static LEADS: LazyLock<Leads> = LazyLock::new(|| {
 
     Leads {
         finder: Spotter::new(texts, false),
+        patterns: leads.iter().map(|_| OnceLock::new()).collect(),
         leads,
-        tokens: TOKEN_SHAPES.iter().map(|_| OnceLock::new()).collect(),
     }
 });
 
@@ -92,11 +107,12 @@ pub fn find(
     let mut done = vec![0; LEADS.leads.len()];
     for (index, hit) in LEADS.finder.find(text) {
         let lead = LEADS.leads[index];
-        if hit.start < done[index] || !policy.guesses_shapes() && !matches!(lead, Lead::Packed) {
+        if hit.start < done[index] || !policy.makes_guesses() && !matches!(lead, Lead::Packed) {
             continue;
         }
         let read = match lead {
-            Lead::Token(row) => search.token(row, hit),
+            Lead::Token(row) => search.token(LEADS.pattern(index, TOKENS[row].pattern), hit),
+            Lead::Phrase(row) => search.phrase(LEADS.pattern(index, PASSWORD_PHRASES[row].1), hit),
             Lead::Bearer => search.bearer(hit),
             Lead::Url => search.url(hit),
             Lead::Program => search.command(hit),
@@ -111,13 +127,13 @@ pub fn find(
                 read.start.max(text.len().saturating_sub(LONGEST_TOKEN))
             });
         }
-        done[index] = if matches!(lead, Lead::Url) {
+        done[index] = if matches!(lead, Lead::Url | Lead::Phrase(_)) {
             0
         } else {
             read.end
         };
     }
-    if policy.guesses_shapes() {
+    if policy.makes_guesses() {
         private_keys::find(text, pace, &mut search.found);
         search.hold_begun_token();
     }
@@ -131,12 +147,50 @@ fn ends_word(byte: &u8) -> bool {
 /// Each method gives the stretch that it read.
 impl Search<'_> {
     fn report(&mut self, range: Range<usize>, what: &'static str) {
-        if self
-            .policy
-            .accepts_shape(&self.text[range.clone()].to_str_lossy())
-        {
-            self.found.spans.push(Span::new(range, Source::Guess(what)));
+        self.found
+            .spans
+            .push(Span::new(range, Source::shape(what, true)));
+    }
+
+    /// `start` is where the value that was guessed from starts.
+    fn report_guess(&mut self, start: usize, guess: Option<Guess>, what: &'static str) {
+        let span = |Guess {
+                        range,
+                        is_remembered,
+                    }| {
+            Span::new(
+                start + range.start..start + range.end,
+                Source::shape(what, is_remembered),
+            )
+        };
+        self.found.spans.extend(guess.map(span));
+    }
+
+    fn guess_password(&mut self, range: Range<usize>, standing: Standing, what: &'static str) {
+        let guess = self.policy.guess(
+            "password",
+            &self.text[range.clone()].to_str_lossy(),
+            standing,
+        );
+        let guess = guess.map(|guess| Guess {
+            range: 0..range.len(),
+            ..guess
+        });
+        self.report_guess(range.start, guess, what);
+    }
+
+    fn phrase(&mut self, pattern: &Regex, hit: Range<usize>) -> Range<usize> {
+        let nearby = hit.start.saturating_sub(LONGEST_LEAD)
+            ..self.text.len().min(hit.end + LONGEST_CREDENTIALS);
+        let mut read = hit.clone();
+        for phrase in pattern.captures_iter(&self.text[nearby.clone()]) {
+            if let Some(password) = phrase.iter().skip(1).flatten().next() {
+                let range = nearby.start + password.start()..nearby.start + password.end();
+                read.end = read.end.max(range.end);
+                self.guess_password(range, Standing::Argument, "a password in a statement");
+            }
         }
+        read
     }
 
     fn word_end(&self, from: usize) -> usize {
@@ -146,24 +200,15 @@ impl Search<'_> {
             .map_or(self.text.len(), |length| from + length)
     }
 
-    fn token(&mut self, row: usize, hit: Range<usize>) -> Range<usize> {
-        let (text, (_, shape)) = (self.text, TOKEN_SHAPES[row]);
+    fn token(&mut self, pattern: &Regex, hit: Range<usize>) -> Range<usize> {
+        let text = self.text;
         let before = text[..hit.start]
             .iter()
             .rev()
             .take(LONGEST_LEAD)
             .take_while(|byte| !ends_word(byte));
         let word = hit.start - before.count()..self.word_end(hit.end);
-        let compile = || {
-            regex::bytes::RegexBuilder::new(shape)
-                .unicode(false)
-                .build()
-                .expect("a built-in pattern is valid")
-        };
-        for token in LEADS.tokens[row]
-            .get_or_init(compile)
-            .captures_iter(&text[word.clone()])
-        {
+        for token in pattern.captures_iter(&text[word.clone()]) {
             let Some(secret) = token.iter().flatten().last() else {
                 continue;
             };
@@ -172,12 +217,7 @@ impl Search<'_> {
             let is_inside_word = text[..range.start]
                 .last()
                 .is_some_and(|b| b.is_ascii_alphanumeric() || hit.len() < 4 && b"-_".contains(b));
-            let distinct = secret
-                .as_bytes()
-                .iter()
-                .fold(0_u128, |seen, byte| seen | 1 << (byte & 127))
-                .count_ones();
-            if !is_inside_word && distinct as usize >= FEWEST_DISTINCT {
+            if !is_inside_word && self.policy.guesses_token(&secret.as_bytes().to_str_lossy()) {
                 self.report(range, "a well-known token");
             }
         }
@@ -189,7 +229,10 @@ impl Search<'_> {
         let body =
             &self.text[hit.end..hit.end + self.text[hit.end..].iter().take_while(is_part).count()];
         let end = hit.end + body.strip_suffix(b".").unwrap_or(body).len();
-        if body.len() >= SHORTEST_BEARER && looks::is_random(&body.to_str_lossy()) {
+        if self
+            .policy
+            .guesses_bearer(&self.text[hit.end..end].to_str_lossy())
+        {
             self.report(hit.end..end, "a bearer token");
         }
         hit.start..end
@@ -201,10 +244,8 @@ impl Search<'_> {
         let end = hit.end + rest.take_while(|&&b| b > b' ' && b != b'"').count();
         let password = url::password(&self.text[hit.end..end])
             .map(|range| hit.end + range.start..hit.end + range.end);
-        if let Some(range) = password
-            .filter(|range| !looks::stands_for_a_secret(&self.text[range.clone()].to_str_lossy()))
-        {
-            self.report(range, "a password in a URL");
+        if let Some(range) = password {
+            self.guess_password(range, Standing::Value, "a password in a URL");
         }
         hit.start..end
     }
@@ -239,12 +280,8 @@ impl Search<'_> {
             } else {
                 read
             };
-            if let Some(secret) = command.read(self.policy, word[..length].trim_end_matches(';')) {
-                self.report(
-                    start + secret.start..start + secret.end,
-                    "a password on a command line",
-                );
-            }
+            let guess = command.read(self.policy, word[..length].trim_end_matches(';'));
+            self.report_guess(start, guess, "a password on a command line");
         }
         read
     }
@@ -260,29 +297,11 @@ impl Search<'_> {
         let last_word = &self.text[self.text.len() - word..];
         if self.pace == Pace::Paused
             && word > 0
-            && TOKEN_SHAPES
+            && TOKENS
                 .iter()
-                .any(|(_, shape)| shape.as_bytes().starts_with(last_word))
+                .any(|token| token.pattern.as_bytes().starts_with(last_word))
         {
             self.found.hold_from(self.text.len() - word);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::TOKEN_SHAPES;
-
-    #[test]
-    fn every_token_shape_is_a_valid_expression() {
-        for (_, shape) in TOKEN_SHAPES {
-            assert!(
-                regex::bytes::RegexBuilder::new(shape)
-                    .unicode(false)
-                    .build()
-                    .is_ok(),
-                "{shape}"
-            );
         }
     }
 }

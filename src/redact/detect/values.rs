@@ -7,9 +7,9 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::policy::rules::Policy;
-use crate::policy::tables::{names, words};
-use crate::redact::span::{Source, Span};
+use crate::policy::{Policy, Standing};
+use crate::redact::legend::Legend;
+use crate::redact::span::{KeyNumber, Source, Span};
 use crate::store::secret::{Reach, Target};
 
 /// Keys with which plan JSON wraps the value of a variable, an output or an expression.
@@ -19,8 +19,7 @@ const WRAPPERS: &[&[u8]] = &[b"value", b"constant_value", b"default", b"before",
 struct Places {
     /// The secret that is this value under any secret-like key.
     under_secret_keys: Option<usize>,
-    /// The secret that is this value at the end of each path. A path that starts with an empty
-    /// key needs no name before it.
+    /// The secret that is this value at the end of each path.
     at_paths: FxHashMap<Vec<Vec<u8>>, usize>,
 }
 
@@ -28,15 +27,17 @@ struct Places {
 pub struct Values {
     pub policy: Arc<Policy>,
     replacement: String,
+    legend: Option<Arc<Legend>>,
     places: FxHashMap<Vec<u8>, Places>,
     pub own_names: BTreeSet<String>,
     longest_path: usize,
 }
 
 impl Values {
-    pub fn new(policy: Arc<Policy>, replacement: &str) -> Self {
+    pub fn new(policy: Arc<Policy>, replacement: &str, legend: Option<Arc<Legend>>) -> Self {
         Self {
             policy,
+            legend,
             replacement: replacement.to_owned(),
             places: FxHashMap::default(),
             own_names: BTreeSet::new(),
@@ -53,13 +54,14 @@ impl Values {
                 _ => continue,
             };
             let places = self.places.entry(text.as_bytes().to_vec()).or_default();
-            if is_named && !words::is_keyword(text) {
+            if is_named {
                 places.under_secret_keys.get_or_insert(target.secret);
             }
-            if is_named && names::is_generic(&keys[0]) {
+            if keys == [""] {
                 continue;
             }
-            self.own_names.extend(is_named.then(|| keys[0].clone()));
+            self.own_names
+                .extend(keys.first().filter(|_| keys.len() == 1).cloned());
             self.longest_path = self.longest_path.max(keys.len());
             let path = keys.iter().map(|key| key.as_bytes().to_vec()).collect();
             places.at_paths.entry(path).or_insert(target.secret);
@@ -78,21 +80,16 @@ impl Values {
         !begun.is_empty() && self.places.keys().any(|value| value.starts_with(begun))
     }
 
-    /// The secret that `value` is at `path`, of which `document` keys lie outside a document.
-    pub fn placed(&self, path: &[&[u8]], document: Option<usize>, value: &[u8]) -> Option<Source> {
+    /// The secret that `value` is at `path`.
+    pub fn placed(&self, path: &[&[u8]], value: &[u8]) -> Option<Source> {
         let places = self.places.get(value)?;
         let at = |keys: &[&[u8]]| {
             places
                 .at_paths
                 .get(&keys.iter().map(|key| key.to_vec()).collect::<Vec<_>>())
         };
-        let by_path = (1..=path.len().min(self.longest_path)).find_map(|length| {
-            let start = path.len() - length;
-            // One key alone, such as `region`, is no sign of a copy.
-            let is_telling = length > 1 || document == Some(start);
-            let unnamed = || at(&[&[&b""[..]], &path[start..]].concat()).filter(|_| is_telling);
-            at(&path[start..]).or_else(unnamed)
-        });
+        let by_path = (1..=path.len().min(self.longest_path))
+            .find_map(|length| at(&path[path.len() - length..]));
         let is_under_secret_key = || {
             path.last()
                 .is_some_and(|key| self.policy.is_secret_key(&key.to_str_lossy()))
@@ -103,31 +100,47 @@ impl Values {
         secret.map(Source::Secret)
     }
 
-    /// Whether some unknown value under `key` is masked.
-    pub fn guesses(&self, key: &[u8]) -> bool {
-        self.policy.guesses(&key.to_str_lossy())
+    pub fn key_number(&self, key: &[u8]) -> KeyNumber {
+        self.legend
+            .as_ref()
+            .map(|legend| legend.key_number(key))
+            .unwrap_or_default()
     }
 
     /// The secret in the value at `range`, which stands under `key`.
-    pub fn guessed(&self, key: &[u8], text: &[u8], range: Range<usize>) -> Option<Span> {
+    pub fn guessed(
+        &self,
+        key: &[u8],
+        text: &[u8],
+        range: Range<usize>,
+        standing: Standing,
+    ) -> Option<Span> {
         let value = text[range.clone()].to_str_lossy();
-        let start = self.policy.guess(&key.to_str_lossy(), &value)?.start;
-        let is_masked_already =
-            !self.replacement.is_empty() && value[start..].starts_with(&self.replacement);
-        (!is_masked_already).then(|| {
-            Span::new(
-                range.start + start..range.end,
-                Source::Guess("a value under a secret-like key"),
-            )
-        })
+        let guess = self.policy.guess(&key.to_str_lossy(), &value, standing)?;
+        let is_masked_already = !self.replacement.is_empty()
+            && value[guess.range.start..].starts_with(&self.replacement);
+        let source = Source::Guess {
+            what: "a value under a secret-like key",
+            key: self.key_number(key),
+            is_remembered: guess.is_remembered,
+        };
+        (!is_masked_already).then(|| Span::new(range.start + guess.range.start..range.end, source))
     }
 
     /// What is to be masked of a value under `key`, for whichever reason.
-    pub fn judge(&self, key: &[u8], text: &[u8], range: Range<usize>) -> Option<Span> {
-        match self.placed(&[key], None, &text[range.clone()]) {
-            Some(source) => Some(Span::new(range, source)),
-            None => self.guessed(key, text, range),
-        }
+    pub fn judge(
+        &self,
+        key: &[u8],
+        text: &[u8],
+        range: Range<usize>,
+        standing: Standing,
+    ) -> impl Iterator<Item = Span> + use<> {
+        let placed = self
+            .placed(&[key], &text[range.clone()])
+            .map(|source| Span::new(range.clone(), source));
+        placed
+            .into_iter()
+            .chain(self.guessed(key, text, range, standing))
     }
 
     /// As `judge`, for a value of a JSON document. The last key alone is the pair finder's job.
@@ -147,7 +160,7 @@ impl Values {
                 .take(self.longest_path + 1)
                 .collect();
             path.reverse();
-            if let Some(source) = self.placed(&path, Some(0), value) {
+            if let Some(source) = self.placed(&path, value) {
                 return Some(Span::new(range, source));
             }
         }
@@ -156,6 +169,6 @@ impl Values {
             .next_back()
             .is_some_and(|key| WRAPPERS.contains(&key));
         let key = meaningful.next_back().filter(|_| is_wrapped && is_string)?;
-        self.guessed(key, text, range)
+        self.guessed(key, text, range, Standing::Value)
     }
 }

@@ -22,6 +22,11 @@ impl Replacement {
         }
     }
 
+    /// For `--explain`.
+    pub fn numbered(&self, number: usize) -> Self {
+        Self::new(format!("{}[{number}]", self.text))
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -1,6 +1,7 @@
 //! Turns spans into output, keeping the line breaks, indentation and colours inside them.
 
 use super::replacement::Replacement;
+use crate::redact::legend::Legend;
 use crate::redact::span::{Source, Span, Style};
 use crate::redact::view::map;
 use crate::syntax::{line, pem};
@@ -75,13 +76,22 @@ impl Writer {
         from: usize,
         spans: &[Span],
         replacement: &Replacement,
+        legend: Option<&Legend>,
         sink: &mut impl Sink,
     ) {
         let mut at = from;
         for span in spans {
             self.text(&raw[at..span.range.start], sink);
             if !std::mem::replace(&mut self.is_in_span, true) {
-                sink.replacement(replacement.in_style(span.style), span.source);
+                let numbered =
+                    legend.map(|legend| replacement.numbered(legend.number(span.source)));
+                sink.replacement(
+                    numbered
+                        .as_ref()
+                        .unwrap_or(replacement)
+                        .in_style(span.style),
+                    span.source,
+                );
             }
             let masked = &raw[span.range.clone()];
             if matches!(span.style, Style::Text | Style::Unquoted) {

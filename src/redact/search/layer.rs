@@ -29,6 +29,7 @@ impl Layer {
             let (bounds, stretches) = match &target.reach {
                 Reach::Anywhere => (Bounds::None, &[][..]),
                 Reach::Leaves(stretches) => (Bounds::None, &stretches[..]),
+                Reach::QuotedLeaves(stretches) => (Bounds::Quoted, &stretches[..]),
                 Reach::Word => (Bounds::Word, &[][..]),
                 Reach::Line => (Bounds::Line, &[][..]),
                 Reach::Pieces | Reach::KeyPieces => {
@@ -40,7 +41,7 @@ impl Layer {
                     );
                     continue;
                 }
-                Reach::Named(_) | Reach::Copy(_) => continue,
+                Reach::Named(_) | Reach::Copy(_) | Reach::Withdrawn => continue,
             };
             let moved = |stretches: &[Stretch], view: &View| -> Vec<Stretch> {
                 let moved = |Stretch {

@@ -15,6 +15,8 @@ pub enum Bounds {
     None,
     Word,
     Line,
+    /// At the start of a string.
+    Quoted,
 }
 
 pub struct Needle {
@@ -97,6 +99,7 @@ impl Needle {
         let is_bounded = match self.bounds {
             Bounds::None => true,
             Bounds::Word => self.is_word_edge(text[..start].iter().rev().copied()),
+            Bounds::Quoted => text[..start].ends_with(b"\""),
             Bounds::Line => {
                 let nearby = &text[start.saturating_sub(512)..start];
                 let on_line = nearby.rsplit(|&b| b == b'\n').next().unwrap_or_default();
@@ -114,7 +117,7 @@ impl Needle {
         let end =
             after + matching_edge(self.trail().iter().copied(), text[after..].iter().copied());
         let is_bounded = match self.bounds {
-            Bounds::None => true,
+            Bounds::None | Bounds::Quoted => true,
             Bounds::Word => self.is_word_edge(text[end..].iter().copied()),
             Bounds::Line => matches!(text.get(end), None | Some(b'\n' | b'\r' | b'"')),
         };

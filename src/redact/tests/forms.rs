@@ -170,6 +170,7 @@ fn documents_give_up_their_secrets() {
         .masks("a «marigold» ci");
     knowing("Server=db;Database=shop;Password=marigold").masks("«marigold» shop");
     knowing("#!/bin/sh\nset -e\nexport API_TOKEN=marigold\napt-get update\n")
+        .in_the_open("apt-get update")
         .masks("«marigold»\n#!/bin/sh\napt-get update\n");
 }
 

@@ -38,7 +38,7 @@ fn release(heading: &str) -> String {
 
 #[test]
 fn a_sensitive_releases_mirror_keeps_its_keys_and_loses_its_values() {
-    marking("helm_release.web[\"a b\"]", &[])
+    marking("helm_release.web[\"a b\"]", &["metadata", "values"])
         .masks_slowly(&release("  # helm_release.web[\"a b\"] will be destroyed"))
         .masks(&release(
             "  # helm_release.new will be updated\n  # (moved from helm_release.web[\"a b\"])",
@@ -48,7 +48,7 @@ fn a_sensitive_releases_mirror_keeps_its_keys_and_loses_its_values() {
 #[test]
 fn another_releases_mirror_stays_readable() {
     let text = release("  # helm_release.web[\"c\"] will be destroyed").replace(['«', '»'], "");
-    marking("helm_release.web[\"a b\"]", &[]).masks(&text);
+    marking("helm_release.web[\"a b\"]", &["metadata", "values"]).masks(&text);
 }
 
 #[test]
@@ -98,6 +98,6 @@ fn a_very_long_mirrored_value_is_masked_to_its_end() {
         "# terraform_data.a:\nresource \"terraform_data\" \"a\" {{\n    output = \"{}\"\n    id = \"x\"\n}}",
         "word ".repeat(60_000)
     );
-    let masked = super::Stream::mask(&marking("terraform_data.a", &[]).redactor(), &text);
+    let masked = super::Stream::mask(&marking("terraform_data.a", &["output"]).redactor(), &text);
     assert!(!masked.contains("word") && masked.contains("id = \"x\""));
 }

@@ -10,11 +10,10 @@ mod streaming;
 use super::detect::patterns::Pattern;
 use super::masker::Masker;
 use super::output::replacement::Replacement;
-use super::redactor::{Manner, Redactor};
+use super::redactor::{OutputOptions, Redactor};
 use super::stream::Stream;
-use crate::policy::candidate::{Candidate, Claim, Report};
-use crate::policy::rules::Policy;
-use crate::policy::spelling::Spelled;
+use crate::hidden::Hidden;
+use crate::policy::{Allowances, Candidate, Claim, OpenLeaf, Policy, Report};
 use crate::store::secret::MirrorRule;
 use std::sync::Arc;
 
@@ -24,7 +23,7 @@ use serde_json::Value;
 const MARK: &str = "▒";
 
 #[derive(Default)]
-struct Setup {
+pub struct Setup {
     candidates: Vec<Candidate>,
     open: Vec<String>,
     mirrors: Vec<MirrorRule>,
@@ -49,21 +48,22 @@ impl Setup {
     }
 
     fn masker(&self) -> Arc<Masker> {
-        let mut policy = Policy {
-            makes_no_guess: self.makes_no_guess,
-            ..Policy::default()
-        };
-        self.open
-            .iter()
-            .for_each(|text| policy.spelling.add(&Spelled::Literal("other".into()), text));
-        let manner = Manner {
+        let policy = Policy::new(self.makes_no_guess, Allowances::default());
+        let open = self.open.iter().map(|text| OpenLeaf {
+            key: Some("other".into()),
+            text: Hidden::new(text.clone()),
+            is_shared: false,
+        });
+        let options = OutputOptions {
             patterns: self.patterns.clone(),
             replacement: Replacement::new(MARK.into()),
+            legend: None,
         };
-        let masker = Masker::new(policy, manner);
+        let masker = Masker::new(policy, options);
         masker
             .admit(Report {
                 candidates: self.candidates.clone(),
+                open_leaves: Some(open.collect()),
                 ..Report::default()
             })
             .unwrap();
@@ -101,6 +101,10 @@ impl Setup {
             }
         }
         whole
+    }
+
+    pub fn is_masked_as(&self, text: &str) -> bool {
+        Stream::mask(&self.redactor(), &text.replace(['«', '»'], "")) == expectation(text)
     }
 
     /// `text` with each `«…»` masked and nothing else.

@@ -11,10 +11,10 @@ fn ordinary_values_are_masked_only_under_their_name_or_a_secret_key() {
 }
 
 #[test]
-fn a_word_of_the_configuration_is_ordinary() {
-    let text = "image = \"postgres:16\"\nseed = \"«postgres»\"";
-    knowing("postgres").in_the_open("postgres:16").masks(text);
-    knowing("postgres").masks("image = \"«postgres»:16\"");
+fn a_public_word_is_ordinary() {
+    let text = "image = \"larch:16\"\nseed = \"«larch»\"";
+    knowing("larch").in_the_open("larch:16").masks(text);
+    knowing("larch").masks("image = \"«larch»:16\"");
 }
 
 #[test]
@@ -30,15 +30,17 @@ fn a_secret_is_not_found_across_spaces_that_it_lacks() {
 }
 
 #[test]
-fn the_settings_in_a_sensitive_object_stay_readable() {
+fn the_harmless_and_public_parts_of_a_sensitive_object_stay_readable() {
     let object =
         json!({"password": "marigold", "region": "eu-west-1", "port": 5432, "flavour": "mint"});
-    knowing(object).masks("«marigold» in eu-west-1:5432, mint\nregion = \"eu-west-1\"");
+    knowing(object)
+        .in_the_open("mint-tea")
+        .masks("«marigold» in eu-west-1:5432, mint\nregion = \"eu-west-1\"");
 }
 
 #[test]
-fn in_a_structure_with_no_plain_secret_any_unusual_value_may_be_it() {
-    knowing(json!({"alice": "marigold", "region": "north"})).masks("«marigold» north");
+fn any_other_part_may_be_the_secret() {
+    knowing(json!({"alice": "marigold", "region": "north"})).masks("«marigold» «north»");
     knowing(r#"{"foo":"SECRET"}"#).masks("foo «SECRET»");
 }
 
@@ -46,7 +48,7 @@ fn in_a_structure_with_no_plain_secret_any_unusual_value_may_be_it() {
 fn a_copy_of_a_document_keeps_its_keys() {
     knowing("db:\n  user: shop-rw\n  password: marigold\nreplicas: 2\n")
         .masks("+ a = <<-EOT\n    db:\n      user: «shop-rw»\n      password: «marigold»\n    replicas: «2»\nEOT")
-        .masks("+ a = jsonencode(\n  {\n    + db = {\n      + user = \"«shop-rw»\"\n    }\n    + user = \"shop-rw\"\n  }\n)")
+        .masks("+ a = jsonencode(\n  {\n    + db = {\n      + user = \"«shop-rw»\"\n    }\n    + replicas = 2\n  }\n)")
         .masks("+ b = <<-EOT\n    replicas: 2\nEOT");
 }
 

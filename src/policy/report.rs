@@ -10,21 +10,14 @@ use crate::store::secret::MirrorRule;
 #[derive(Default)]
 pub struct Report {
     pub candidates: Vec<Candidate>,
-    pub mirrors: Vec<MirrorSighting>,
-    /// The marked values that a plan changes.
-    pub rewrites: Vec<Rewrite>,
-}
-
-impl Report {
-    pub fn add(&mut self, candidate: Candidate) {
-        self.candidates.push(candidate);
-    }
+    pub mirrors: Vec<MirrorReport>,
+    /// All that Terraform rightly prints in the clear. It takes the place of an earlier report's.
+    pub open_leaves: Option<Vec<OpenLeaf>>,
 }
 
 #[derive(Clone)]
 pub struct Candidate {
     pub claim: Claim,
-    pub extent: Extent,
     /// For people: where it was found.
     pub origin: Hidden<String>,
     /// The variable, attribute or key that holds the value.
@@ -45,7 +38,6 @@ impl Candidate {
     ) -> Self {
         Self {
             claim,
-            extent: Extent::All,
             origin: Hidden::new(origin.into()),
             name: Hidden::new(name.to_owned()),
             route: Hidden::default(),
@@ -55,96 +47,91 @@ impl Candidate {
     }
 
     pub fn at(self, address: impl Into<String>) -> Self {
-        Self {
-            address: Hidden::new(address.into()),
-            ..self
-        }
+        let address = Hidden::new(address.into());
+        Self { address, ..self }
     }
 
     pub fn through<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Self {
-        Self {
-            route: Hidden::new(names.into_iter().map(str::to_owned).collect()),
-            ..self
-        }
-    }
-
-    pub fn with_extent(self, extent: Extent) -> Self {
-        Self { extent, ..self }
+        let route = Hidden::new(names.into_iter().map(str::to_owned).collect());
+        Self { route, ..self }
     }
 
     pub fn with_value(&self, value: impl Into<Value>) -> Self {
+        let value = Hidden::new(value.into());
         Self {
-            value: Hidden::new(value.into()),
+            value,
             ..self.clone()
         }
     }
 }
 
 /// What a source saw.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub enum Claim {
     /// The user named it with an option.
     Given,
+    /// As `Given`, for a file: a document, or one secret on each line.
+    GivenFile,
     /// The configuration calls it sensitive, ephemeral or write-only.
     Declared,
+    /// It went into a declared text, alone or among other inputs.
+    Input { is_alone: bool },
     /// It is in a store, whose schema marks all that it holds.
     Stored(StoreEntry),
-    /// A state or plan marks it, and does not say why.
-    Recorded(Makeup),
-    /// Another state's output, whose mark could not be read.
-    Foreign,
+    /// A state or plan marks it.
+    Marked(MarkCause),
     /// Nothing marks it.
     Unmarked,
-    /// A detector's guess masked it in the output.
-    Masked,
+    /// It is all the arguments of a block, and its name is the block's type.
+    Arguments,
+    /// A detector has guessed it in the output.
+    Guessed,
     /// It is text about a resource that receives a secret which is not held.
     Echo,
     /// It is a line of a file that does not parse, with values at these places.
     Mistyped(Vec<Range<usize>>),
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Hash)]
 pub struct StoreEntry {
     /// The entry's own name, such as a parameter's path. Empty if it has none.
-    pub label: Hidden<String>,
+    pub name: Hidden<String>,
     /// Its resource says that it is not encrypted.
     pub is_plain: bool,
-    /// The keys into which the configuration puts a secret.
-    pub fed: Vec<String>,
+    /// The keys inside it under which the configuration puts a secret.
+    pub secret_keys: Vec<String>,
 }
 
-/// How the configuration makes a marked value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Makeup {
+/// Why a value is marked, as far as the configuration says.
+#[derive(Clone, PartialEq, Hash)]
+pub enum MarkCause {
     Unknown,
-    /// A secret goes into a part of it.
-    Composed,
     /// It is a secret as a whole.
     Whole,
+    /// It is a member of a secret.
+    Part,
+    /// Something marked went into it. Secrets went under these keys, or into its text if one is empty.
+    Inside(Vec<String>),
 }
 
-/// How much of a value the claim is about.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
-    /// The value and, as far as the policy goes, its parts.
-    All,
-    /// Only the parts that have a secret-like key or look generated.
-    KnownParts,
+/// A text in a resource or output that nothing marks, and into which no secret flows.
+pub struct OpenLeaf {
+    /// `None` for a name: of a block, an instance or a key.
+    pub key: Option<String>,
+    pub text: Hidden<String>,
+    /// What it was made of may also go into a secret or a hidden value.
+    pub is_shared: bool,
 }
 
-/// A resource that copies a sensitive attribute into an unmarked one.
+/// A resource that copies a marked attribute into an unmarked one.
 #[derive(Default)]
-pub struct MirrorSighting {
-    /// Without its open leaves, which the policy finds.
+pub struct MirrorReport {
+    /// Without its paths and open leaves, which the policy finds.
     pub rule: MirrorRule,
-    /// The values that are copied. An unmarked one has no makeup.
-    pub originals: Vec<(Hidden<Value>, Option<Makeup>)>,
-    /// The copy, where it is one text, and its address.
-    pub copy: Option<Candidate>,
-}
-
-pub struct Rewrite {
-    pub old: Hidden<Value>,
-    pub new: Hidden<Value>,
-    pub makeup: Makeup,
+    /// Each marked value, and the path of its copy.
+    pub marked: Vec<(Candidate, Vec<String>)>,
+    /// Unmarked values that the copy has too.
+    pub unmarked: Vec<Hidden<Value>>,
+    /// The copy, where it is one text that merges them all.
+    pub merged: Option<Candidate>,
 }

@@ -1,0 +1,305 @@
+//! Picking from lists and objects, and the functions that rearrange them. Each member keeps its trace.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::traces::{Link, Trace};
+use super::values::{Shape, Traced, Values};
+use crate::config::tree::{Expr, to_value};
+use crate::value::scalar_text;
+
+/// How many steps into a resource's attribute a reference is told apart.
+const MOST_STEPS: usize = 2;
+
+/// A member with its key, which is `None` where it is not known.
+pub struct Member {
+    pub key: Option<Value>,
+    pub value: Traced,
+}
+
+impl Values {
+    /// The member at `key`. Under an unknown key, it may be any member.
+    pub(super) fn pick(&mut self, collection: Traced, key: Option<&str>) -> Traced {
+        self.map(collection, |values, collection| {
+            let shape = Arc::clone(values.shape(collection));
+            let found = match (&*shape, key) {
+                (Shape::Object(entries, rest), Some(key)) => {
+                    entries.get(key).into_iter().chain(rest).copied().collect()
+                }
+                (Shape::List(items, None), Some(key)) => Vec::from_iter(
+                    key.parse()
+                        .ok()
+                        .and_then(|index: usize| items.get(index))
+                        .copied(),
+                ),
+                (Shape::Object(..) | Shape::List(..), _) => {
+                    let all = shape.members();
+                    if let Err(limit) = values.spend_on(all.len()) {
+                        return values.failed(limit, &[collection]);
+                    }
+                    // An unknown key may also be one that it lacks.
+                    [all, vec![values.make(Shape::Missing, Trace::NONE)]].concat()
+                }
+                (Shape::Resource(reference, true), _) => {
+                    vec![values.resource(reference.clone(), false)]
+                }
+                (Shape::Resource(reference, false), Some(key))
+                    if reference.steps.len() < MOST_STEPS =>
+                {
+                    let mut reference = reference.clone();
+                    reference.steps.push(key.to_owned());
+                    vec![values.resource(reference, false)]
+                }
+                (Shape::Resource(..) | Shape::Unknown, _) => {
+                    return values.made_from(Shape::Unknown, Link::Member, &[collection]);
+                }
+                _ => Vec::new(),
+            };
+            let found = values.one_of(found);
+            values.member_of(collection, found)
+        })
+    }
+
+    pub(super) fn index(&mut self, collection: Traced, key: Traced) -> Traced {
+        self.map(key, |values, key| {
+            let text = values.text(key).map(str::to_owned);
+            let member = values.pick(collection, text.as_deref());
+            values.with_marks_of(member, &[key])
+        })
+    }
+
+    /// The members of a collection that is no choice of several.
+    pub(super) fn entries(&mut self, collection: Traced) -> Vec<Member> {
+        let shape = Arc::clone(self.shape(collection));
+        let (known, rest): (Vec<(Value, Traced)>, _) = match &*shape {
+            Shape::List(items, rest) => {
+                let items = items.iter().enumerate();
+                (
+                    items.map(|(index, item)| (index.into(), *item)).collect(),
+                    rest,
+                )
+            }
+            Shape::Object(entries, rest) => {
+                let entries = entries.iter();
+                (
+                    entries
+                        .map(|(key, item)| (key.as_str().into(), *item))
+                        .collect(),
+                    rest,
+                )
+            }
+            Shape::Scalar(_) | Shape::Missing => return Vec::new(),
+            _ => {
+                let value = self.pick(collection, None);
+                return vec![Member { key: None, value }];
+            }
+        };
+        if let Err(limit) = self.spend_on(known.len()) {
+            let value = self.failed(limit, &[collection]);
+            return vec![Member { key: None, value }];
+        }
+        let known = known.into_iter().map(|(key, value)| (Some(key), value));
+        let all = known.chain(rest.map(|rest| (None, rest)));
+        all.map(|(key, value)| Member {
+            key,
+            value: self.member_of(collection, value),
+        })
+        .collect()
+    }
+
+    /// A member's key as a value. It has the marks of its collection, but not those of any member.
+    pub(super) fn key_of(&mut self, collection: Traced, member: &Member) -> Traced {
+        match &member.key {
+            Some(key) => {
+                let key = self.of_json(key, true);
+                self.member_of(collection, key)
+            }
+            None => self.unknown(&[collection]),
+        }
+    }
+
+    fn rest_of(&mut self, members: &[Member]) -> Option<Traced> {
+        let rest: Vec<Traced> = members
+            .iter()
+            .filter(|member| member.key.is_none())
+            .map(|member| member.value)
+            .collect();
+        (!rest.is_empty()).then(|| self.one_of(rest))
+    }
+
+    pub(super) fn list(&mut self, members: Vec<Member>) -> Traced {
+        let rest = self.rest_of(&members);
+        let known = members.iter().filter(|member| member.key.is_some());
+        self.make(
+            Shape::List(known.map(|member| member.value).collect(), rest),
+            Trace::NONE,
+        )
+    }
+
+    /// `combine` makes one value of those that share a key.
+    pub(super) fn object(
+        &mut self,
+        members: Vec<Member>,
+        combine: fn(&mut Self, Vec<Traced>) -> Traced,
+    ) -> Traced {
+        let (rest, mut groups) = (
+            self.rest_of(&members),
+            BTreeMap::<String, Vec<Traced>>::new(),
+        );
+        for Member { key, value } in members {
+            if let Some(key) = key.as_ref().and_then(scalar_text) {
+                groups.entry(key.to_owned()).or_default().push(value);
+            }
+        }
+        let entries = groups
+            .into_iter()
+            .map(|(key, group)| (key, combine(self, group)));
+        let shape = Shape::Object(entries.collect(), rest);
+        self.make(shape, Trace::NONE)
+    }
+
+    pub(super) fn tuple(&mut self, items: Vec<Traced>) -> Traced {
+        self.make(Shape::List(items, None), Trace::NONE)
+    }
+
+    fn flattened(&mut self, member: Member, flat: &mut Vec<Member>) {
+        for value in self.choices(member.value) {
+            let key = member.key.clone().filter(|_| value.id == member.value.id);
+            match **self.shape(value) {
+                Shape::List(..) => {
+                    for inner in self.entries(value) {
+                        let key = inner.key.filter(|_| key.is_some());
+                        self.flattened(Member { key, ..inner }, flat);
+                    }
+                }
+                Shape::Unknown | Shape::Resource(..) => flat.push(Member { key: None, value }),
+                _ => flat.push(Member { key, value }),
+            }
+        }
+    }
+
+    /// `None` for any other function. No argument is a choice of several.
+    pub(super) fn call_on_collections(
+        &mut self,
+        function: &str,
+        arguments: &[Traced],
+    ) -> Option<Traced> {
+        let mut all_entries = || -> Vec<Member> {
+            arguments
+                .iter()
+                .flat_map(|argument| self.entries(*argument))
+                .collect()
+        };
+        Some(match (function, arguments) {
+            ("merge", _) => {
+                let members = all_entries();
+                self.object(members, |_, group| group[group.len() - 1])
+            }
+            ("concat" | "values", _) => {
+                let members = all_entries();
+                self.list(members)
+            }
+            ("keys", &[object]) => {
+                let members = all_entries().into_iter();
+                let keys = members.map(|member| Member {
+                    value: self.key_of(object, &member),
+                    ..member
+                });
+                let keys = keys.collect();
+                self.list(keys)
+            }
+            ("flatten", [_]) => {
+                let mut flat = Vec::new();
+                all_entries()
+                    .into_iter()
+                    .for_each(|member| self.flattened(member, &mut flat));
+                self.list(flat)
+            }
+            ("zipmap", &[keys, items]) => {
+                let members = self
+                    .entries(items)
+                    .into_iter()
+                    .map(|Member { key, value }| {
+                        let key = self.pick(keys, key.as_ref().and_then(scalar_text));
+                        let value = self.with_marks_of(value, &[key]);
+                        Member {
+                            key: self.text(key).map(Value::from),
+                            value,
+                        }
+                    });
+                let members = members.collect();
+                self.object(members, Self::one_of)
+            }
+            ("length", &[collection]) => {
+                let length = match &**self.shape(collection) {
+                    Shape::List(items, None) => items.len(),
+                    Shape::Object(entries, None) => entries.len(),
+                    _ => return None,
+                };
+                let length = self.of_json(&length.into(), false);
+                self.with_marks_of(length, &[collection])
+            }
+            ("contains", &[list, wanted]) => {
+                let members = self.entries(list);
+                let texts: Option<Vec<&str>> = members
+                    .iter()
+                    .map(|member| self.text(member.value))
+                    .collect();
+                let is_in = texts?.contains(&self.text(wanted)?);
+                self.made_from(Shape::Scalar(is_in.into()), Link::MarksOnly, arguments)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Fills in the `optional()` attributes of a variable's type.
+    pub(super) fn with_optional_attributes(&mut self, value: Traced, kind: &Expr) -> Traced {
+        let Expr::Call(name, arguments) = kind else {
+            return value;
+        };
+        self.map(value, |values, value| {
+            let (shape, bare) = (
+                Arc::clone(values.shape(value)),
+                Traced {
+                    trace: Trace::NONE,
+                    ..value
+                },
+            );
+            let filled = match (&**name, &arguments[..], &*shape) {
+                ("optional", [kind, default], Shape::Scalar(Value::Null)) => {
+                    let default = values.of_json(&to_value(default), true);
+                    values.with_optional_attributes(default, kind)
+                }
+                ("optional", [kind, ..], _) => return values.with_optional_attributes(value, kind),
+                ("object", [Expr::Object(attributes)], Shape::Object(entries, rest)) => {
+                    let mut entries = entries.clone();
+                    for (key, kind) in attributes {
+                        let key = key.as_str().unwrap_or_default();
+                        let given = entries
+                            .get(key)
+                            .copied()
+                            .unwrap_or_else(|| values.of_json(&Value::Null, false));
+                        entries
+                            .insert(key.to_owned(), values.with_optional_attributes(given, kind));
+                    }
+                    values.make(Shape::Object(entries, *rest), Trace::NONE)
+                }
+                ("map" | "list" | "set", [kind], Shape::Object(..) | Shape::List(..)) => {
+                    let mut members = values.entries(bare);
+                    for member in &mut members {
+                        member.value = values.with_optional_attributes(member.value, kind);
+                    }
+                    if name == "map" {
+                        values.object(members, Self::one_of)
+                    } else {
+                        values.list(members)
+                    }
+                }
+                _ => return value,
+            };
+            values.within(value, filled)
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Works out every block of every module instance, without running anything.
+//!
+//! Each leaf of a value has a trace, which leads back to the texts, resources and marks that it
+//! came from. Values share their parts, so handing on a large map or picking from it copies nothing.
+//! What only a run can tell is unknown, and keeps its trace.
+
+mod blocks;
+mod collections;
+mod expressions;
+mod names;
+mod scalars;
+#[cfg(test)]
+mod tests;
+mod traces;
+mod values;
+
+pub use blocks::{Evaluated, Instance, evaluate};
+pub use expressions::{Inputs, Marked, MarkedBy};
+pub use traces::{Link, Reference, Trace, Traces};
+pub use values::{Certainty, MadeBy, Shape, Traced, Values};

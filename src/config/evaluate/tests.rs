@@ -1,0 +1,184 @@
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Evaluated, Inputs, Link, evaluate};
+use crate::config::assignments::{Assignments, Given};
+use crate::config::modules;
+
+fn evaluated<T>(files: &[(&str, &str)], given: Value, look: impl FnOnce(&Evaluated) -> T) -> T {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let modules = modules::load(folder.path(), folder.path(), false).unwrap();
+    let assign = |(name, value): (&String, &Value)| {
+        (
+            name.clone(),
+            vec![Given {
+                source: String::new(),
+                value: value.clone(),
+            }],
+        )
+    };
+    let given: Assignments = given.as_object().unwrap().iter().map(assign).collect();
+    let inputs = Inputs {
+        given: &given,
+        may_be_incomplete: false,
+        is_marked: &|_| false,
+    };
+    look(&evaluate(&modules, inputs, |_| false).unwrap())
+}
+
+/// The value of `expression` in this run, or null.
+fn value_of(expression: &str) -> Value {
+    let text = format!(
+        r#"variable "mode" {{ default = "old" }}
+           variable "app" {{ type = object({{ name = string, secure = optional(bool, true) }}) }}
+           module "m" {{
+             source   = "./m"
+             for_each = {{ a = 1, b = 2 }}
+             size     = each.value
+           }}
+           output "it" {{ value = {expression} }}"#
+    );
+    let files = [
+        ("main.tf", &*text),
+        (
+            "m/main.tf",
+            "variable \"size\" {}\noutput \"twice\" { value = var.size * 2 }",
+        ),
+        ("list.tftpl", "%{ for word in words }${word};%{ endfor }"),
+    ];
+    evaluated(
+        &files,
+        json!({"mode": "new", "app": {"name": "shop"}}),
+        |Evaluated {
+             values, instances, ..
+         }| {
+            let output = instances
+                .iter()
+                .find(|instance| &*instance.address == "output.it")
+                .unwrap();
+            values
+                .known_json(values.get(output.arguments, "value").unwrap())
+                .unwrap_or_default()
+        },
+    )
+}
+
+#[test]
+fn expressions_have_the_values_that_terraform_gives_them() {
+    for (expression, wanted) in [
+        (r#"var.mode == "new" ? "a" : "b""#, json!("a")),
+        (r#"var.app.secure && !false"#, json!(true)),
+        (r#"try(var.app.absent, "b")"#, json!("b")),
+        (
+            r#"{ for k, v in { a = "x", b = "y" } : upper(k) => trimspace(" ${v}") if v != "y" }"#,
+            json!({"A": "x"}),
+        ),
+        (
+            r#"merge([{ a = 1 }, { a = 2, b = 3 }]...)"#,
+            json!({"a": 2, "b": 3}),
+        ),
+        (r#"flatten([[1], [2, [3]]])"#, json!([1, 2, 3])),
+        (r#"[{ a = 1 }, { a = 2 }][*].a"#, json!([1, 2])),
+        (r#"jsondecode(jsonencode({ a = "b" })).a"#, json!("b")),
+        (
+            r#"templatefile("list.tftpl", { words = ["a", "b"] })"#,
+            json!("a;b;"),
+        ),
+        (r#"module.m["b"].twice"#, json!(4)),
+        (
+            r#"(can(tostring(acme_a.b.c)) ? "x" : "y") == "z""#,
+            json!(false),
+        ),
+    ] {
+        assert_eq!(value_of(expression), wanted, "{expression}");
+    }
+}
+
+#[test]
+fn a_condition_that_only_a_run_can_tell_decides_nothing() {
+    for condition in [
+        "acme_a.b.c",
+        r#"try(acme_a.b.c, false)"#,
+        r#"(acme_a.b.c ? "x" : "y") == "x""#,
+        r#"length(distinct([1, 1])) == 2"#,
+        r#"length([for v in [1] : v if acme_a.b.c]) == 1"#,
+        r#"merge({ a = true }, acme_a.b.c).a"#,
+        r#"1 == "1""#,
+    ] {
+        assert_eq!(
+            value_of(&format!("{condition} ? 1 : 2")),
+            Value::Null,
+            "{condition}"
+        );
+    }
+}
+
+#[test]
+fn each_leaf_keeps_its_own_trace_through_loops_and_functions() {
+    let text = r#"locals { all = { for k, v in { a = acme_a.b.word, b = "x" } : k => lower(v) } }
+                  resource "acme_c" "d" {
+                    first  = values(local.all)[0]
+                    second = lookup(local.all, "b", "y")
+                  }"#;
+    evaluated(
+        &[("main.tf", text)],
+        json!({}),
+        |Evaluated {
+             values, instances, ..
+         }| {
+            let arguments = instances
+                .iter()
+                .find(|instance| instance.block.kind == "resource")
+                .unwrap()
+                .arguments;
+            let reads_resource = |name| {
+                let mut upstream = values.traces.upstream(
+                    values.traces_of(values.get(arguments, name).unwrap()),
+                    |_| true,
+                );
+                upstream.any(|trace| matches!(values.traces.link(trace), Link::Resource(_)))
+            };
+            assert_eq!(["first", "second"].map(reads_resource), [true, false]);
+        },
+    );
+}
+
+#[test]
+fn picking_from_a_large_map_in_each_instance_takes_linear_work() {
+    let text = r#"variable "users" {}
+                  resource "acme_user" "all" {
+                    for_each = var.users
+                    word     = sensitive(var.users[each.key].word)
+                  }"#;
+    let work = |count: usize| {
+        let users: Value = (0..count)
+            .map(|number| {
+                (
+                    format!("user{number}"),
+                    json!({"word": format!("word{number}")}),
+                )
+            })
+            .collect();
+        evaluated(
+            &[("main.tf", text)],
+            json!({ "users": users }),
+            |evaluated| {
+                assert_eq!(evaluated.marked.len(), count);
+                evaluated
+                    .values
+                    .traces
+                    .iter()
+                    .map(|(.., inputs)| 1 + inputs.len())
+                    .sum::<usize>()
+            },
+        )
+    };
+    assert!(work(2000) <= 21 * work(100));
+}

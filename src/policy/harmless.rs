@@ -1,0 +1,25 @@
+//! Values that can't be credentials.
+
+use super::tables::words;
+use super::{looks, names, shapes};
+
+/// No id, host or image is longer.
+const LONGEST: usize = 2048;
+
+/// That the key does not say secret is for the caller to know.
+pub fn is_harmless(key: &str, text: &str) -> bool {
+    let is_one = |text: &str| {
+        looks::is_trivial(text)
+            || words::is_well_known(text)
+            || !text.contains(char::is_alphanumeric) && text.len() <= 2
+            || shapes::HARMLESS.matches(key, text)
+            || names::is_id(key) && shapes::IDS.matches(key, text)
+    };
+    let is_list = || {
+        text.contains(',')
+            && text
+                .split(',')
+                .all(|item| !item.is_empty() && is_one(item.trim()))
+    };
+    text.len() <= LONGEST && (is_one(text) || is_list())
+}

@@ -1,0 +1,181 @@
+//! What the name of a variable or key says about its value.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::allowances::Allowances;
+pub use super::tables::names::Weight;
+use super::tables::names::{
+    self, DESCRIBING, NAMING, QUALIFIERS, RUN_TOGETHER, SECRET_NAMES, SWITCHES, has,
+};
+
+/// The key of a value, with what the keys above it pass down.
+#[derive(Clone, Copy, Default)]
+pub struct Key<'a> {
+    pub name: &'a str,
+    pub weight: Weight,
+    pub is_allowed: bool,
+}
+
+impl<'a> Key<'a> {
+    pub fn new(name: &'a str, allowances: &Allowances) -> Self {
+        Self::default().below(name, allowances)
+    }
+
+    /// In `passwords = { db = … }`, the inner key says secret too, but `host` or `port` would not.
+    pub fn below(self, name: &'a str, allowances: &Allowances) -> Self {
+        let inherits =
+            self.weight.says_secret() && !ends_in(name, NAMING) && !ends_in(name, names::AMOUNTS);
+        Self {
+            name,
+            weight: weigh(name).max(if inherits { self.weight } else { Weight::None }),
+            is_allowed: self.is_allowed || allowances.has_name(name),
+        }
+    }
+
+    pub fn at_least(self, weight: Weight) -> Self {
+        let weight = self.weight.max(weight);
+        Self { weight, ..self }
+    }
+}
+
+/// The words of a name in snake, kebab, dotted or camel case, in lower case.
+pub fn words(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for chunk in name.split(|c: char| !c.is_ascii_alphanumeric()) {
+        let (bytes, mut start) = (chunk.as_bytes(), 0);
+        for at in 1..=bytes.len() {
+            let starts_word = at == bytes.len()
+                || bytes[at].is_ascii_uppercase()
+                    && (!bytes[at - 1].is_ascii_uppercase()
+                        || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
+            if starts_word {
+                words.push(chunk[start..at].to_ascii_lowercase());
+                start = at;
+            }
+        }
+    }
+    words
+}
+
+pub fn ends_in(name: &str, table: &str) -> bool {
+    words(name).last().is_some_and(|last| has(table, last))
+}
+
+/// Whether the key says name, id or setting.
+pub fn is_naming(name: &str) -> bool {
+    (ends_in(name, NAMING) || is_id(name)) && weigh(name) == Weight::None
+}
+
+/// `tenant_id`, but not `secret_id` or `token_id`, which may unlock something.
+pub fn is_id(name: &str) -> bool {
+    ends_in(name, names::IDS) && !words(name).iter().any(|word| has(names::UNLOCKING, word))
+}
+
+/// Every name with any weight holds one of these, in some letter case.
+pub fn name_clues() -> &'static [&'static str] {
+    static CLUES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let weighty = SECRET_NAMES.iter().filter(|row| row.weight != Weight::None);
+        let of_rows = weighty.flat_map(|row| {
+            if row.after.is_empty() {
+                row.last
+            } else {
+                row.after
+            }
+            .split(' ')
+            .map(move |word| (word, row))
+        });
+        let alone: Vec<&str> = SECRET_NAMES
+            .iter()
+            .filter(|row| row.after.is_empty())
+            .flat_map(|row| row.last.split(' '))
+            .collect();
+        // A row of two words needs a clue of its own only if its last word is none.
+        let needed = of_rows.filter(|(_, row)| {
+            row.after.is_empty() || !row.last.split(' ').all(|last| alone.contains(&last))
+        });
+        let mut all: Vec<&str> = needed
+            .map(|(word, _)| word)
+            .chain(RUN_TOGETHER.iter().flat_map(|row| row.last.split(' ')))
+            .collect();
+        all.sort_unstable();
+        all.dedup();
+        let holds_no_other = |clue: &&str| {
+            all.iter()
+                .all(|other| other == clue || !clue.contains(other))
+        };
+        all.iter().copied().filter(holds_no_other).collect()
+    });
+    &CLUES
+}
+
+pub fn weigh(name: &str) -> Weight {
+    static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let built = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(name_clues());
+        built.expect("the clues are few")
+    });
+    // The shell's own variables, and Terraform's for a registry's token.
+    if !CLUES.is_match(name) || matches!(name, "PWD" | "OLDPWD") {
+        return Weight::None;
+    } else if name.starts_with("TF_TOKEN_") {
+        return Weight::Password;
+    }
+    let all = words(name);
+    let all: Vec<&str> = all
+        .iter()
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()))
+        .collect();
+    let mut words = &all[..];
+    while let [before @ .., last] = words
+        && weigh_end(words).is_none()
+        && (has(QUALIFIERS, last) || matches!(*last, "" | "v"))
+    {
+        words = before;
+    }
+    let describes = |last: &&str| {
+        [NAMING, DESCRIBING, names::AMOUNTS, names::IDS]
+            .iter()
+            .any(|table| has(table, last))
+    };
+    match weigh_end(words) {
+        // A weak password can be had from its hash, but a key can't.
+        Some(weight) if all.last() == Some(&"hash") && weight != Weight::Password => Weight::None,
+        _ if words.contains(&"public")
+            && words.last().is_some_and(|last| last.starts_with("key")) =>
+        {
+            Weight::None
+        }
+        _ if words.first() == Some(&"checksum") => Weight::None,
+        Some(weight) if words.len() > 1 && has(SWITCHES, words[0]) => weight.min(Weight::Hint),
+        Some(weight) => weight,
+        // `BEARER_TOKEN_BEDROCK`, but not `token_url`.
+        None if words.last().is_some_and(describes) => Weight::None,
+        None if (1..words.len())
+            .any(|end| weigh_end(&words[..end]).is_some_and(Weight::says_secret)) =>
+        {
+            Weight::Hint
+        }
+        None => Weight::None,
+    }
+}
+
+fn weigh_end(words: &[&str]) -> Option<Weight> {
+    let (last, before) = words.split_last()?;
+    let mut whole = SECRET_NAMES.iter().filter(|row| has(row.last, last));
+    let whole = whole.find(|row| {
+        row.after.is_empty() || before.last().is_some_and(|before| has(row.after, before))
+    });
+    let run_together = || {
+        RUN_TOGETHER.iter().find(|row| {
+            let mut starts = row
+                .last
+                .split(' ')
+                .filter_map(|ending| last.strip_suffix(ending));
+            starts.any(|start| row.after.is_empty() || has(row.after, start))
+        })
+    };
+    whole.or_else(run_together).map(|row| row.weight)
+}

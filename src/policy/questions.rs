@@ -1,0 +1,177 @@
+//! What detectors and sources ask about a value that nothing marks.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::guesses::could_be_secret;
+use super::looks;
+use super::names::{self, Key, Weight};
+use super::rules::{Basis, Masked, Policy};
+use super::tables::names::{SECRET_FLAGS, SECRET_TYPES, has};
+use super::tables::{providers, words};
+
+/// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
+const FEWEST_DISTINCT: usize = 10;
+
+pub struct Guess {
+    /// Of the value.
+    pub range: Range<usize>,
+    /// It is masked wherever else it stands, too.
+    pub is_remembered: bool,
+}
+
+/// How sure a detector is that what follows a key is its value, and no prose or code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Value,
+    /// A value that something beside it flags as secret.
+    Flagged,
+    /// The rest of a line, without quotes, in what may be prose.
+    RestOfLine,
+    /// The word after a flag, or after the name of a setting.
+    Argument,
+    /// Any other word without quotes.
+    Word,
+}
+
+impl Policy {
+    pub fn makes_guesses(&self) -> bool {
+        !self.makes_no_guess
+    }
+
+    /// Whether some unmarked value under this name would be masked.
+    pub fn guesses_under(&self, name: &str) -> bool {
+        self.makes_guesses()
+            && names::weigh(name) != Weight::None
+            && !self.allowances().has_name(name)
+    }
+
+    /// Whether an ordinary secret is masked under this name, guessing or not.
+    pub fn is_secret_key(&self, name: &str) -> bool {
+        names::weigh(name).says_secret() && !self.allowances().has_name(name)
+    }
+
+    /// The secret in an unmarked `value` under `key`. A header's scheme is no part of it.
+    pub fn guess(&self, key: &str, value: &str, standing: Standing) -> Option<Guess> {
+        let scheme = value
+            .split_once(' ')
+            .filter(|(scheme, _)| has(words::AUTHORIZATION_SCHEMES, &scheme.to_ascii_lowercase()));
+        let text = scheme.map_or(value, |(_, rest)| rest);
+        let key = Key::new(key, self.allowances()).at_least(match standing {
+            Standing::Flagged => Weight::Flagged,
+            _ if scheme.is_some() && Self::is_header(key) => Weight::Password,
+            _ => Weight::None,
+        });
+        let is_value = match standing {
+            Standing::Value | Standing::Flagged => true,
+            Standing::RestOfLine => {
+                !value.contains(' ') && !value.ends_with("...") && !words::is_terraforms(value)
+            }
+            Standing::Argument if key.weight.leaves_no_doubt() => !words::is_prose(text),
+            Standing::Argument | Standing::Word => looks::is_generated(text),
+        };
+        let (_, masked) = Some(self.question(key, text, Basis::Unmarked))
+            .filter(|_| is_value)?
+            .search();
+        (masked != Masked::Nowhere).then_some(Guess {
+            range: value.len() - text.len()..value.len(),
+            is_remembered: masked == Masked::Everywhere,
+        })
+    }
+
+    /// Whether a value under this name starts with a scheme, such as `Bearer`.
+    pub fn is_header(name: &str) -> bool {
+        names::ends_in(name, "authorization")
+    }
+
+    /// Whether a text that matches a row of `TOKENS` is masked.
+    pub fn guesses_token(&self, text: &str) -> bool {
+        let distinct = text
+            .bytes()
+            .fold(0_u128, |seen, byte| seen | 1 << (byte & 127));
+        distinct.count_ones() as usize >= FEWEST_DISTINCT
+            && self.makes_guesses()
+            && !self.allows_value(text)
+    }
+
+    /// Whether the word after `Bearer`, under no key, is masked.
+    pub fn guesses_bearer(&self, text: &str) -> bool {
+        text.len() >= looks::SHORTEST_KEY_MATERIAL
+            && looks::is_random(text)
+            && self.guesses_token(text)
+    }
+
+    /// Whether the words after the first in `NAME=value …` are a command, not more of a passphrase.
+    pub fn precedes_a_command(value: &str) -> bool {
+        let is_plain =
+            |word: &str| word.chars().all(char::is_alphanumeric) && !words::is_program(word);
+        value.split_once(' ').is_some_and(|(first, rest)| {
+            !first.chars().all(char::is_alphabetic) || !rest.split(' ').all(is_plain)
+        })
+    }
+
+    /// Whether an entry such as `sensitive = true` says that the `value` beside it is secret.
+    pub fn flags_value(key: &str, value: &str) -> bool {
+        let is_flag = |&(keys, values, _): &_| {
+            words::has_in_any_case(values, value) && names::ends_in(key, keys)
+        };
+        SECRET_FLAGS.iter().any(is_flag)
+    }
+
+    /// Whether the type of a resource says that this attribute of it is secret.
+    pub fn type_flags_value(resource_type: &str, attribute: &str) -> bool {
+        attribute.ends_with("value")
+            && resource_type.split('_').any(|word| has(SECRET_TYPES, word))
+            && providers::secret_store(resource_type).is_none()
+    }
+
+    /// Whether the text may hold a secret that only something beside it gives away.
+    pub fn may_hold_flagged_values(resource_type: &str, text: &str) -> bool {
+        static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            let keys = SECRET_FLAGS
+                .iter()
+                .filter(|(_, values, _)| *values == "true")
+                .flat_map(|(keys, ..)| keys.split(' '));
+            let flags = keys.flat_map(|key| {
+                ["\":true", "\": true", "\\\":true", ": true"].map(|rest| format!("{key}{rest}"))
+            });
+            let kinds = [
+                "\"Secret",
+                ": Secret",
+                "\"SECRET",
+                ": SECRET",
+                "secret_text",
+            ]
+            .map(String::from);
+            AhoCorasick::new(flags.chain(kinds)).expect("the clues are few")
+        });
+        Self::type_flags_value(resource_type, "value") || CLUES.is_match(text)
+    }
+
+    /// Whether an attribute that a state does not mark looks as if its schema would.
+    pub fn seems_sensitive(attribute: &str, text: &str) -> bool {
+        let weight = names::weigh(attribute);
+        could_be_secret(
+            Key {
+                name: attribute,
+                weight,
+                is_allowed: false,
+            },
+            text,
+        )
+    }
+
+    /// Whether a value that can't be read, in a broken or very large file, may be a secret by its name.
+    pub fn may_name_a_secret(name: &str) -> bool {
+        names::weigh(name).says_secret()
+    }
+
+    /// Whether masking the text inside other words, as a CI runner does, would spoil a log.
+    pub fn is_plain_word(text: &str) -> bool {
+        text.chars().all(char::is_alphabetic)
+            && text.chars().skip(1).all(char::is_lowercase)
+            && !looks::is_random(text)
+    }
+}

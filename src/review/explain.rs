@@ -1,0 +1,168 @@
+//! The legend of `--explain`: for each masked place its origin, its rule, and what would show it.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::paths::printable;
+use crate::notice;
+use crate::redact::legend::Legend;
+use crate::redact::masker::Masker;
+use crate::redact::span::{KeyNumber, Source};
+use crate::store::ledger::Store;
+use crate::store::secret::{Allow, Rule, Secret};
+
+const NO_GUESS: &str = "--no-guess";
+const OFF: &str = "--off";
+
+/// What must change for a masked text to show.
+#[derive(Clone, PartialEq)]
+pub enum Remedy {
+    /// A name or address, not yet fit to print.
+    Allow(String),
+    Option(&'static str),
+}
+
+/// Its origin is not yet fit to print.
+struct Reason {
+    origin: String,
+    rule: Rule,
+    remedies: Vec<Remedy>,
+}
+
+/// For the secret with this index, and for those that would mask the same text in its stead.
+pub fn remedies(store: &Store, index: usize) -> Vec<Remedy> {
+    let secret = &store.secrets()[index];
+    let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::Declaration(_, true));
+    let twins = store.twins(index).filter(|twin| {
+        !frees_value || matches!(twin.allow, Allow::Declaration(..) | Allow::Nothing)
+    });
+    let remedy = |secret: &Secret| match &secret.allow {
+        Allow::Nothing => Remedy::Option(OFF),
+        Allow::Key(name) if name.expose().is_empty() => Remedy::Option(NO_GUESS),
+        Allow::Key(name) | Allow::Value(name) | Allow::Declaration(name, _) => {
+            Remedy::Allow(name.expose().clone())
+        }
+    };
+    [secret].into_iter().chain(twins).map(remedy).collect()
+}
+
+fn reason(source: Source, store: &Store, legend: &Legend) -> Reason {
+    let allow = |key: KeyNumber, otherwise| match legend.key(key).expose() {
+        key if key.is_empty() => Remedy::Option(otherwise),
+        key => Remedy::Allow(key.clone()),
+    };
+    let (rule, remedy) = match source {
+        Source::Secret(index) => {
+            let secret = &store.secrets()[index];
+            return Reason {
+                origin: secret.origin.expose().clone(),
+                rule: secret.rule,
+                remedies: remedies(store, index),
+            };
+        }
+        Source::Mirror(key) | Source::HiddenLeaf(key) => (Rule::Hidden, allow(key, OFF)),
+        Source::Pattern => (Rule::Given, Remedy::Option(OFF)),
+        Source::Guess { key, .. } => (Rule::Guessed, allow(key, NO_GUESS)),
+        Source::Caution(_) | Source::Several(_) => (Rule::Suspected, Remedy::Option(OFF)),
+    };
+    Reason {
+        origin: source.describe().to_owned(),
+        rule,
+        remedies: vec![remedy],
+    }
+}
+
+/// Each list of remedies as options that can be typed. No name in them gives a secret away.
+pub fn options(masker: &Masker, lists: &[Vec<Remedy>]) -> Result<Vec<String>> {
+    let names = lists.iter().flatten().filter_map(|remedy| match remedy {
+        Remedy::Allow(name) => Some(name.as_str()),
+        _ => None,
+    });
+    let mut names = printable(masker, &names.collect::<Vec<_>>())?.into_iter();
+    let replacement = masker.redactor().options.replacement.text().to_owned();
+    let mut option = |remedy: &Remedy| match remedy {
+        Remedy::Allow(_) => {
+            let name = names.next().unwrap_or_default();
+            let glob = if replacement.is_empty() {
+                name
+            } else {
+                name.replace(&replacement, "*")
+            };
+            match shlex::try_quote(&glob) {
+                Ok(quoted) if glob != "*" && !glob.contains(char::is_control) => {
+                    format!("--allow {quoted}")
+                }
+                _ => OFF.to_owned(),
+            }
+        }
+        Remedy::Option(option) => (*option).to_owned(),
+    };
+    let of_list = |remedies: &Vec<Remedy>| {
+        let mut options: Vec<String> = remedies.iter().map(&mut option).collect();
+        options.sort();
+        options.dedup();
+        if options.iter().any(|option| option == OFF) {
+            OFF.to_owned()
+        } else {
+            options.join(" ")
+        }
+    };
+    Ok(lists.iter().map(of_list).collect())
+}
+
+/// Ends the output of a command that masks, if `--explain` is on.
+pub fn print_legend(masker: &Masker) {
+    let redactor = masker.redactor();
+    let Some(legend) = &redactor.options.legend else {
+        return;
+    };
+    match lines(masker, legend) {
+        Ok(lines) if lines.is_empty() => notice::say("nothing was masked"),
+        Ok(lines) => notice::say(format_args!(
+            "why each place was masked:\n{}",
+            lines.join("\n")
+        )),
+        Err(error) => notice::warn(format_args!("can't explain what was masked: {error:#}")),
+    }
+}
+
+fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
+    let places: Vec<Vec<Reason>> = masker.inspect(|_, store| {
+        let reasons = |sources: BTreeSet<Source>| {
+            sources
+                .into_iter()
+                .map(|source| reason(source, store, legend))
+                .collect()
+        };
+        legend.places().into_iter().map(reasons).collect()
+    });
+    let remedies = places.iter().map(|reasons| {
+        reasons
+            .iter()
+            .flat_map(|reason| reason.remedies.clone())
+            .collect()
+    });
+    let options = options(masker, &remedies.collect::<Vec<_>>())?;
+    let strongest: Vec<&Reason> = places
+        .iter()
+        .filter_map(|reasons| reasons.iter().rev().max_by_key(|reason| reason.rule))
+        .collect();
+    let origins = printable(
+        masker,
+        &strongest
+            .iter()
+            .map(|reason| reason.origin.as_str())
+            .collect::<Vec<_>>(),
+    )?;
+    let line = |(index, reason): (usize, &&Reason)| {
+        format!(
+            "[{}] {}; rule: {}; shown by: {}",
+            index + 1,
+            origins[index],
+            reason.rule.name(),
+            options[index]
+        )
+    };
+    Ok(strongest.iter().enumerate().map(line).collect())
+}

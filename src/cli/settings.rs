@@ -210,7 +210,7 @@ impl Options {
                 legend: is_on(self.explain).then(Arc::default),
             },
             policy: Policy::new(
-                is_on(self.no_guess),
+                !is_on(self.no_guess),
                 Allowances::new(self.allow, &self.allow_value)?,
             ),
             file,

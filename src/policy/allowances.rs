@@ -1,10 +1,15 @@
 //! `--allow` and `--allow-value`.
 
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use globset::{Glob, GlobSet};
 use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use crate::hidden::Hidden;
+use crate::locking::{read, write};
 
 #[derive(Default)]
 pub struct Allowances {
@@ -15,6 +20,8 @@ pub struct Allowances {
     /// For each pattern, and then each of `values`.
     is_used: Vec<AtomicBool>,
     values: Vec<Regex>,
+    /// The values of the variables and addresses that are allowed.
+    texts: RwLock<FxHashSet<Hidden<String>>>,
 }
 
 impl Allowances {
@@ -38,6 +45,7 @@ impl Allowances {
                 .collect::<Result<_>>()
                 .context("--allow-value")?,
             patterns,
+            texts: RwLock::default(),
         })
     }
 
@@ -89,6 +97,15 @@ impl Allowances {
             .enumerate()
             .filter(|(_, pattern)| pattern.is_match(text));
         self.count_as_used(matching.map(|(index, _)| self.patterns.len() + index))
+    }
+
+    pub(super) fn add_text(&self, text: &str) {
+        write(&self.texts).insert(Hidden::new(text.trim().to_owned()));
+    }
+
+    pub(super) fn has_text(&self, text: &str) -> bool {
+        let texts = read(&self.texts);
+        !texts.is_empty() && !text.is_empty() && texts.contains(&Hidden::new(text.to_owned()))
     }
 
     /// Whether there are any.

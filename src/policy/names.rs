@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use heck::ToSnakeCase;
 
-use super::allowances::Allowances;
 pub use super::tables::names::Weight;
 use super::tables::names::{
     self, DESCRIBING, NAMING, QUALIFIERS, RUN_TOGETHER, SECRET_NAMES, SWITCHES, has,
@@ -15,48 +15,40 @@ use super::tables::names::{
 pub struct Key<'a> {
     pub name: &'a str,
     pub weight: Weight,
-    pub is_allowed: bool,
+    pub say: Say,
+}
+
+/// What the user's options say of a value and of all below it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Say {
+    #[default]
+    Nothing,
+    Allowed,
+    Given,
 }
 
 impl<'a> Key<'a> {
-    pub fn new(name: &'a str, allowances: &Allowances) -> Self {
-        Self::default().below(name, allowances)
+    pub fn unnamed(say: Say) -> Self {
+        let (name, weight) = Default::default();
+        Self { name, weight, say }
     }
 
     /// In `passwords = { db = … }`, the inner key says secret too, but `host` or `port` would not.
-    pub fn below(self, name: &'a str, allowances: &Allowances) -> Self {
+    pub fn below(self, name: &'a str, is_allowed: bool) -> Self {
         let inherits =
             self.weight.says_secret() && !ends_in(name, NAMING) && !ends_in(name, names::AMOUNTS);
-        Self {
-            name,
-            weight: weigh(name).max(if inherits { self.weight } else { Weight::None }),
-            is_allowed: self.is_allowed || allowances.has_name(name),
-        }
-    }
-
-    pub fn at_least(self, weight: Weight) -> Self {
-        let weight = self.weight.max(weight);
-        Self { weight, ..self }
+        let weight = weigh(name).max(if inherits { self.weight } else { Weight::None });
+        let say = match self.say {
+            Say::Nothing if is_allowed => Say::Allowed,
+            say => say,
+        };
+        Self { name, weight, say }
     }
 }
 
 /// The words of a name in snake, kebab, dotted or camel case, in lower case.
 pub fn words(name: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for chunk in name.split(|c: char| !c.is_ascii_alphanumeric()) {
-        let (bytes, mut start) = (chunk.as_bytes(), 0);
-        for at in 1..=bytes.len() {
-            let starts_word = at == bytes.len()
-                || bytes[at].is_ascii_uppercase()
-                    && (!bytes[at - 1].is_ascii_uppercase()
-                        || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
-            if starts_word {
-                words.push(chunk[start..at].to_ascii_lowercase());
-                start = at;
-            }
-        }
-    }
-    words
+    name.to_snake_case().split('_').map(String::from).collect()
 }
 
 pub fn ends_in(name: &str, table: &str) -> bool {
@@ -76,36 +68,22 @@ pub fn is_id(name: &str) -> bool {
 /// Every name with any weight holds one of these, in some letter case.
 pub fn name_clues() -> &'static [&'static str] {
     static CLUES: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let weighty = SECRET_NAMES.iter().filter(|row| row.weight != Weight::None);
-        let of_rows = weighty.flat_map(|row| {
-            if row.after.is_empty() {
+        let mut clues: Vec<&str> = Vec::new();
+        // Rows of one word come last, and often make those of two need no clue of their own.
+        for row in RUN_TOGETHER.iter().chain(SECRET_NAMES).rev() {
+            let has_clue = |word: &str| clues.iter().any(|clue| word.contains(clue));
+            let words = if row.after.is_empty() {
                 row.last
             } else {
                 row.after
+            };
+            if row.weight != Weight::None && !row.last.split(' ').all(has_clue) {
+                clues.extend(Vec::from_iter(
+                    words.split(' ').filter(|word| !has_clue(word)),
+                ));
             }
-            .split(' ')
-            .map(move |word| (word, row))
-        });
-        let alone: Vec<&str> = SECRET_NAMES
-            .iter()
-            .filter(|row| row.after.is_empty())
-            .flat_map(|row| row.last.split(' '))
-            .collect();
-        // A row of two words needs a clue of its own only if its last word is none.
-        let needed = of_rows.filter(|(_, row)| {
-            row.after.is_empty() || !row.last.split(' ').all(|last| alone.contains(&last))
-        });
-        let mut all: Vec<&str> = needed
-            .map(|(word, _)| word)
-            .chain(RUN_TOGETHER.iter().flat_map(|row| row.last.split(' ')))
-            .collect();
-        all.sort_unstable();
-        all.dedup();
-        let holds_no_other = |clue: &&str| {
-            all.iter()
-                .all(|other| other == clue || !clue.contains(other))
-        };
-        all.iter().copied().filter(holds_no_other).collect()
+        }
+        clues
     });
     &CLUES
 }

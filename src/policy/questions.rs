@@ -37,20 +37,14 @@ pub enum Standing {
 }
 
 impl Policy {
-    pub fn makes_guesses(&self) -> bool {
-        !self.makes_no_guess
-    }
-
     /// Whether some unmarked value under this name would be masked.
     pub fn guesses_under(&self, name: &str) -> bool {
-        self.makes_guesses()
-            && names::weigh(name) != Weight::None
-            && !self.allowances().has_name(name)
+        self.makes_guesses && names::weigh(name) != Weight::None && !self.allowances.has_name(name)
     }
 
     /// Whether an ordinary secret is masked under this name, guessing or not.
     pub fn is_secret_key(&self, name: &str) -> bool {
-        names::weigh(name).says_secret() && !self.allowances().has_name(name)
+        names::weigh(name).says_secret() && !self.allowances.has_name(name)
     }
 
     /// The secret in an unmarked `value` under `key`. A header's scheme is no part of it.
@@ -59,9 +53,10 @@ impl Policy {
             .split_once(' ')
             .filter(|(scheme, _)| has(words::AUTHORIZATION_SCHEMES, &scheme.to_ascii_lowercase()));
         let text = scheme.map_or(value, |(_, rest)| rest);
-        let key = Key::new(key, self.allowances()).at_least(match standing {
+        let mut key = self.key(key);
+        key.weight = key.weight.max(match standing {
             Standing::Flagged => Weight::Flagged,
-            _ if scheme.is_some() && Self::is_header(key) => Weight::Password,
+            _ if scheme.is_some() && Self::is_header(key.name) => Weight::Password,
             _ => Weight::None,
         });
         let is_value = match standing {
@@ -92,8 +87,12 @@ impl Policy {
             .bytes()
             .fold(0_u128, |seen, byte| seen | 1 << (byte & 127));
         distinct.count_ones() as usize >= FEWEST_DISTINCT
-            && self.makes_guesses()
+            && self.makes_guesses
             && !self.allows_value(text)
+    }
+
+    pub(super) fn allows_value(&self, text: &str) -> bool {
+        self.allowances.has_value(text) || self.allowances.has_text(text)
     }
 
     /// Whether the word after `Bearer`, under no key, is masked.
@@ -152,15 +151,7 @@ impl Policy {
 
     /// Whether an attribute that a state does not mark looks as if its schema would.
     pub fn seems_sensitive(attribute: &str, text: &str) -> bool {
-        let weight = names::weigh(attribute);
-        could_be_secret(
-            Key {
-                name: attribute,
-                weight,
-                is_allowed: false,
-            },
-            text,
-        )
+        could_be_secret(Key::default().below(attribute, false), text)
     }
 
     /// Whether a value that can't be read, in a broken or very large file, may be a secret by its name.

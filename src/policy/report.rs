@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::hidden::Hidden;
-use crate::store::secret::MirrorRule;
+use crate::store::secret::{Allow, Evidence, MirrorRule, Rule, Secret};
 
 #[derive(Default)]
 pub struct Report {
@@ -15,7 +15,7 @@ pub struct Report {
     pub open_leaves: Option<Vec<OpenLeaf>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct Candidate {
     pub claim: Claim,
     /// For people: where it was found.
@@ -62,6 +62,30 @@ impl Candidate {
             value,
             ..self.clone()
         }
+    }
+
+    /// Its rule is yet to be set. A block's other arguments say nothing of the secrets among them.
+    pub(super) fn into_secret(self) -> (Secret, Hidden<Value>) {
+        let evidence = match self.claim {
+            Claim::Given | Claim::GivenFile => Evidence::Given,
+            Claim::Declared | Claim::Input { .. } | Claim::Marked(_) => Evidence::Declared,
+            Claim::Stored(_) => Evidence::Marked,
+            Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
+            Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
+        };
+        let variable = self.address.expose().strip_prefix("var.");
+        let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
+            (Claim::Given | Claim::GivenFile | Claim::Mistyped(_), _) => Allow::Nothing,
+            (Claim::Declared, Some(variable)) => Allow::DeclaredVariable(variable),
+            (Claim::Declared, None) => Allow::Declaration(self.name),
+            (_, Some(variable)) => Allow::Value(variable),
+            _ if !self.address.expose().is_empty() => Allow::Value(self.address),
+            (Claim::Arguments, _) => Allow::OwnKey,
+            _ => Allow::Key(self.name),
+        };
+        let value = Some(self.value).filter(|_| allow != Allow::OwnKey);
+        let secret = Secret::new(self.origin, evidence, Rule::Hidden, allow);
+        (secret, value.unwrap_or_default())
     }
 }
 

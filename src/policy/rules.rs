@@ -2,29 +2,23 @@
 
 use std::sync::RwLock;
 
-use rustc_hash::FxHashSet;
-
 use super::allowances::Allowances;
-use super::names::{Key, Weight};
-use super::public::PublicText;
+use super::names::{Key, Say, Weight};
+use super::public::{self, PublicText, Trust};
 use super::report::OpenLeaf;
 use super::tables::words;
 use super::{guesses, harmless, looks};
-use crate::hidden::Hidden;
 use crate::locking::{read, write};
 use crate::store::secret::Rule;
 
-#[derive(Default)]
 pub struct Policy {
-    pub(super) makes_no_guess: bool,
-    allowances: Allowances,
-    /// The values of the variables and addresses that `--allow` names.
-    allowed_values: RwLock<FxHashSet<Hidden<String>>>,
+    pub makes_guesses: bool,
+    pub allowances: Allowances,
     public: RwLock<PublicText>,
 }
 
 /// What is known of a value, from the strongest to the weakest.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {
     Given,
     Declared,
@@ -37,14 +31,21 @@ pub enum Basis {
     Unmarked,
 }
 
+impl Basis {
+    pub fn of_members(self) -> Self {
+        match self {
+            Self::Declared => Self::Part,
+            other => other,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub policy: &'a Policy,
     pub key: Key<'a>,
     pub text: &'a str,
     pub basis: Basis,
-    /// False within what is given.
-    pub may_be_allowed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +65,7 @@ const SEARCH: Rules = {
     &[
         (Rule::Given,       InPlace,    |q| q.basis == Given && looks::is_trivial(q.text)),
         (Rule::Given,       Everywhere, |q| q.basis == Given),
-        (Rule::NoGuess,     Nowhere,    |q| q.basis == Unmarked && (q.policy.makes_no_guess || !q.is_guessed())),
+        (Rule::NoGuess,     Nowhere,    |q| q.basis == Unmarked && (!q.policy.makes_guesses || !q.is_guessed())),
         (Rule::Allowed,     Nowhere,    |q| q.is_allowed()),
         (Rule::Certificate, Nowhere,    |q| looks::is_public_key(q.text)),
         (Rule::Harmless,    Nowhere,    |q| q.is_neutral_part() && q.is_harmless()),
@@ -98,8 +99,8 @@ impl Question<'_> {
         self.first_of(SEARCH)
     }
 
-    pub fn in_hidden_text(&self) -> (Rule, Masked) {
-        self.first_of(HIDDEN_TEXT)
+    pub fn in_hidden_text(&self) -> Rule {
+        self.first_of(HIDDEN_TEXT).0
     }
 
     fn first_of(&self, rules: Rules) -> (Rule, Masked) {
@@ -111,14 +112,13 @@ impl Question<'_> {
     }
 
     fn is_allowed(&self) -> bool {
-        let policy = self.policy;
+        let (allowances, text) = (&self.policy.allowances, self.text);
         // Two variables may hold one value, and allowing one says nothing of the other.
-        let is_value_of_allowed =
-            || self.basis != Basis::Declared && policy.is_value_of_allowed(self.text);
-        self.may_be_allowed
-            && (self.key.is_allowed
-                || policy.allowances.has_value(self.text)
-                || is_value_of_allowed())
+        let is_copy = || self.basis != Basis::Declared && allowances.has_text(text);
+        match self.key.say {
+            Say::Nothing => allowances.has_value(text) || is_copy(),
+            say => say == Say::Allowed,
+        }
     }
 
     fn is_neutral_part(&self) -> bool {
@@ -137,7 +137,8 @@ impl Question<'_> {
     }
 
     fn is_public(&self) -> bool {
-        read(&self.policy.public).has(self.key, self.text)
+        public::trust_needed(self.key, self.text)
+            .is_some_and(|trust| self.policy.is_public(self.text, trust))
     }
 
     /// Mixed words such as `Standard_D2s_v3` and `AmazonS3ReadOnly` are names, unless a key says otherwise.
@@ -159,16 +160,21 @@ impl Question<'_> {
 }
 
 impl Policy {
-    pub fn new(makes_no_guess: bool, allowances: Allowances) -> Self {
+    pub fn new(makes_guesses: bool, allowances: Allowances) -> Self {
+        let public = RwLock::default();
         Self {
-            makes_no_guess,
+            makes_guesses,
             allowances,
-            ..Self::default()
+            public,
         }
     }
 
-    pub fn allowances(&self) -> &Allowances {
-        &self.allowances
+    pub(super) fn key<'a>(&self, name: &'a str) -> Key<'a> {
+        self.below(Key::default(), name)
+    }
+
+    pub(super) fn below<'a>(&self, key: Key<'a>, name: &'a str) -> Key<'a> {
+        key.below(name, self.allowances.has_name(name))
     }
 
     pub(super) fn question<'a>(
@@ -182,29 +188,15 @@ impl Policy {
             key,
             text,
             basis,
-            may_be_allowed: basis != Basis::Given,
         }
     }
 
-    pub(super) fn allow_value(&self, text: &str) {
-        write(&self.allowed_values).insert(Hidden::new(text.trim().to_owned()));
-    }
-
-    pub(super) fn is_value_of_allowed(&self, text: &str) -> bool {
-        let allowed = read(&self.allowed_values);
-        !allowed.is_empty() && allowed.contains(&Hidden::new(text.trim().to_owned()))
-    }
-
-    pub(super) fn allows_value(&self, text: &str) -> bool {
-        self.allowances.has_value(text) || self.is_value_of_allowed(text)
-    }
-
     pub(super) fn set_public(&self, leaves: Vec<OpenLeaf>) {
-        *write(&self.public) = PublicText::new(leaves);
+        let index = Default::default();
+        *write(&self.public) = PublicText { leaves, index };
     }
 
-    /// Whether the words stand in any open leaf, under whatever key.
-    pub(super) fn is_in_the_open(&self, text: &str) -> bool {
-        read(&self.public).has_anywhere(text)
+    pub(super) fn is_public(&self, text: &str, needed: Trust) -> bool {
+        read(&self.public).has(text, needed)
     }
 }

@@ -3,6 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
+use super::public::Trust;
 use super::rules::Policy;
 use super::{harmless, looks, names};
 use crate::syntax::node::range_in;
@@ -40,7 +41,7 @@ fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl 
         names::is_id(key)
             || names::ends_in(key, HASHES)
             || harmless::is_harmless(key, text)
-            || policy.allowances().has_name(key)
+            || policy.allowances.has_name(key)
             || policy.allows_value(text)
     };
     if is_open(key, bare) {
@@ -70,7 +71,7 @@ fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl 
         }
         _ if looks::is_generated(bare)
             && !looks::is_phrase(bare)
-            && !policy.is_in_the_open(bare) =>
+            && !policy.is_public(bare, Trust::Shared) =>
         {
             // A bracket at the edge may be the password's own.
             let is_enclosed = word.len() - bare.len() > 1;

@@ -2,20 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::names::Key;
 use super::rules::Basis::{self, *};
 use super::rules::Masked::{self, *};
-use super::{Allowances, Candidate, Claim, Judge, MarkCause, OpenLeaf, Policy, Report};
+use super::{Allowances, Candidate, Claim, MarkCause, OpenLeaf, Policy, Report};
 use crate::hidden::Hidden;
 use crate::store::ledger::Store;
 use crate::store::secret::Rule;
-use crate::syntax::leaves;
 
 const KEY: &str = "Jx4mQ8vTn2Kd7RwZp5Hc";
 const UUID: &str = "5d0c7a52-93be-4f61-a8d4-0b1e6c2f7a39";
 
 fn policy() -> Policy {
-    let policy = Policy::new(false, Allowances::new(vec!["motto".into()], &[]).unwrap());
+    let policy = Policy::new(true, Allowances::new(vec!["motto".into()], &[]).unwrap());
     let leaf = |(key, text, is_shared): (&str, &str, bool)| OpenLeaf {
         key: Some(key.into()),
         text: Hidden::new(text.into()),
@@ -36,11 +34,7 @@ fn policy() -> Policy {
 #[track_caller]
 fn assert_rows(basis: Basis, rows: &[(&str, &str, &str, Rule, Masked)]) {
     let policy = policy();
-    let answer = |key, text| {
-        policy
-            .question(Key::new(key, policy.allowances()), text, basis)
-            .search()
-    };
+    let answer = |key, text| policy.question(policy.key(key), text, basis).search();
     let rows = rows
         .iter()
         .map(|&(label, key, text, rule, masked)| (label, (rule, masked), answer(key, text)));
@@ -137,23 +131,23 @@ fn a_guess_needs_a_value_that_could_be_a_secret() {
 
 /// Each leaf of `value`, with `_` for what is hidden of it.
 fn shown(value: Value, cause: MarkCause) -> Vec<String> {
-    let mut judge = Judge::new(policy().into());
+    let (policy, mut store) = (policy(), Store::default());
     let declared = json!({"host": "ledger.corp.example", "password": KEY});
     let candidates = vec![Candidate::new(Claim::Declared, "test", "db", declared)];
-    judge
+    policy
         .admit(
             Report {
                 candidates,
                 ..Report::default()
             },
-            &mut Store::default(),
+            &mut store,
         )
         .unwrap();
-    let hidden = judge.hidden_text("", "body", &value, &cause);
-    let leaves = leaves::of_value(&value)
+    let marked = Candidate::new(Claim::Marked(cause), "test", "body", value);
+    policy
+        .hidden_leaves(&marked, &store.known)
+        .0
         .into_iter()
-        .map(|leaf| hidden.judge(leaf));
-    leaves
         .map(|judged| {
             let mut text = judged.leaf.text().to_owned();
             judged
@@ -206,7 +200,7 @@ fn in_suspected_text_only_generated_words_that_are_no_identifiers_are_masked() {
             vec![],
         ),
     ] {
-        let words = Policy::default().suspected_words(&text).into_iter();
+        let words = policy().suspected_words(&text).into_iter();
         assert_eq!(
             words.map(|word| &text[word]).collect::<Vec<_>>(),
             masked,

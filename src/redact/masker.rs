@@ -1,4 +1,4 @@
-//! The store of one run with its judge and its redactor, shared by all streams.
+//! The store of one run with its policy and its redactor, shared by all streams.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::redactor::{OutputOptions, Redactor};
 use super::span::KeyNumber;
 use crate::locking::lock;
-use crate::policy::{Candidate, Claim, Judge, Policy, Report};
+use crate::policy::{Candidate, Claim, Policy, Report};
 use crate::store::ledger::Store;
 
 /// How many guesses from the output are remembered, so that memory does not grow with it.
@@ -22,7 +22,6 @@ pub struct Masker {
 }
 
 struct Shared {
-    judge: Judge,
     store: Store,
     redactor: Arc<Redactor>,
     learnt: usize,
@@ -33,7 +32,6 @@ impl Masker {
         let policy = Arc::new(policy);
         let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(options)));
         let shared = Shared {
-            judge: Judge::new(Arc::clone(&policy)),
             store: Store::default(),
             redactor,
             learnt: 0,
@@ -53,13 +51,13 @@ impl Masker {
     }
 
     pub fn admit(&self, report: Report) -> Result<()> {
-        self.change(|judge, store| judge.admit(report, store))
+        self.change(|store| self.policy.admit(report, store))
     }
 
     /// What was stored before a failure is still searched for.
-    pub fn change(&self, change: impl FnOnce(&mut Judge, &mut Store) -> Result<()>) -> Result<()> {
+    pub fn change(&self, change: impl FnOnce(&mut Store) -> Result<()>) -> Result<()> {
         let shared = &mut *self.lock();
-        let changed = change(&mut shared.judge, &mut shared.store);
+        let changed = change(&mut shared.store);
         if let Some(next) = shared.redactor.caught_up(&shared.store)? {
             shared.redactor = Arc::new(next);
         }
@@ -67,9 +65,13 @@ impl Masker {
     }
 
     /// `look` must not mask anything: that would wait for this call to end.
-    pub fn inspect<T>(&self, look: impl FnOnce(&Judge, &Store) -> T) -> T {
-        let shared = self.lock();
-        look(&shared.judge, &shared.store)
+    pub fn inspect<T>(&self, look: impl FnOnce(&Store) -> T) -> T {
+        look(&self.lock().store)
+    }
+
+    /// Whether a key shows in what `diff` and `audit` print.
+    pub fn shows_key(&self, key: &str) -> bool {
+        self.inspect(|store| self.policy.shows_key(key, &store.known))
     }
 
     /// Makes guesses that have been masked known for the rest of the run.
@@ -96,13 +98,13 @@ impl Masker {
         if candidates.is_empty() {
             return;
         }
-        let judged = self.inspect(|judge, _| judge.count());
+        let judged = self.inspect(Store::judged);
         // Past the store's limit, each is still masked where it is guessed.
         let _ = self.admit(Report {
             candidates,
             ..Report::default()
         });
         let shared = &mut *self.lock();
-        shared.learnt += shared.judge.count() - judged;
+        shared.learnt += shared.store.judged() - judged;
     }
 }

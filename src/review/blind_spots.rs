@@ -48,14 +48,14 @@ pub fn find(receivers: &Receivers, masker: &Masker, has_plan: bool) -> Vec<Blind
             _ => false,
         };
     }
-    masker.inspect(|_, store| {
+    masker.inspect(|store| {
         let counted = || store.secrets().iter().filter(|secret| secret.evidence >= Evidence::Marked);
         let everywhere: FxHashSet<&String> = counted().filter(|secret| secret.everywhere > 0).map(|secret| secret.origin.expose()).collect();
         for origin in counted().filter(|secret| secret.rule != Rule::Hidden && secret.in_place > 0).map(|secret| secret.origin.expose()).filter(|origin| !everywhere.contains(origin)) {
             add("ordinary", origin, "it is too ordinary to mask everywhere; if it is a password, choose a generated one");
         }
     });
-    for rule in masker.policy.allowances().unused() {
+    for rule in masker.policy.allowances.unused() {
         add(
             "allow",
             &rule,

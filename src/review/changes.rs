@@ -9,11 +9,11 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
 use super::paths::shown_path;
-use crate::policy::{JudgedLeaf, MarkCause};
+use crate::policy::{Claim, JudgedLeaf, MarkCause};
 use crate::redact::masker::Masker;
 use crate::redact::span::Source;
 use crate::redact::stream::Stream;
-use crate::sources::marked::cause;
+use crate::sources::marked::{candidate, cause};
 use crate::sources::receivers::Receivers;
 use crate::syntax::leaves::{self, Step};
 use crate::terraform::extract::{Extract, Extraction};
@@ -134,20 +134,21 @@ impl Comparison<'_> {
         let Some(value) = value else {
             return Some(Vec::new());
         };
-        let address = [&*self.object.address, Step::first_key(self.attribute)].join(".");
-        self.masker.inspect(|judge, _| {
-            let hidden =
-                judge.hidden_text(address.trim_end_matches('.'), self.name(), value, cause);
-            let leaves: Vec<_> = leaves::of_value(value)
-                .into_iter()
-                .map(|leaf| hidden.judge(leaf))
-                .collect();
-            let is_hidden_line = |judged: &JudgedLeaf| {
-                matches!(judged.leaf.path[..], [Step::Line(_)]) && !judged.hidden.is_empty()
-            };
-            Some(leaves)
-                .filter(|leaves| !(hidden.is_declared() && leaves.iter().any(is_hidden_line)))
-        })
+        let keys = Vec::from_iter(Step::keys(self.attribute));
+        let marked = candidate(
+            self.object,
+            Claim::Marked(cause.clone()),
+            &keys,
+            value.clone(),
+        );
+        let policy = &self.masker.policy;
+        let (leaves, is_declared) = self
+            .masker
+            .inspect(|store| policy.hidden_leaves(&marked, &store.known));
+        let is_hidden_line = |judged: &JudgedLeaf| {
+            matches!(judged.leaf.path[..], [Step::Line(_)]) && !judged.hidden.is_empty()
+        };
+        Some(leaves).filter(|leaves| !(is_declared && leaves.iter().any(is_hidden_line)))
     }
 
     fn changes(
@@ -319,7 +320,7 @@ impl Comparison<'_> {
         let Some(legend) = &redactor.options.legend else {
             return redactor.options.replacement.text().to_owned();
         };
-        let is_named = !key.is_empty() && self.masker.inspect(|judge, _| judge.shows_key(key));
+        let is_named = !key.is_empty() && self.masker.shows_key(key);
         let own = Source::HiddenLeaf(
             legend.key_number(if is_named { key } else { self.name() }.as_bytes()),
         );

@@ -33,16 +33,21 @@ struct Reason {
 /// For the secret with this index, and for those that would mask the same text in its stead.
 pub fn remedies(store: &Store, index: usize) -> Vec<Remedy> {
     let secret = &store.secrets()[index];
-    let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::Declaration(_, true));
+    let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::DeclaredVariable(_));
     let twins = store.twins(index).filter(|twin| {
-        !frees_value || matches!(twin.allow, Allow::Declaration(..) | Allow::Nothing)
+        !frees_value
+            || matches!(
+                twin.allow,
+                Allow::Declaration(_) | Allow::DeclaredVariable(_) | Allow::Nothing
+            )
     });
     let remedy = |secret: &Secret| match &secret.allow {
-        Allow::Nothing => Remedy::Option(OFF),
+        Allow::Nothing | Allow::OwnKey => Remedy::Option(OFF),
         Allow::Key(name) if name.expose().is_empty() => Remedy::Option(NO_GUESS),
-        Allow::Key(name) | Allow::Value(name) | Allow::Declaration(name, _) => {
-            Remedy::Allow(name.expose().clone())
-        }
+        Allow::Key(name)
+        | Allow::Value(name)
+        | Allow::Declaration(name)
+        | Allow::DeclaredVariable(name) => Remedy::Allow(name.expose().clone()),
     };
     [secret].into_iter().chain(twins).map(remedy).collect()
 }
@@ -128,7 +133,7 @@ pub fn print_legend(masker: &Masker) {
 }
 
 fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
-    let places: Vec<Vec<Reason>> = masker.inspect(|_, store| {
+    let places: Vec<Vec<Reason>> = masker.inspect(|store| {
         let reasons = |sources: BTreeSet<Source>| {
             sources
                 .into_iter()

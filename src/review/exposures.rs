@@ -10,7 +10,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::paths::shown_path;
-use crate::hidden::Hidden;
 use crate::policy::{Allowances, Policy, providers};
 use crate::redact::masker::Masker;
 use crate::redact::redactor::Redactor;
@@ -56,7 +55,7 @@ struct Search<'a> {
 
 pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<Vec<Exposure>> {
     let mut sure = Store::default();
-    let origins = masker.inspect(|_, store| {
+    let origins = masker.inspect(|store| {
         let counted = store.targets().iter().filter(|target| {
             store.evidence(target) >= Evidence::Marked && !target.reach.is_in_place()
         });
@@ -66,14 +65,13 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                     &store.secrets()[target.secret],
                     vec![(target.text.expose().clone(), target.reach.clone())],
                 );
-                sure.add(secret.clone(), Hidden::default())?;
-                sure.add_targets(text, false);
+                sure.add(secret.clone(), text)?;
                 Ok(secret.origin.expose().clone())
             })
             .collect::<Result<_>>()
     })?;
     let blank = Redactor::new(
-        Arc::new(Policy::new(true, Allowances::default())),
+        Arc::new(Policy::new(false, Allowances::default())),
         Arc::clone(&masker.redactor().options),
     );
     let mut search = Search {
@@ -149,7 +147,7 @@ impl Search<'_> {
             search
                 .found
                 .extend(in_key.map(|source| (path.clone(), source)));
-            if !search.masker.policy.allowances().has_name(name) {
+            if !search.masker.policy.allowances.has_name(name) {
                 search.visit(inner, &below, path);
             }
             path.pop();

@@ -49,7 +49,7 @@ pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
         .copied()
         .filter(|key| key.contains('\\'))
         .collect();
-    masker.inspect(|_, store| -> Result<()> {
+    masker.inspect(|store| -> Result<()> {
         let mut texts = Vec::new();
         store
             .values()
@@ -87,7 +87,7 @@ pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
 
 /// The origin of each secret in the store.
 pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
-    let origins: Vec<Hidden<String>> = masker.inspect(|_, store| {
+    let origins: Vec<Hidden<String>> = masker.inspect(|store| {
         store
             .secrets()
             .iter()
@@ -106,7 +106,7 @@ pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
 /// A key that is a secret, or no plain name, is masked whole.
 fn shown_key(masker: &Masker, key: &str) -> String {
     let redactor = masker.redactor();
-    if !masker.inspect(|judge, _| judge.shows_key(key)) || Stream::mask(&redactor, key) != key {
+    if !masker.shows_key(key) || Stream::mask(&redactor, key) != key {
         redactor.options.replacement.text().to_owned()
     } else if key
         .bytes()

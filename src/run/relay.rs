@@ -12,7 +12,6 @@ use tempfile::TempDir;
 
 use super::knowledge::Knowledge;
 use super::uplink::{News, SOCKET_VARIABLE};
-use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::notice;
 use crate::process::private::{private_folder, private_folder_in};
@@ -58,15 +57,13 @@ fn receive(knowledge: &Knowledge, mut socket: &UnixStream) -> Result<()> {
     let mut line = String::new();
     io::BufRead::read_line(&mut BufReader::new(socket.take(STATE_BYTES)), &mut line)?;
     let News { secrets, mirrors } = json::parse(&line)?;
-    knowledge.masker.change(|_, store| {
+    knowledge.masker.change(|store| {
         mirrors
             .into_iter()
             .for_each(|mirror| store.add_mirror(mirror));
-        secrets.into_iter().try_for_each(|(secret, texts)| {
-            store
-                .add(secret, Hidden::default())
-                .map(|()| _ = store.add_targets(texts, false))
-        })
+        secrets
+            .into_iter()
+            .try_for_each(|(secret, texts)| store.add(secret, texts))
     })?;
     knowledge.tell_outer();
     Ok(socket.write_all(&[1])?)

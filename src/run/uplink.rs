@@ -13,14 +13,14 @@ use crate::locking::lock;
 use crate::notice;
 use crate::redact::masker::Masker;
 use crate::store::ledger::Generation;
-use crate::store::secret::{MirrorRule, Reach, Secret, Target};
+use crate::store::secret::{MirrorRule, Secret, Target, Targets};
 
 /// The path of that tfsafe's socket.
 pub const SOCKET_VARIABLE: &str = "TFSAFE_INTERNAL_SOCKET";
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 
 /// With its texts.
-type ToldSecret = (Secret, Vec<(String, Reach)>);
+type ToldSecret = (Secret, Targets);
 
 /// It is sent as one line of JSON, and answered with one byte once it is in the outer store.
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Uplink {
     pub fn tell(&self, masker: &Masker) {
         let mut told = lock(&self.told);
         let Some(since) = *told else { return };
-        let (news, generation) = masker.inspect(|_, store| {
+        let (news, generation) = masker.inspect(|store| {
             let of_secret = |targets: &[Target]| {
                 let secret = &store.secrets()[targets[0].secret];
                 let texts = targets

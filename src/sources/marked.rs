@@ -70,7 +70,10 @@ pub fn report(
 
 /// How the value at `path` of `object` came by its mark.
 pub fn cause(object: &Object, spread: &Spread, path: &[Step]) -> MarkCause {
-    let (kind, attribute) = (object.resource_type(), Step::first_key(path));
+    let (kind, attribute) = (
+        object.resource_type(),
+        Step::keys(path).next().unwrap_or_default(),
+    );
     let is_stored =
         providers::secret_store(kind).is_some_and(|store| store.attributes.contains(&attribute));
     if object.mode == Mode::Output

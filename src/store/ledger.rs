@@ -1,20 +1,24 @@
 //! Lists that only grow, without repeats.
 
-use std::collections::BTreeSet;
-use std::hash::{BuildHasher, RandomState};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::secret::{Evidence, MirrorRule, Reach, Secret, Spared, Target};
+use super::known::KnownTexts;
+use super::secret::{
+    Allow, Evidence, MirrorRule, Reach, Rule, Ruling, Secret, Spared, Target, Targets,
+};
 use crate::hidden::Hidden;
 use crate::limits::{self, SECRET_BYTES};
 use crate::value::weight;
 
 #[derive(Default)]
 pub struct Store {
+    pub known: KnownTexts,
     secrets: Vec<Secret>,
     targets: Vec<Target>,
     mirrors: Vec<MirrorRule>,
@@ -25,7 +29,9 @@ pub struct Store {
     twins: BTreeSet<(usize, usize)>,
     /// The secret with the strongest evidence for each target, by its hash.
     owners: FxHashMap<u64, usize>,
-    mirror_hashes: FxHashSet<u64>,
+    /// Of each candidate that has been judged, and of each mirror.
+    seen: FxHashSet<u64>,
+    undecided: Vec<Undecided>,
     withdrawals: usize,
     hasher: RandomState,
     weight: u64,
@@ -39,9 +45,10 @@ pub struct Generation {
     pub withdrawals: usize,
 }
 
-/// The targets of one part of a secret.
-#[derive(Clone)]
-pub struct Added {
+/// A part that a plan may yet show to be public.
+struct Undecided {
+    key: Hidden<String>,
+    text: Hidden<String>,
     secret: usize,
     targets: Range<usize>,
 }
@@ -85,24 +92,86 @@ impl Store {
         pairs.map(|&(_, twin)| &self.secrets[twin])
     }
 
-    pub fn add(&mut self, secret: Secret, value: Hidden<Value>) -> Result<()> {
-        let grown = self.weight + weight(value.expose());
-        limits::check_size(grown, SECRET_BYTES).context("can't hold the sensitive values")?;
-        self.weight = grown;
-        self.secrets.push(secret);
-        self.values.push(value);
+    /// Whether this is the first time that it is asked about `entry`.
+    pub fn is_new(&mut self, entry: &impl Hash) -> bool {
+        self.seen.insert(self.hasher.hash_one(entry))
+    }
+
+    /// How often that has been so.
+    pub fn judged(&self) -> usize {
+        self.seen.len()
+    }
+
+    /// Adds a secret whose value is not at hand.
+    pub fn add(&mut self, secret: Secret, targets: Targets) -> Result<()> {
+        let ruling = Ruling::new(secret.rule, "", "", targets);
+        self.add_rulings(secret, Hidden::default(), vec![ruling])
+    }
+
+    /// Adds a secret like `template` for each rule that masks some part of `value`.
+    pub fn add_rulings(
+        &mut self,
+        template: Secret,
+        mut value: Hidden<Value>,
+        rulings: Vec<Ruling>,
+    ) -> Result<()> {
+        let mut groups: BTreeMap<(Rule, Allow), Vec<Ruling>> = BTreeMap::new();
+        for ruling in rulings {
+            let (origin, key, rule) = (
+                &template.origin,
+                Hidden::new(ruling.key.clone()),
+                ruling.rule,
+            );
+            if ruling.targets.is_empty() {
+                let origin = origin.clone();
+                self.spared.insert(Spared { origin, key, rule });
+            } else if template.allow == Allow::OwnKey {
+                groups
+                    .entry((rule, Allow::Key(key)))
+                    .or_default()
+                    .push(ruling);
+            } else {
+                groups
+                    .entry((rule, template.allow.clone()))
+                    .or_default()
+                    .push(ruling);
+            }
+        }
+        for ((rule, allow), rulings) in groups.into_iter().rev() {
+            let grown = self.weight + weight(value.expose());
+            limits::check_size(grown, SECRET_BYTES).context("can't hold the sensitive values")?;
+            self.weight = grown;
+            // The data of a Kubernetes Secret is a store's, wherever it was found.
+            let least = if rule == Rule::Part {
+                Evidence::Marked
+            } else {
+                Evidence::Suspected
+            };
+            self.secrets.push(Secret::new(
+                template.origin.clone(),
+                template.evidence.max(least),
+                rule,
+                allow,
+            ));
+            self.values.push(std::mem::take(&mut value));
+            rulings.into_iter().for_each(|ruling| self.add_part(ruling));
+        }
         Ok(())
     }
 
-    /// Adds one part to the last secret. A text that is here already is added again only on stronger
-    /// evidence, or if one of the two `may_be_withdrawn`.
-    pub fn add_targets(&mut self, texts: Vec<(String, Reach)>, may_be_withdrawn: bool) -> Added {
-        let (secret, start) = (self.secrets.len() - 1, self.targets.len());
-        match texts.iter().all(|(_, reach)| reach.is_in_place()) {
-            true => self.secrets[secret].in_place += 1,
-            false => self.secrets[secret].everywhere += 1,
+    /// Adds to the last secret. A text that is here already is added again only on stronger evidence,
+    /// or if just one of the two may be withdrawn.
+    fn add_part(&mut self, ruling: Ruling) {
+        let (secret, start, may_be_withdrawn) = (
+            self.secrets.len() - 1,
+            self.targets.len(),
+            ruling.may_become_public,
+        );
+        match ruling.is_everywhere() {
+            true => self.secrets[secret].everywhere += 1,
+            false => self.secrets[secret].in_place += 1,
         }
-        for (text, reach) in texts {
+        for (text, reach) in ruling.targets {
             let text = Hidden::new(text);
             let [hash, other_hash] = [may_be_withdrawn, !may_be_withdrawn]
                 .map(|flag| self.hasher.hash_one((&text, &reach, flag)));
@@ -125,29 +194,37 @@ impl Store {
                 });
             }
         }
-        Added {
+        self.undecided.extend(may_be_withdrawn.then(|| Undecided {
+            key: Hidden::new(ruling.key),
+            text: Hidden::new(ruling.text),
             secret,
             targets: start..self.targets.len(),
-        }
+        }));
     }
 
-    pub fn withdraw(&mut self, Added { secret, targets }: Added) {
-        let secret = &mut self.secrets[secret];
-        secret.everywhere = secret.everywhere.saturating_sub(1);
-        for target in &mut self.targets[targets] {
-            self.owners
-                .remove(&self.hasher.hash_one((&target.text, &target.reach, true)));
-            target.reach = Reach::Withdrawn;
+    /// Takes back each undecided part of whose key and text `is_public` holds.
+    pub fn withdraw(&mut self, is_public: impl Fn(&str, &str) -> bool) {
+        for part in self
+            .undecided
+            .extract_if(.., |part| is_public(part.key.expose(), part.text.expose()))
+        {
+            let secret = &mut self.secrets[part.secret];
+            secret.everywhere = secret.everywhere.saturating_sub(1);
+            // A part of a declared value shows in no hidden text, public or not.
+            if secret.evidence < Evidence::Declared {
+                self.known.withdraw(part.text.expose());
+            }
+            for target in &mut self.targets[part.targets] {
+                self.owners
+                    .remove(&self.hasher.hash_one((&target.text, &target.reach, true)));
+                target.reach = Reach::Withdrawn;
+            }
+            self.withdrawals += 1;
         }
-        self.withdrawals += 1;
-    }
-
-    pub fn add_spared(&mut self, spared: Spared) {
-        self.spared.insert(spared);
     }
 
     pub fn add_mirror(&mut self, mirror: MirrorRule) {
-        if self.mirror_hashes.insert(self.hasher.hash_one(&mirror)) {
+        if self.is_new(&mirror) {
             self.mirrors.push(mirror);
         }
     }
@@ -156,16 +233,18 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::secret::{Allow, Rule};
 
-    fn add(store: &mut Store, evidence: Evidence, may_be_withdrawn: bool) -> Added {
+    fn add(store: &mut Store, evidence: Evidence, may_become_public: bool) {
         let hidden = || Hidden::new("a[\"Kq7\"]".to_owned());
-        let secret = Secret::new(hidden(), evidence, Rule::Part, Allow::Key(hidden()));
-        store.add(secret, Hidden::new("Kq7".into())).unwrap();
-        store.add_targets(
-            vec![("Kq7-value".into(), Reach::Named(hidden()))],
-            may_be_withdrawn,
-        )
+        let secret = Secret::new(hidden(), evidence, Rule::Ordinary, Allow::Key(hidden()));
+        let targets = vec![("Kq7-value".into(), Reach::Named(hidden()))];
+        let ruling = Ruling {
+            may_become_public,
+            ..Ruling::new(secret.rule, "", "", targets)
+        };
+        store
+            .add_rulings(secret, Hidden::new("Kq7".into()), vec![ruling])
+            .unwrap();
     }
 
     #[test]
@@ -188,9 +267,9 @@ mod tests {
     #[test]
     fn withdrawing_a_part_leaves_the_same_text_of_a_weaker_but_firm_secret() {
         let mut store = Store::default();
-        let part = add(&mut store, Evidence::Marked, true);
+        add(&mut store, Evidence::Marked, true);
         add(&mut store, Evidence::Guessed, false);
-        store.withdraw(part);
+        store.withdraw(|_, _| true);
         let is_withdrawn = store
             .targets()
             .iter()

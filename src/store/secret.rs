@@ -75,10 +75,14 @@ impl Rule {
 pub enum Allow {
     Nothing,
     Key(Hidden<String>),
+    /// The key of each part. The store turns it into `Key`.
+    OwnKey,
     /// A variable or an address, which frees its value wherever that is marked or guessed.
     Value(Hidden<String>),
-    /// A declaration, which nothing else frees, and whether it is a root variable's.
-    Declaration(Hidden<String>, bool),
+    /// A declaration, which nothing else frees.
+    Declaration(Hidden<String>),
+    /// Both of these.
+    DeclaredVariable(Hidden<String>),
 }
 
 /// The parts of one value that one rule masks.
@@ -106,6 +110,37 @@ impl Secret {
             everywhere: 0,
             in_place: 0,
         }
+    }
+}
+
+/// Texts to mask, and where.
+pub type Targets = Vec<(String, Reach)>;
+
+/// What a rule has said of one part of a value.
+pub struct Ruling {
+    pub rule: Rule,
+    pub key: String,
+    /// Empty if it is about the value as a whole.
+    pub text: String,
+    /// A part that is spared has none.
+    pub targets: Targets,
+    /// It is masked only because it is not known to be public.
+    pub may_become_public: bool,
+}
+
+impl Ruling {
+    pub fn new(rule: Rule, key: &str, text: &str, targets: Targets) -> Self {
+        Self {
+            rule,
+            key: key.to_owned(),
+            text: text.to_owned(),
+            targets,
+            may_become_public: false,
+        }
+    }
+
+    pub fn is_everywhere(&self) -> bool {
+        self.targets.iter().any(|(_, reach)| !reach.is_in_place())
     }
 }
 
@@ -154,6 +189,15 @@ pub struct Stretch {
     pub range: Range<usize>,
     /// It is a JSON number or boolean.
     pub needs_quotes: bool,
+}
+
+impl Stretch {
+    pub fn of_text(range: Range<usize>) -> Self {
+        Self {
+            range,
+            needs_quotes: false,
+        }
+    }
 }
 
 impl Reach {

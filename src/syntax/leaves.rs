@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::node::{Node, Scalar, range_in};
+use super::pair::is_flag;
 use super::{dotenv, json, yaml};
 use crate::value::scalar_text;
 
@@ -28,12 +29,12 @@ pub enum Step {
 }
 
 impl Step {
-    /// The attribute that a path starts with.
-    pub fn first_key(path: &[Self]) -> &str {
-        match path.first() {
-            Some(Self::Key(key)) => key,
-            _ => "",
-        }
+    /// Without list indices.
+    pub fn keys(path: &[Self]) -> impl DoubleEndedIterator<Item = &str> {
+        path.iter().filter_map(|step| match step {
+            Self::Key(key) => Some(&**key),
+            _ => None,
+        })
     }
 }
 
@@ -43,7 +44,8 @@ pub struct Leaf {
     pub scalar: Scalar,
     /// The name of the pair whose value it is, or the flag before it in a list.
     pub label: Option<Rc<str>>,
-    pub is_name_of_pair: bool,
+    /// It is such a name or flag.
+    pub is_key: bool,
 }
 
 impl Leaf {
@@ -56,7 +58,7 @@ impl Leaf {
                 needs_quotes: false,
             },
             label: None,
-            is_name_of_pair: false,
+            is_key: false,
         }
     }
 
@@ -65,10 +67,11 @@ impl Leaf {
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.path.iter().filter_map(|step| match step {
-            Step::Key(key) => Some(&**key),
-            _ => None,
-        })
+        Step::keys(&self.path)
+    }
+
+    pub fn key_and_text(&self) -> (String, String) {
+        (self.key().to_owned(), self.text().to_owned())
     }
 
     pub fn key(&self) -> &str {
@@ -96,20 +99,18 @@ pub fn names_a_pair(key: &[u8]) -> bool {
 }
 
 /// `value`, or a reference to one such as `valueFrom`.
-pub fn holds_a_pairs_value(key: &str) -> bool {
+fn holds_a_pairs_value(key: &str) -> bool {
     key.get(..5)
         .is_some_and(|start| start.eq_ignore_ascii_case("value"))
 }
 
-/// `--name` or `-n`, with no value attached.
-pub fn is_flag(word: &str) -> bool {
-    match word.as_bytes() {
-        [b'-', letter] => letter.is_ascii_alphabetic(),
-        [b'-', b'-', b'a'..=b'z', rest @ ..] => rest
-            .iter()
-            .all(|b| b.is_ascii_lowercase() || b"-_.".contains(b)),
-        _ => false,
-    }
+/// The key and text of the name, if the entries are a name/value pair.
+pub fn name_of_pair(entries: &Map<String, Value>) -> Option<(&str, &str)> {
+    let (key, name) = entries
+        .iter()
+        .find(|(key, _)| names_a_pair(key.as_bytes()))?;
+    let has_value = entries.keys().any(|key| holds_a_pairs_value(key));
+    Some((key.as_str(), name.as_str()?)).filter(|_| has_value)
 }
 
 /// Whether it is a structure, JSON, or several lines that are no key or certificate.
@@ -189,15 +190,10 @@ fn flattened(root: Node) -> Vec<Leaf> {
     leaves
 }
 
-/// A label, and whether the node is the name of a pair.
+/// A label, and whether the node is another's label.
 type Role = (Option<Rc<str>>, bool);
 
-fn flatten(
-    node: Node,
-    path: &mut Vec<Step>,
-    (label, is_name_of_pair): Role,
-    leaves: &mut Vec<Leaf>,
-) {
+fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut Vec<Leaf>) {
     let name = name_of(&node);
     let children: Vec<(Step, Role, Node)> = match node {
         Node::Scalar(scalar) => {
@@ -206,7 +202,7 @@ fn flatten(
                 path,
                 scalar,
                 label,
-                is_name_of_pair,
+                is_key,
             });
         }
         Node::Map(entries) => {
@@ -231,7 +227,7 @@ fn flatten(
                         .filter(|text| is_flag(text))
                         .map(Rc::from);
                 }
-                (Step::Item(index, name), (label, false), item)
+                (Step::Item(index, name), (label, flag.is_some()), item)
             };
             items.into_iter().enumerate().map(child).collect()
         }

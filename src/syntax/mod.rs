@@ -16,4 +16,5 @@ pub mod pair;
 pub mod pem;
 pub mod source_line;
 pub mod url;
+pub mod words;
 pub mod yaml;

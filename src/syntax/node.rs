@@ -62,3 +62,26 @@ pub fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr() as usize - whole.as_ptr() as usize;
     start..start + part.len()
 }
+
+/// The stretches of `text` between those that are `shown`, less white space, joined with `hidden`.
+pub fn ranges_outside(
+    text: &str,
+    shown: impl Iterator<Item = Range<usize>>,
+    mut hidden: Vec<Range<usize>>,
+) -> Vec<Range<usize>> {
+    let mut start = 0;
+    for range in shown.chain(Some(text.len()..text.len())) {
+        hidden.push(range_in(text, text[start..range.start].trim()));
+        start = range.end;
+    }
+    hidden.retain(|range| !range.is_empty());
+    hidden.sort_by_key(|range| range.start);
+    hidden.dedup_by(|next, merged| {
+        let touches = next.start <= merged.end;
+        if touches {
+            merged.end = merged.end.max(next.end);
+        }
+        touches
+    });
+    hidden
+}

@@ -162,16 +162,36 @@ pub fn labelled_words(line: &str) -> impl Iterator<Item = (&str, &str)> {
         })
 }
 
+/// `--name` or `-n`, with no value attached.
+pub fn is_flag(word: &str) -> bool {
+    match word.as_bytes() {
+        [b'-', letter] => letter.is_ascii_alphabetic(),
+        [b'-', b'-', b'a'..=b'z', rest @ ..] => rest
+            .iter()
+            .all(|b| b.is_ascii_lowercase() || b"-_.".contains(b)),
+        _ => false,
+    }
+}
+
 /// As shell scripts write one: `DB_HOST`.
-pub fn is_variable_name(text: &str) -> bool {
+fn is_variable_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_uppercase())
         && text
             .bytes()
             .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
 }
 
-/// The words of a command as they are written. White space within quotes does not end one.
-pub fn shell_words(line: &str) -> impl Iterator<Item = &str> {
+/// A word of a command, as it is written.
+pub struct Word<'a> {
+    /// The flag before it, or the name in its `lead`. Empty if it has neither.
+    pub name: &'a str,
+    /// `NAME=` or `--name=`, where it starts so.
+    pub lead: Option<&'a str>,
+    pub value: &'a str,
+}
+
+/// White space within quotes ends no word.
+pub fn command_words(line: &str) -> impl Iterator<Item = Word<'_>> {
     let mut quote = None;
     let ends_word = move |c: char| {
         match quote {
@@ -181,5 +201,15 @@ pub fn shell_words(line: &str) -> impl Iterator<Item = &str> {
         }
         quote.is_none() && c.is_whitespace()
     };
-    line.split(ends_word).filter(|word| !word.is_empty())
+    let (words, mut flag) = (line.split(ends_word).filter(|word| !word.is_empty()), "");
+    words.map(move |word| {
+        let has_name = |(name, value): &(&str, &str)| {
+            !value.is_empty() && (is_flag(name) || is_variable_name(name))
+        };
+        let named = word.split_once('=').filter(has_name);
+        let (name, value) = named.unwrap_or((flag, word));
+        flag = if is_flag(word) { word } else { "" };
+        let lead = named.map(|_| &word[..=name.len()]);
+        Word { name, lead, value }
+    })
 }

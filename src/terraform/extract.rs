@@ -19,11 +19,7 @@ pub struct Extract {
 impl Extract {
     /// Without list indices.
     pub fn keys(&self) -> Vec<&str> {
-        let keys = self.path.iter().filter_map(|step| match step {
-            Step::Key(key) => Some(&**key),
-            _ => None,
-        });
-        keys.collect()
+        Step::keys(&self.path).collect()
     }
 }
 

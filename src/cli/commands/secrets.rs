@@ -66,7 +66,7 @@ pub fn run(knowledge: &Knowledge, as_json: bool) -> Result<u8> {
 fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     let mut strongest: BTreeMap<String, (Evidence, Rule, bool, Vec<Remedy>)> = BTreeMap::new();
     let origins = printable_origins(masker)?;
-    masker.inspect(|_, store| {
+    masker.inspect(|store| {
         let secrets = store.secrets().iter().zip(origins).enumerate();
         for (index, (secret, origin)) in
             secrets.filter(|(_, (secret, _))| secret.everywhere + secret.in_place > 0)
@@ -111,10 +111,12 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
 }
 
 fn spared_rows(masker: &Masker) -> Result<BTreeSet<SparedRow>> {
-    let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|judge, store| {
+    let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|store| {
         let spared = store.spared().iter().map(|spared| {
             match (spared.origin.expose(), spared.key.expose()) {
-                (origin, key) if key.is_empty() || !judge.shows_key(key) => {
+                (origin, key)
+                    if origin.contains(key) || !masker.policy.shows_key(key, &store.known) =>
+                {
                     (origin.clone(), spared.rule)
                 }
                 (origin, key) => (format!("{origin}, part {key}"), spared.rule),

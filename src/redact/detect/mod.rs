@@ -1,5 +1,6 @@
 //! The detectors of what a key, a position or a shape gives away.
 
+pub mod command_line;
 pub mod mirrors;
 pub mod packed;
 pub mod pairs;

@@ -30,7 +30,7 @@ impl Pairs {
     }
 
     pub fn find(&self, values: &Values, text: &[u8], pace: Pace, found: &mut Findings) {
-        if !values.policy.makes_guesses() && !values.has_places() {
+        if !values.policy.makes_guesses && !values.has_places() {
             return;
         }
         // A plan has few different keys, and weighing one takes it apart.

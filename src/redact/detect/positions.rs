@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::command_line::CommandLine;
 use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
 use super::values::Values;
 use crate::policy::providers::{self, MirrorKind};
-use crate::policy::{CommandLine, Policy, Standing};
+use crate::policy::{Policy, Standing};
 use crate::redact::span::{Source, Span};
 use crate::syntax::cursor::Separator;
 use crate::syntax::outline::{self, Container, Line, Outline};
@@ -132,7 +133,7 @@ impl Positions {
         if values.has_places() {
             self.find_placed(&row, is_paired, values, report);
         }
-        if values.policy.makes_guesses() {
+        if values.policy.makes_guesses {
             self.guess(&row, is_paired, values, report);
             self.guess_flagged(&row, column, values, report);
             self.guess_in_command(&row, values, report);
@@ -209,7 +210,7 @@ impl Positions {
         } else if mirrored.hides(&path)
             && !path
                 .iter()
-                .any(|key| values.policy.allowances().has_name(&key.to_str_lossy()))
+                .any(|key| values.policy.allowances.has_name(&key.to_str_lossy()))
         {
             let key = path.last().copied().unwrap_or_default();
             // In `ab=cd`, the first half is as likely the secret's as a key.

@@ -7,9 +7,10 @@ use std::sync::{LazyLock, OnceLock};
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::command_line::CommandLine;
 use super::{packed, private_keys};
 use crate::policy::{
-    CommandLine, Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Policy, Standing, TOKENS,
+    Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Policy, Standing, TOKENS,
 };
 use crate::redact::search::spotter::Spotter;
 use crate::redact::span::{Findings, Pace, Source, Span};
@@ -107,7 +108,7 @@ pub fn find(
     let mut done = vec![0; LEADS.leads.len()];
     for (index, hit) in LEADS.finder.find(text) {
         let lead = LEADS.leads[index];
-        if hit.start < done[index] || !policy.makes_guesses() && !matches!(lead, Lead::Packed) {
+        if hit.start < done[index] || !policy.makes_guesses && !matches!(lead, Lead::Packed) {
             continue;
         }
         let read = match lead {
@@ -133,7 +134,7 @@ pub fn find(
             read.end
         };
     }
-    if policy.makes_guesses() {
+    if policy.makes_guesses {
         private_keys::find(text, pace, &mut search.found);
         search.hold_begun_token();
     }

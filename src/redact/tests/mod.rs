@@ -48,7 +48,7 @@ impl Setup {
     }
 
     fn masker(&self) -> Arc<Masker> {
-        let policy = Policy::new(self.makes_no_guess, Allowances::default());
+        let policy = Policy::new(!self.makes_no_guess, Allowances::default());
         let open = self.open.iter().map(|text| OpenLeaf {
             key: Some("other".into()),
             text: Hidden::new(text.clone()),
@@ -68,7 +68,7 @@ impl Setup {
             })
             .unwrap();
         masker
-            .change(|_, store| {
+            .change(|store| {
                 self.mirrors
                     .iter()
                     .for_each(|mirror| store.add_mirror(mirror.clone()));

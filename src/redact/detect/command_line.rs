@@ -1,9 +1,6 @@
 //! The passwords among the words of a command.
 
-use super::questions::{Guess, Standing};
-use super::rules::Policy;
-use super::tables::commands::{Argument, PASSWORD_FLAGS};
-use super::tables::names::has;
+use crate::policy::{Argument, Guess, PASSWORD_FLAGS, Policy, Standing};
 use crate::syntax::node::range_in;
 
 #[derive(Clone, Default)]
@@ -23,7 +20,7 @@ impl CommandLine {
         let name = word.rsplit('/').next().unwrap_or(word);
         let named = PASSWORD_FLAGS
             .iter()
-            .position(|(programs, ..)| has(programs, name));
+            .position(|(programs, ..)| programs.split(' ').any(|program| program == name));
         self.row = named.or(self.row);
         let row = self.row.map(|row| PASSWORD_FLAGS[row]).into_iter();
         let mut flags = row

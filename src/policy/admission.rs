@@ -1,0 +1,219 @@
+//! Puts what the sources report to the rules, and fills the store.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::looks;
+use super::names::{Key, Weight};
+use super::parts::Splitter;
+use super::reach::{DISTINCTIVE_LENGTH, everywhere};
+use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
+use super::rules::{Basis, Masked, Policy};
+use super::subject::Subject;
+use crate::hidden::Hidden;
+use crate::store::forms;
+use crate::store::known::KnownTexts;
+use crate::store::ledger::Store;
+use crate::store::secret::{Reach, Rule, Ruling, Stretch};
+use crate::syntax::leaves::{self, Leaf};
+use crate::value::scalar_text;
+
+/// The values whose marks another secret may explain. Their own parts explain nothing.
+const LAST: u8 = 4;
+
+/// Candidates are judged in this order, since each kind can explain the marks of the later ones.
+fn rank(candidate: &Candidate) -> u8 {
+    match &candidate.claim {
+        Claim::Given | Claim::GivenFile | Claim::Declared => 0,
+        Claim::Marked(MarkCause::Whole | MarkCause::Part) => 1,
+        Claim::Marked(MarkCause::Unknown) if !leaves::is_compound(candidate.value.expose()) => 1,
+        Claim::Stored(_) | Claim::Input { .. } => 2,
+        Claim::Unmarked | Claim::Arguments | Claim::Echo => 3,
+        Claim::Marked(_) | Claim::Guessed | Claim::Mistyped(_) => LAST,
+    }
+}
+
+impl Policy {
+    pub fn admit(&self, mut report: Report, store: &mut Store) -> Result<()> {
+        if let Some(leaves) = report.open_leaves {
+            self.set_public(leaves);
+            store.withdraw(|key, text| {
+                self.question(self.key(key), text, Basis::Part).search().0 == Rule::Public
+            });
+        }
+        for candidate in &report.candidates {
+            self.allow_texts(candidate);
+        }
+        report.candidates.sort_by_cached_key(rank);
+        for candidate in report.candidates {
+            if store.is_new(&candidate) {
+                self.admit_one(candidate, store)?;
+            }
+        }
+        let mut mirrors = report.mirrors.into_iter();
+        mirrors.try_for_each(|mirror| self.admit_mirror(mirror, store))
+    }
+
+    /// A key's name frees that key alone. A variable or an address frees the value, wherever it goes.
+    fn allow_texts(&self, candidate: &Candidate) {
+        let (address, value) = (candidate.address.expose(), candidate.value.expose());
+        if address.starts_with("var.") && self.frees(candidate)
+            || self.allowances.has_address(address)
+        {
+            let leaves = leaves::of_value(value);
+            let texts = leaves.iter().map(Leaf::text).chain(scalar_text(value));
+            texts.for_each(|text| self.allowances.add_text(text));
+        }
+    }
+
+    fn admit_one(&self, candidate: Candidate, store: &mut Store) -> Result<()> {
+        let subject = Subject::of(self, &store.known, &candidate);
+        let (rulings, is_declared) = (subject.rulings(&candidate), subject.is_declared());
+        if rank(&candidate) < LAST {
+            remember(&candidate, &rulings, is_declared, &mut store.known);
+        }
+        let (secret, value) = candidate.into_secret();
+        store.add_rulings(secret, value, rulings)
+    }
+
+    /// A copy keeps the leaves that show in the original, and those of its unmarked neighbours.
+    fn admit_mirror(&self, mirror: MirrorReport, store: &mut Store) -> Result<()> {
+        let (mut rule, mut paths) = (mirror.rule, Vec::new());
+        let (mut open, mut hidden) = (BTreeSet::new(), BTreeSet::new());
+        for value in &mirror.unmarked {
+            open.extend(
+                leaves::of_value(value.expose())
+                    .iter()
+                    .map(Leaf::key_and_text),
+            );
+        }
+        for (candidate, path) in mirror.marked {
+            let (leaves, _) = self.hidden_leaves(&candidate, &store.known);
+            let (shown, others): (Vec<_>, Vec<_>) =
+                leaves.iter().partition(|leaf| leaf.hidden.is_empty());
+            paths.extend((!others.is_empty()).then_some(path));
+            open.extend(shown.iter().map(|judged| judged.leaf.key_and_text()));
+            hidden.extend(others.iter().map(|judged| judged.leaf.key_and_text()));
+        }
+        let open = &open - &hidden;
+        // Where the copy is printed as one string, as in `show -json`, only its text gives it away.
+        if let Some(merged) = mirror.merged.filter(|_| !paths.is_empty()) {
+            let hides = |leaf: &Leaf| {
+                Vec::from_iter((!open.contains(&leaf.key_and_text())).then(|| 0..leaf.text().len()))
+            };
+            let targets = forms::of_hidden_value("", merged.value.expose(), false, &hides);
+            let ruling = Ruling::new(Rule::Hidden, "", "", targets);
+            store.add_rulings(merged.into_secret().0, Hidden::default(), vec![ruling])?;
+        }
+        (rule.paths, rule.open) = (Hidden::new(paths), Hidden::new(Vec::from_iter(open)));
+        store.add_mirror(rule);
+        Ok(())
+    }
+}
+
+impl Subject<'_> {
+    fn rulings(self, candidate: &Candidate) -> Vec<Ruling> {
+        let (name, value) = (candidate.name.expose(), candidate.value.expose());
+        let (text, mut key) = (scalar_text(value).unwrap_or_default(), self.key);
+        let one = |rule, target| Ruling::new(rule, name, "", vec![target]);
+        let (subject, depth, rulings) = (self, 0, Vec::new());
+        let mut splitter = Splitter {
+            subject,
+            depth,
+            rulings,
+        };
+        match (&candidate.claim, value) {
+            (Claim::GivenFile, _) if !is_document(text.trim()) => {
+                for line in text.split(['\n', '\r']) {
+                    splitter.text(key, line, self.basis);
+                }
+                return splitter.rulings;
+            }
+            (Claim::Arguments, Value::Object(entries)) => {
+                splitter.entries(Key::default(), entries, self.basis, name)
+            }
+            (Claim::Guessed, _) => {
+                key.weight = Weight::Password;
+                let (rule, masked) = self.policy.question(key, text, self.basis).search();
+                // In `show -json`, a store's plain entry stands under a name such as `secret_string`.
+                let is_telling = text.len() >= DISTINCTIVE_LENGTH && !self.known.is_spared(text);
+                let is_remembered = masked == Masked::Everywhere && is_telling;
+                return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
+            }
+            (Claim::Echo, _) if !self.policy.frees(candidate) => {
+                let words = self.policy.suspected_words(text).into_iter();
+                let targets = words.map(|word| everywhere(&text[word], Rule::Suspected));
+                return targets.map(|target| one(Rule::Suspected, target)).collect();
+            }
+            (Claim::Mistyped(values), _) => {
+                // A lone switch or small number gives nothing away, and helps to find the typo.
+                let is_trivial =
+                    matches!(&values[..], [only] if looks::is_trivial(&text[only.clone()]));
+                let reach = Reach::Leaves(values.iter().cloned().map(Stretch::of_text).collect());
+                return Vec::from_iter(
+                    (!is_trivial).then(|| one(Rule::Mistyped, (text.into(), reach))),
+                );
+            }
+            _ => splitter.value(key, value, self.basis),
+        }
+        let has_leaves =
+            leaves::is_compound(value) || self.basis == Basis::Explained && self.known.is_in(text);
+        if self.hidden_basis != Basis::Unmarked && has_leaves {
+            let rule = match self.hidden_basis {
+                Basis::Given => Rule::Given,
+                Basis::Declared => Rule::Declared,
+                _ => Rule::Hidden,
+            };
+            let targets =
+                forms::of_hidden_value(name, value, self.is_declared(), &|leaf| self.hides(leaf));
+            splitter
+                .rulings
+                .extend(targets.into_iter().map(|target| one(rule, target)));
+        }
+        splitter.rulings
+    }
+}
+
+/// Notes what must not show in hidden text. A switch, and a small number that is only a part, are
+/// too common to be told by their text.
+fn remember(candidate: &Candidate, rulings: &[Ruling], is_declared: bool, known: &mut KnownTexts) {
+    let whole = scalar_text(candidate.value.expose())
+        .unwrap_or_default()
+        .trim();
+    let is_telling =
+        |text: &str| !looks::is_trivial(text) || text == whole && looks::is_number(text);
+    for ruling in rulings.iter().filter(|ruling| ruling.rule != Rule::Allowed) {
+        let text = if ruling.text.is_empty() {
+            whole
+        } else {
+            &ruling.text
+        };
+        let is_declared_part = is_declared && ruling.rule != Rule::Explained;
+        if (is_declared_part || !ruling.targets.is_empty()) && is_telling(text) && !text.is_empty()
+        {
+            let is_distinctive = ruling.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
+            known.add_secret(text, is_distinctive || ruling.is_everywhere());
+        } else if matches!(candidate.claim, Claim::Stored(_)) {
+            known.add_spared(text);
+        }
+    }
+}
+
+/// Rather than a list with one secret on each line, which may hold a `=` or `: ` too.
+fn is_document(text: &str) -> bool {
+    let is_list = |leaves: Vec<Leaf>| {
+        // Base64 with its padding reads as an unset variable.
+        let padded = text.lines().filter_map(|line| line.strip_suffix('='));
+        !text.starts_with(['{', '['])
+            && leaves
+                .iter()
+                .flat_map(Leaf::keys)
+                .chain(padded)
+                .any(looks::is_generated)
+    };
+    text.contains("-----BEGIN ")
+        || text.starts_with("#!")
+        || !leaves::of_text(text).is_none_or(is_list)
+}

@@ -1,0 +1,98 @@
+//! What a candidate's claim means for the questions about its parts.
+
+use super::names::{Key, Say};
+use super::report::{Candidate, Claim, MarkCause};
+use super::rules::{Basis, Policy};
+use crate::store::known::KnownTexts;
+use crate::syntax::leaves;
+use crate::value::scalar_text;
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub policy: &'a Policy,
+    pub known: &'a KnownTexts,
+    pub key: Key<'a>,
+    /// For what is searched for, and for what shows inside it where Terraform hides it.
+    pub basis: Basis,
+    pub hidden_basis: Basis,
+    /// The keys under which the configuration puts a secret.
+    pub secret_keys: &'a [String],
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(policy: &'a Policy, known: &'a KnownTexts, candidate: &'a Candidate) -> Self {
+        use Basis::*;
+        let (claim, value) = (&candidate.claim, candidate.value.expose());
+        let text = scalar_text(value).unwrap_or_default().trim();
+        let is_compound = leaves::is_compound(value);
+        let holds_a_secret = || {
+            leaves::of_value(value)
+                .iter()
+                .any(|leaf| known.is_in(leaf.text()))
+        };
+        let is_explained = || !known.is_secret(text) && holds_a_secret();
+        let (basis, hidden_basis) = match claim {
+            Claim::Given | Claim::GivenFile => (Given, Given),
+            Claim::Declared | Claim::Marked(MarkCause::Whole) => (Declared, Declared),
+            Claim::Marked(MarkCause::Unknown) if !(is_compound && is_explained()) => {
+                (Declared, Declared)
+            }
+            Claim::Marked(MarkCause::Part) => (Part, Declared),
+            // A line whose secret is not known, such as an old one, goes whole.
+            Claim::Marked(_) if !is_compound && !known.is_spared(text) && !is_explained() => {
+                (Part, Explained)
+            }
+            Claim::Marked(_) => (Explained, Explained),
+            Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
+            Claim::Stored(_) => (Part, Explained),
+            Claim::Input { is_alone: true } => (Part, Unmarked),
+            Claim::Input { .. } => (Explained, Unmarked),
+            _ => (Unmarked, Unmarked),
+        };
+        let is_value_allowed = *claim != Claim::Declared && policy.allowances.has_text(text);
+        let root = Key::unnamed(match basis {
+            Given => Say::Given,
+            _ if policy.frees(candidate) || is_value_allowed => Say::Allowed,
+            _ => Say::Nothing,
+        });
+        let (name, secret_keys) = match claim {
+            Claim::Stored(entry) => (entry.name.expose(), &entry.secret_keys[..]),
+            Claim::Marked(MarkCause::Inside(keys)) => (candidate.name.expose(), &keys[..]),
+            _ => (candidate.name.expose(), &[][..]),
+        };
+        // That a document is called `db-credentials` says nothing of each leaf.
+        let is_document =
+            hidden_basis == Explained && is_compound && leaves::of_text(text).is_some();
+        let steps = name.split('/').filter(|_| !is_document);
+        let key = steps.fold(root, |key, step| policy.below(key, step));
+        Self {
+            policy,
+            known,
+            key,
+            basis,
+            hidden_basis,
+            secret_keys,
+        }
+    }
+
+    /// Whether it is a secret as a whole.
+    pub fn is_declared(&self) -> bool {
+        self.hidden_basis <= Basis::Declared
+    }
+}
+
+impl Policy {
+    /// Whether `--allow` names the candidate.
+    pub(super) fn frees(&self, candidate: &Candidate) -> bool {
+        let is_allowed = |name: &String| self.allowances.has_name(name);
+        is_allowed(candidate.name.expose())
+            || candidate.route.expose().iter().any(is_allowed)
+            || self.allowances.has_address(candidate.address.expose())
+    }
+
+    /// Whether a value would be secret that is not known yet, such as the answer to a prompt.
+    pub fn expects_secret(&self, candidate: &Candidate) -> bool {
+        let is_guessed = || self.makes_guesses && self.is_secret_key(candidate.name.expose());
+        !self.frees(candidate) && (candidate.claim != Claim::Unmarked || is_guessed())
+    }
+}

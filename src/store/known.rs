@@ -1,0 +1,80 @@
+//! The texts that must not show inside a hidden value: secrets, and all parts of declared values.
+
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use rustc_hash::FxHashSet;
+
+use crate::hidden::Hidden;
+use crate::syntax::encoding::decode_base64;
+use crate::syntax::words::stands_alone;
+
+/// A longer secret is found only as the whole of a text.
+const LONGEST_SOUGHT: usize = 8 * 1024;
+
+#[derive(Default)]
+pub struct KnownTexts {
+    secrets: FxHashSet<u64>,
+    /// The entries of stores that are no secrets.
+    spared: FxHashSet<u64>,
+    sought: Vec<Hidden<String>>,
+    /// Built when it is next needed.
+    finder: OnceLock<Option<AhoCorasick>>,
+    hasher: RandomState,
+}
+
+impl KnownTexts {
+    /// One that `is_distinctive` is found inside longer texts too.
+    pub fn add_secret(&mut self, text: &str, is_distinctive: bool) {
+        let is_new = self.secrets.insert(self.hasher.hash_one(text));
+        if is_new && is_distinctive && text.len() <= LONGEST_SOUGHT {
+            self.sought.push(Hidden::new(text.to_owned()));
+            self.finder.take();
+        }
+    }
+
+    pub fn add_spared(&mut self, text: &str) {
+        self.spared.insert(self.hasher.hash_one(text));
+    }
+
+    pub(super) fn withdraw(&mut self, text: &str) {
+        self.secrets.remove(&self.hasher.hash_one(text));
+    }
+
+    pub fn is_secret(&self, text: &str) -> bool {
+        self.secrets.contains(&self.hasher.hash_one(text))
+    }
+
+    pub fn is_spared(&self, text: &str) -> bool {
+        self.spared.contains(&self.hasher.hash_one(text)) && !self.is_secret(text)
+    }
+
+    /// Where secrets stand in `text` as whole words.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let finder = self.finder.get_or_init(|| {
+            let mut builder = AhoCorasick::builder();
+            builder
+                .match_kind(MatchKind::LeftmostLongest)
+                .kind(Some(AhoCorasickKind::ContiguousNFA));
+            builder.build(self.sought.iter().map(Hidden::expose)).ok()
+        });
+        let hits = finder
+            .iter()
+            .flat_map(|finder| finder.find_iter(text))
+            .map(|hit| hit.range());
+        hits.filter(|hit| stands_alone(text, hit) && self.is_secret(&text[hit.clone()]))
+            .collect()
+    }
+
+    /// Whether `text` is or holds a secret, perhaps encoded.
+    pub fn is_in(&self, text: &str) -> bool {
+        let unescaped = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        let decoded = decode_base64(text).unwrap_or_default();
+        self.is_secret(text)
+            || [text, &unescaped, &decoded]
+                .iter()
+                .any(|text| !self.find(text).is_empty())
+    }
+}

@@ -53,14 +53,4 @@ impl Variable<'_> {
         self.kind.inspect(|kind| kind.walk("", &mut look));
         has_any
     }
-
-    pub fn holds_numbers(&self) -> bool {
-        let mut has_number = false;
-        let mut look = |_: &str, part: &Expr| {
-            has_number |= matches!(part, Expr::Reference(name, _) if name == "number")
-                || part.as_str().is_some_and(|text| text.contains("number"));
-        };
-        self.kind.inspect(|kind| kind.walk("", &mut look));
-        has_number
-    }
 }

@@ -64,7 +64,11 @@ impl Policy {
         {
             let leaves = leaves::of_value(value);
             let texts = leaves.iter().map(Leaf::text).chain(scalar_text(value));
-            texts.for_each(|text| self.allowances.add_text(text));
+            let is_marked = candidate.claim != Claim::Unmarked;
+            texts.for_each(|text| {
+                self.allowances
+                    .add_text(text, is_marked && text.len() >= DISTINCTIVE_LENGTH)
+            });
         }
     }
 

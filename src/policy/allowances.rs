@@ -6,10 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, anyhow, bail};
 use globset::{Glob, GlobSet};
 use regex::Regex;
-use rustc_hash::FxHashSet;
 
-use crate::hidden::Hidden;
 use crate::locking::{read, write};
+use crate::store::known::KnownTexts;
 
 #[derive(Default)]
 pub struct Allowances {
@@ -21,7 +20,7 @@ pub struct Allowances {
     is_used: Vec<AtomicBool>,
     values: Vec<Regex>,
     /// The values of the variables and addresses that are allowed.
-    texts: RwLock<FxHashSet<Hidden<String>>>,
+    texts: RwLock<KnownTexts>,
 }
 
 impl Allowances {
@@ -99,13 +98,17 @@ impl Allowances {
         self.count_as_used(matching.map(|(index, _)| self.patterns.len() + index))
     }
 
-    pub(super) fn add_text(&self, text: &str) {
-        write(&self.texts).insert(Hidden::new(text.trim().to_owned()));
+    /// One that `explains_marks` is a secret but for its allowance.
+    pub(super) fn add_text(&self, text: &str, explains_marks: bool) {
+        write(&self.texts).add_secret(text.trim(), explains_marks);
     }
 
     pub(super) fn has_text(&self, text: &str) -> bool {
-        let texts = read(&self.texts);
-        !texts.is_empty() && !text.is_empty() && texts.contains(&Hidden::new(text.to_owned()))
+        !self.patterns.is_empty() && !text.is_empty() && read(&self.texts).is_secret(text)
+    }
+
+    pub(super) fn explains_mark(&self, text: &str) -> bool {
+        !self.patterns.is_empty() && !read(&self.texts).find(text).is_empty()
     }
 
     /// Whether there are any.

@@ -5,12 +5,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::looks;
 use super::names::{Key, Say, Weight};
-use super::rules::{Basis, Masked, Policy};
+use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
+use super::tables::providers;
 use crate::store::forms;
 use crate::store::secret::{Rule, Ruling};
 use crate::syntax::encoding::decode_base64;
-use crate::syntax::{document, leaves, pair, url};
+use crate::syntax::{document, leaves, number, pair, url};
 use crate::value::scalar_text;
 
 /// Documents inside documents are opened this many levels down, and masked whole below.
@@ -47,7 +48,10 @@ impl Splitter<'_> {
             Policy::flags_value(key, scalar_text(value).unwrap_or_default())
         };
         let is_flagged = entries.contains_key("value") && entries.iter().any(is_flag);
-        let is_kubernetes_secret = entries.get("kind").is_some_and(|kind| kind == "Secret");
+        let object_kind = entries
+            .get("kind")
+            .and_then(Value::as_str)
+            .unwrap_or_default();
         for (name, value) in entries {
             let own_pair = pair.filter(|(key, _)| key == name);
             // A key, or the name of a pair, may be a secret itself.
@@ -61,7 +65,7 @@ impl Splitter<'_> {
             if is_flagged && name == "value" || Policy::type_flags_value(kind, name) {
                 key.weight = key.weight.max(Weight::Flagged);
             }
-            let is_part = is_kubernetes_secret && matches!(&**name, "data" | "stringData")
+            let is_part = providers::is_secret_data(object_kind, name)
                 || self.subject.secret_keys.iter().any(|key| key == meaning);
             if own_pair.is_none() {
                 self.value(
@@ -101,7 +105,16 @@ impl Splitter<'_> {
         let question = self.subject.policy.question(key, text, basis);
         let (rule, masked) = question.search();
         if rule != Rule::NoGuess || key.weight != Weight::None {
-            let mut ruling = Ruling::new(rule, key.name, text, question.targets(rule, masked));
+            let mut targets = question.targets(rule, masked);
+            for text in &number::other_spellings(text) {
+                let masked = if looks::is_trivial(text) {
+                    masked.min(Masked::InPlace)
+                } else {
+                    masked
+                };
+                targets.extend(Question { text, ..question }.targets(rule, masked));
+            }
+            let mut ruling = Ruling::new(rule, key.name, text, targets);
             ruling.may_become_public = rule == Rule::Part && !key.weight.says_secret();
             self.rulings.push(ruling);
         }

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use super::looks;
 use super::names::{self, Key};
 use super::report::OpenLeaf;
-use crate::syntax::leaves;
+use super::tables::providers::is_secret_data;
+use crate::syntax::leaves::{self, Leaf};
 use crate::syntax::words::WordIndex;
 
 #[derive(Default)]
@@ -47,6 +48,16 @@ impl PublicText {
     }
 }
 
+/// A text may hold several objects, and leaving out another's data only masks more.
+fn without_secret_data(all: &[Leaf]) -> impl Iterator<Item = &Leaf> {
+    let kinds = all.iter().filter(|leaf| leaf.meaning() == "kind");
+    let kind = kinds
+        .map(Leaf::text)
+        .find(|kind| is_secret_data(kind, "data"));
+    let is_secret = move |key| kind.is_some_and(|kind| is_secret_data(kind, key));
+    all.iter().filter(move |leaf| !leaf.keys().any(is_secret))
+}
+
 fn index(open_leaves: &[OpenLeaf]) -> WordIndex<Trust> {
     let mut index = WordIndex::new();
     for leaf in open_leaves {
@@ -61,9 +72,9 @@ fn index(open_leaves: &[OpenLeaf]) -> WordIndex<Trust> {
             _ => index.add(text, Trust::Open),
         };
         match leaves::of_text(leaf.text.expose()) {
-            Some(inner) => inner
-                .iter()
-                .for_each(|leaf| add(Some(leaf.meaning()), leaf.text())),
+            Some(inner) => {
+                without_secret_data(&inner).for_each(|leaf| add(Some(leaf.meaning()), leaf.text()))
+            }
             None => add(leaf.key.as_deref(), leaf.text.expose()),
         }
     }

@@ -48,7 +48,7 @@ pub struct Question<'a> {
     pub basis: Basis,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Masked {
     Nowhere,
     /// As the whole value of its own name, or of a key that says secret.

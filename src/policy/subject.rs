@@ -26,9 +26,9 @@ impl<'a> Subject<'a> {
         let text = scalar_text(value).unwrap_or_default().trim();
         let is_compound = leaves::is_compound(value);
         let holds_a_secret = || {
-            leaves::of_value(value)
-                .iter()
-                .any(|leaf| known.is_in(leaf.text()))
+            leaves::of_value(value).iter().any(|leaf| {
+                known.is_in(leaf.text()) || policy.allowances.explains_mark(leaf.text())
+            })
         };
         let is_explained = || !known.is_secret(text) && holds_a_secret();
         let (basis, hidden_basis) = match claim {

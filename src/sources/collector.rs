@@ -25,7 +25,6 @@ use crate::locking::lock;
 use crate::policy::Report;
 use crate::process::feeds::Feeds;
 use crate::process::program::NotFound;
-use crate::syntax::number::respell_numbers;
 use crate::terraform::arguments::Invocation;
 use crate::terraform::backend;
 use crate::terraform::engine::Engine;
@@ -243,8 +242,7 @@ impl Sources {
     /// Keeps an answer for the engine, and reports it.
     pub fn add_typed(&self, variable: &Missing, text: String) -> Result<Report> {
         let mut report = Report::default();
-        for mut value in assignments::from_text(&text, variable.type_name.as_deref())? {
-            respell_numbers(&mut value, variable.type_name.as_deref() == Some("number"));
+        for value in assignments::from_text(&text, variable.type_name.as_deref())? {
             report.candidates.extend(self.project.variables.candidates(
                 &variable.name,
                 "prompt",

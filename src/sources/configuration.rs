@@ -17,7 +17,6 @@ use crate::config::tree::{Block, to_value};
 use crate::hidden::Hidden;
 use crate::policy::providers::{self, PLAIN_TYPES, SecretStore};
 use crate::policy::{Candidate, Claim, MarkCause, Report, StoreEntry};
-use crate::syntax::number::respell_numbers;
 use crate::{files, limits};
 
 /// A value of this weight is reported once, however many instances it is handed to.
@@ -88,8 +87,7 @@ pub fn of_root_variables(
     let mut candidates = Vec::new();
     for (name, variable) in root.variables() {
         for (path, default) in &variable.defaults {
-            let mut value = to_value(default);
-            respell_numbers(&mut value, variable.holds_numbers());
+            let value = to_value(default);
             candidates.extend(claims.candidates(
                 name,
                 &format!("default in {}", files::shown(path)),
@@ -194,8 +192,7 @@ impl Reporter<'_> {
                     .add(variable, Claim::Declared, candidate.name.expose(), route);
                 continue;
             }
-            let mut json = values.to_json(choice);
-            respell_numbers(&mut json, false);
+            let json = values.to_json(choice);
             let candidate = candidate.clone().through(route);
             self.report.candidates.push(candidate.with_value(json));
             // What was put into a secret text may be printed on its own.

@@ -171,7 +171,12 @@ impl Found {
                 )
             });
         }
+        let kind =
+            matches!(shape, Shape::Object(..)).then(|| values.text(values.get(value, "kind")?));
+        let kind = kind.flatten().unwrap_or_default();
         for (key, member) in shape.keyed_members() {
+            let is_printed =
+                above.is_printed && !providers::is_secret_data(kind, key.unwrap_or_default());
             let marks = key.map_or(above.marks, |key| above.marks?.inside.get(key));
             if let Some(key) = key.filter(|_| {
                 above.is_printed && (flags | spread.inherited(member)) & IS_REACHED == 0
@@ -185,7 +190,7 @@ impl Found {
                     key: key.unwrap_or(above.key),
                     flags,
                     marks,
-                    ..above
+                    is_printed,
                 },
             );
         }

@@ -16,7 +16,6 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::Policy;
 use crate::process::feeds::Feeds;
-use crate::syntax::number::respell_numbers;
 use crate::terraform::arguments::Invocation;
 
 const TEST_FILES: [&str; 4] = [
@@ -84,11 +83,7 @@ pub fn read(invocation: &Invocation, root: &Module, feeds: &mut Feeds) -> Result
 }
 
 impl Reader<'_> {
-    fn add(&mut self, name: &str, source: &str, mut value: Value) {
-        respell_numbers(
-            &mut value,
-            self.declared.get(name).is_some_and(Variable::holds_numbers),
-        );
+    fn add(&mut self, name: &str, source: &str, value: Value) {
         self.given
             .values
             .entry(name.to_owned())

@@ -25,7 +25,7 @@ pub struct Store {
     /// The whole value of each secret.
     values: Vec<Hidden<Value>>,
     spared: BTreeSet<Spared>,
-    /// Two secrets that have a target in common.
+    /// A secret that masks some text, and one that would mask it in its stead.
     twins: BTreeSet<(usize, usize)>,
     /// The secret with the strongest evidence for each target, by its hash.
     owners: FxHashMap<u64, usize>,
@@ -176,16 +176,19 @@ impl Store {
             let [hash, other_hash] = [may_be_withdrawn, !may_be_withdrawn]
                 .map(|flag| self.hasher.hash_one((&text, &reach, flag)));
             let owners = [hash, other_hash].map(|hash| self.owners.get(&hash).copied());
+            let evidence = |index: usize| self.secrets[index].evidence;
+            let is_added = owners[0].is_none_or(|owner| evidence(owner) < evidence(secret));
             for owner in owners
                 .into_iter()
                 .flatten()
                 .filter(|owner| *owner != secret)
             {
-                self.twins.extend([(owner, secret), (secret, owner)]);
+                self.twins.insert((owner, secret));
+                if is_added && evidence(owner) <= evidence(secret) {
+                    self.twins.insert((secret, owner));
+                }
             }
-            if owners[0]
-                .is_none_or(|owner| self.secrets[owner].evidence < self.secrets[secret].evidence)
-            {
+            if is_added {
                 self.owners.insert(hash, secret);
                 self.targets.push(Target {
                     text,

@@ -5,8 +5,8 @@ use serde_json::Value;
 /// Beyond this, an exponent would spell out more zeros than anyone keeps secret.
 const LARGEST_EXPONENT: u32 = 400;
 
-/// `typed` as a plain decimal and as Go's `%g`, or nothing if it is not a number.
-pub fn spellings(typed: &str) -> Vec<String> {
+/// A number as a plain decimal and as Go's `%g`, where these differ from `typed`.
+pub fn other_spellings(typed: &str) -> Vec<String> {
     let Some((digits, point)) = significant_digits(typed) else {
         return Vec::new();
     };
@@ -22,6 +22,7 @@ pub fn spellings(typed: &str) -> Vec<String> {
         let (first, rest) = digits.split_at(1);
         spellings.push(format!("{sign}{first}.{rest}e+{:02}", point - 1));
     }
+    spellings.retain(|spelling| spelling != typed);
     spellings
 }
 
@@ -47,45 +48,20 @@ pub fn as_typed(typed: &str) -> Value {
     }
 }
 
-/// Puts Terraform's spellings of each number beside the typed one.
-pub fn respell_numbers(value: &mut Value, strings_too: bool) {
-    let typed = match value {
-        Value::Array(items) => {
-            return items
-                .iter_mut()
-                .for_each(|item| respell_numbers(item, strings_too));
-        }
-        Value::Object(entries) => {
-            return entries
-                .values_mut()
-                .for_each(|item| respell_numbers(item, strings_too));
-        }
-        Value::Number(number) => number.as_str(),
-        Value::String(text) if strings_too => text,
-        _ => return,
-    };
-    let mut others: Vec<Value> = spellings(typed.trim())
-        .into_iter()
-        .filter(|other| other != typed)
-        .map(Value::from)
-        .collect();
-    if !others.is_empty() {
-        others.insert(0, value.take());
-        *value = others.into();
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::spellings;
+    use super::other_spellings;
 
     #[test]
     fn numbers_are_spelled_as_terraform_prints_them() {
-        assert_eq!(spellings("0048210"), ["48210"]);
-        assert_eq!(spellings("4821.50"), ["4821.5"]);
-        assert_eq!(spellings("-4.8e-3"), ["-0.0048"]);
-        assert_eq!(spellings("8.0417263e7"), ["80417263", "8.0417263e+07"]);
-        assert!(spellings("12ab").is_empty());
-        assert!(spellings("1e999999").is_empty());
+        assert_eq!(other_spellings("0048210"), ["48210"]);
+        assert_eq!(other_spellings("4821.50"), ["4821.5"]);
+        assert_eq!(other_spellings("-4.8e-3"), ["-0.0048"]);
+        assert_eq!(
+            other_spellings("8.0417263e7"),
+            ["80417263", "8.0417263e+07"]
+        );
+        assert!(other_spellings("12ab").is_empty());
+        assert!(other_spellings("1e999999").is_empty());
     }
 }

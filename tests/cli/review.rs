@@ -258,3 +258,29 @@ fn no_secret_of_any_evidence_old_or_new_shows_in_either_command() {
         }
     }
 }
+
+#[test]
+fn the_legend_of_a_diff_names_the_options_that_show_each_leaf_and_no_other() {
+    let side = |motto: &str, word: &str| json!({"motto": motto, "word": word}).to_string().into();
+    let body = r#"jsonencode({ motto = "silver birch", word = var.phrase })"#;
+    let sandbox = planned(
+        &app(body),
+        [side("old oak", OTHER), side("silver birch", SECRET)],
+        "unused",
+    );
+    let ran = sandbox.run("tfsafe --explain diff saved");
+    ran.is_clean();
+    assert!(ran.out.contains(&format!("motto = {MASK}[1]")), "{ran:?}");
+    assert!(
+        ran.err.contains(
+            "[1] a part of a value that Terraform hides; rule: hidden; shown by: --allow motto\n"
+        ),
+        "{ran:?}"
+    );
+    let shown = sandbox.run("tfsafe --allow motto diff saved").ok();
+    assert!(
+        shown.contains(r#"motto = "old oak" -> "silver birch""#),
+        "{shown}"
+    );
+    assert_clean(&shown);
+}

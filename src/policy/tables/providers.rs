@@ -156,6 +156,11 @@ pub fn is_secret_argument(name: &str) -> bool {
     name.ends_with("_wo") || matches!(name, "set_sensitive" | "sensitive_content")
 }
 
+/// Whether `key` holds the data of a Kubernetes object whose `kind` is Secret.
+pub fn is_secret_data(kind: &str, key: &str) -> bool {
+    kind == "Secret" && matches!(key, "data" | "stringData")
+}
+
 pub fn type_suggests_secret(resource_type: &str) -> bool {
     SECRET_TYPE_HINTS
         .iter()

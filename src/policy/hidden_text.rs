@@ -41,7 +41,9 @@ impl Policy {
     /// Whether a key, or the name of a pair, shows in hidden text.
     pub fn shows_key(&self, key: &str, known: &KnownTexts) -> bool {
         let as_leaf = self.question(Key::default(), key, Basis::Explained);
-        let is_plain = looks::is_name(key) || key == leaves::COMMENT;
+        // `-pmarigold` is a flag with its password.
+        let may_hold_value = key.starts_with('-') && !pair::is_flag(key);
+        let is_plain = looks::is_name(key) && !may_hold_value || key == leaves::COMMENT;
         !known.is_secret(key) && (is_plain || as_leaf.in_hidden_text() != Rule::Hidden)
     }
 }

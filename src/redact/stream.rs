@@ -77,9 +77,13 @@ impl Stream {
         Self::new(Arc::clone(redactor), false).masked(text)
     }
 
-    /// As `mask`, with the numbers of `--explain`.
-    pub fn mask_for_user(masker: &Arc<Masker>, text: &str) -> String {
-        Self::following(masker, false).masked(text)
+    /// As `mask`, with the numbers of `--explain`, and with `hidden` masked besides.
+    pub fn mask_for_user(masker: &Arc<Masker>, text: &str, hidden: Vec<Span>) -> String {
+        let stream = Self {
+            settled: hidden,
+            ..Self::following(masker, false)
+        };
+        stream.masked(text)
     }
 
     fn masked(mut self, text: &str) -> String {

@@ -11,7 +11,7 @@ use similar::{Algorithm, DiffTag};
 use super::paths::shown_path;
 use crate::policy::{Claim, JudgedLeaf, MarkCause};
 use crate::redact::masker::Masker;
-use crate::redact::span::Source;
+use crate::redact::span::{KeyNumber, Source, Span};
 use crate::redact::stream::Stream;
 use crate::sources::marked::{candidate, cause};
 use crate::sources::receivers::Receivers;
@@ -314,42 +314,42 @@ impl Comparison<'_> {
             .into()
     }
 
-    /// What stands for a hidden `text` under `key`.
+    /// Why a value under `key` is hidden, if `--explain` asks.
+    fn source(&self, key: &str) -> Source {
+        let is_named = !key.is_empty() && self.masker.shows_key(key);
+        let key = if is_named { key } else { self.name() };
+        let redactor = self.masker.redactor();
+        let legend = redactor.options.legend.as_ref();
+        Source::HiddenLeaf(
+            legend.map_or(KeyNumber(None), |legend| legend.key_number(key.as_bytes())),
+        )
+    }
+
+    /// What stands for the whole of a hidden `text` under `key`.
     fn replacement(&self, text: &str, key: &str) -> String {
         let redactor = self.masker.redactor();
+        let replacement = &redactor.options.replacement;
         let Some(legend) = &redactor.options.legend else {
-            return redactor.options.replacement.text().to_owned();
+            return replacement.text().to_owned();
         };
-        let is_named = !key.is_empty() && self.masker.shows_key(key);
-        let own = Source::HiddenLeaf(
-            legend.key_number(if is_named { key } else { self.name() }.as_bytes()),
-        );
         let sources = Stream::new(Arc::clone(&redactor), false).sources_in(text.as_bytes());
         let source = sources
             .into_iter()
-            .fold(own, |all, source| legend.combine(all, source));
-        redactor
-            .options
-            .replacement
+            .fold(self.source(key), |all, source| legend.combine(all, source));
+        replacement
             .numbered(legend.number(source))
             .text()
             .to_owned()
     }
 
-    /// What shows is masked like any output too.
+    /// What shows is masked like any output too, in the light of what is hidden beside it.
     fn shown(&self, JudgedLeaf { leaf, hidden, .. }: &JudgedLeaf, is_all_hidden: bool) -> Value {
-        let (text, mut shown, mut at) = (leaf.text(), String::new(), 0);
-        let whole = 0..text.len();
-        for range in if is_all_hidden {
-            std::slice::from_ref(&whole)
-        } else {
-            hidden
-        } {
-            shown += &Stream::mask_for_user(self.masker, &text[at..range.start]);
-            shown += &self.replacement(&text[range.clone()], leaf.meaning());
-            at = range.end;
+        let (text, source) = (leaf.text(), self.source(leaf.meaning()));
+        if is_all_hidden || hidden.first() == Some(&(0..text.len())) {
+            return self.replacement(text, leaf.meaning()).into();
         }
-        shown += &Stream::mask_for_user(self.masker, &text[at..]);
+        let hidden = hidden.iter().map(|range| Span::new(range.clone(), source));
+        let shown = Stream::mask_for_user(self.masker, text, hidden.collect());
         if shown == text {
             leaf.scalar.value.clone()
         } else {

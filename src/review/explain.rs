@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::paths::printable;
 use crate::notice;
+use crate::policy::Policy;
 use crate::redact::legend::Legend;
 use crate::redact::masker::Masker;
 use crate::redact::span::{KeyNumber, Source};
@@ -31,7 +32,7 @@ struct Reason {
 }
 
 /// For the secret with this index, and for those that would mask the same text in its stead.
-pub fn remedies(store: &Store, index: usize) -> Vec<Remedy> {
+pub fn remedies(policy: &Policy, store: &Store, index: usize) -> Vec<Remedy> {
     let secret = &store.secrets()[index];
     let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::DeclaredVariable(_));
     let twins = store.twins(index).filter(|twin| {
@@ -43,7 +44,11 @@ pub fn remedies(store: &Store, index: usize) -> Vec<Remedy> {
     });
     let remedy = |secret: &Secret| match &secret.allow {
         Allow::Nothing | Allow::OwnKey => Remedy::Option(OFF),
-        Allow::Key(name) if name.expose().is_empty() => Remedy::Option(NO_GUESS),
+        Allow::Key(name)
+            if name.expose().is_empty() || !policy.shows_key(name.expose(), &store.known) =>
+        {
+            Remedy::Option(NO_GUESS)
+        }
         Allow::Key(name)
         | Allow::Value(name)
         | Allow::Declaration(name)
@@ -52,7 +57,7 @@ pub fn remedies(store: &Store, index: usize) -> Vec<Remedy> {
     [secret].into_iter().chain(twins).map(remedy).collect()
 }
 
-fn reason(source: Source, store: &Store, legend: &Legend) -> Reason {
+fn reason(source: Source, policy: &Policy, store: &Store, legend: &Legend) -> Reason {
     let allow = |key: KeyNumber, otherwise| match legend.key(key).expose() {
         key if key.is_empty() => Remedy::Option(otherwise),
         key => Remedy::Allow(key.clone()),
@@ -63,7 +68,7 @@ fn reason(source: Source, store: &Store, legend: &Legend) -> Reason {
             return Reason {
                 origin: secret.origin.expose().clone(),
                 rule: secret.rule,
-                remedies: remedies(store, index),
+                remedies: remedies(policy, store, index),
             };
         }
         Source::Mirror(key) | Source::HiddenLeaf(key) => (Rule::Hidden, allow(key, OFF)),
@@ -96,7 +101,8 @@ pub fn options(masker: &Masker, lists: &[Vec<Remedy>]) -> Result<Vec<String>> {
             };
             match shlex::try_quote(&glob) {
                 Ok(quoted) if glob != "*" && !glob.contains(char::is_control) => {
-                    format!("--allow {quoted}")
+                    let joint = if glob.starts_with('-') { '=' } else { ' ' };
+                    format!("--allow{joint}{quoted}")
                 }
                 _ => OFF.to_owned(),
             }
@@ -137,7 +143,7 @@ fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
         let reasons = |sources: BTreeSet<Source>| {
             sources
                 .into_iter()
-                .map(|source| reason(source, store, legend))
+                .map(|source| reason(source, &masker.policy, store, legend))
                 .collect()
         };
         legend.places().into_iter().map(reasons).collect()

@@ -224,10 +224,11 @@ fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut
                     flag = scalar
                         .value
                         .as_str()
-                        .filter(|text| is_flag(text))
+                        .filter(|text| text.starts_with('-') && !text.contains(['=', ' ']))
                         .map(Rc::from);
                 }
-                (Step::Item(index, name), (label, flag.is_some()), item)
+                let is_key = flag.as_deref().is_some_and(is_flag);
+                (Step::Item(index, name), (label, is_key), item)
             };
             items.into_iter().enumerate().map(child).collect()
         }

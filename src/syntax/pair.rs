@@ -208,7 +208,12 @@ pub fn command_words(line: &str) -> impl Iterator<Item = Word<'_>> {
         };
         let named = word.split_once('=').filter(has_name);
         let (name, value) = named.unwrap_or((flag, word));
-        flag = if is_flag(word) { word } else { "" };
+        // Go's flags have one dash.
+        flag = if word.starts_with('-') && named.is_none() {
+            word
+        } else {
+            ""
+        };
         let lead = named.map(|_| &word[..=name.len()]);
         Word { name, lead, value }
     })

@@ -77,3 +77,15 @@ fn secrets_also_lists_what_was_spared_and_the_settings_file() {
         })
     );
 }
+
+#[test]
+fn a_generated_key_is_not_offered_as_a_name_to_allow() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        format!("resource \"a_b\" \"c\" {{\n  passwords = {{ {SECRET} = \"{OTHER}\" }}\n}}\n"),
+    );
+    let ran = sandbox.run("tfsafe secrets --explain");
+    assert!(ran.out.contains("--no-guess"), "{ran:?}");
+    ran.is_clean();
+}

@@ -284,3 +284,45 @@ fn the_legend_of_a_diff_names_the_options_that_show_each_leaf_and_no_other() {
     );
     assert_clean(&shown);
 }
+
+#[test]
+fn a_password_that_its_command_gives_away_is_masked_however_harmless_it_looks() {
+    let lines = [
+        "docker login -p dock.er.io registry.example.test",
+        "vault -password walnut.heron.net",
+        "requirepass 2024.10",
+    ];
+    let script = format!("#!/bin/sh\njoin {SECRET}\n{}\n", lines.join("\n"));
+    let sandbox = planned(
+        &app(r#""join ${var.phrase}""#),
+        [json!(format!("#!/bin/sh\njoin {SECRET}\n")), script.into()],
+        OTHER,
+    );
+    let shown = sandbox.run("tfsafe diff saved").ok();
+    assert!(
+        shown.contains(&format!("-p {MASK} registry.example.test")),
+        "{shown}"
+    );
+    assert!(
+        !["dock.er", "walnut", "2024"]
+            .iter()
+            .any(|word| shown.contains(word)),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_flag_with_one_dash_names_the_next_item_but_is_not_told_by_the_legend() {
+    let side = |items: &[&str]| json!({"args": items, "word": SECRET}).to_string().into();
+    let items = ["-password", "walnut.heron.net", "-pmarigold", "shop"];
+    let sandbox = planned(
+        &app("jsonencode({ word = var.phrase })"),
+        [side(&[]), side(&items)],
+        OTHER,
+    );
+    let ran = sandbox.run("tfsafe --explain diff saved 2>&1").ok();
+    assert!(
+        ran.contains("args[3]") && !ran.contains("walnut") && !ran.contains("marigold"),
+        "{ran}"
+    );
+}

@@ -84,7 +84,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
             );
             row.3.extend(
                 explains
-                    .then(|| explain::remedies(store, index))
+                    .then(|| explain::remedies(&masker.policy, store, index))
                     .into_iter()
                     .flatten(),
             );

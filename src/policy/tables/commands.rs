@@ -32,13 +32,15 @@ pub const PASSWORD_FLAGS: &[(&str, &str, Argument, Examples)] = &[
 pub const PASSWORD_PHRASES: &[(&str, &str, Examples)] = &[
     ("IDENTIFIED ", IDENTIFIED_BY, ["CREATE USER a IDENTIFIED BY '«mari gold»';", "CREATE USER a IDENTIFIED BY '$pw';"]),
     ("identified ", IDENTIFIED_BY, ["alter user a identified with b by '«marigold»'", "it is identified by its name"]),
-    ("chpasswd", r#"[a-z_][\w.-]*:([^\s'"]+)['"]? *\| *(?:sudo )?chpasswd|chpasswd *<<< *['"]?[\w.-]+:([^\s'"]+)"#,
+    ("chpasswd", r#"[a-z_][\w.-]*:([^\s'"]+)\n?['"]? *\| *(?:sudo )?[/a-z]*chpasswd|chpasswd *<<< *['"]?[\w.-]+:([^\s'"]+)"#,
         ["echo 'ann:«marigold»' | chpasswd", "echo \"ann:$word\" | chpasswd"]),
+    ("passwd --stdin", r#"echo +['"]?([^\s'"]+)['"]? *\| *(?:sudo )?passwd --stdin"#, ["echo «marigold» | passwd --stdin", "echo $word | passwd --stdin"]),
     ("requirepass ", r#"requirepass +['"]?([^\s'"]+)"#, ["requirepass «marigold»", "set requirepass to a value"]),
     ("masterauth ", r#"masterauth +['"]?([^\s'"]+)"#, ["masterauth \"«marigold»\"", "masterauth ${WORD}"]),
     // A netrc file, on one line or several.
     ("machine ", r#"machine +\S+[\s+-]+(?:login +\S+[\s+-]+)?password +([^\s"]+)"#,
         ["machine a.example\n  login ann\n  password «marigold»", "the machine needs a password first"]),
+    ("default login ", r#"default login +\S+ +password +([^\s"]+)"#, ["default login ann password «marigold»", "default login has no password yet"]),
 ];
 
 const IDENTIFIED_BY: &str = r#"(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")"#;

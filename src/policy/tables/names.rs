@@ -7,7 +7,7 @@ use Weight::*;
 pub enum Weight {
     #[default]
     None,
-    /// A secret only if the value looks generated: `primary_key`, `auth`, `psk`.
+    /// A secret only if the value looks generated: `primary_key`, `auth`, `salt`.
     Hint,
     /// A secret, or the name of one: `secret`, `credentials`.
     SecretOrName,
@@ -88,11 +88,11 @@ pub const SECRET_NAMES: &[Ending] = &[
     ending(Hint, "key", "material", ["keyMaterial", "material"]),
     ending(Hint, "activation auth authorization recovery registration", "code", ["activationCode", "status_code"]),
     ending(Hint, "callback hook presigned sas signed webhook", "uri url", ["webhook-url", "token_url"]),
-    ending(Password, "", "masterauth pass passcode psw pwd", ["CREDS_PSW", "bypass"]),
+    ending(Password, "", "masterauth pass passcode psw pswd pwd", ["CREDS_PSW", "bypass"]),
     ending(Token, "", "accesskey accountkey apikey connectionstring plaintext privatekey secretkey token", ["plaintext_value", "token_ttl"]),
-    ending(SecretOrName, "", "credential credentials secret tokens", ["DB_SECRET", "secret_arn"]),
-    ending(Hint, "", "auth authorization bearer community cookie creds dsn hmac jwt key keys keytab kubeconfig otp pat \
-        pepper pfx psk pw salt sas secrets totp webhook", ["githubPat", "path"]),
+    ending(SecretOrName, "", "credential credentials psk secret tokens", ["DB_SECRET", "secret_arn"]),
+    ending(Hint, "", "auth authorization bearer community cookie cred creds dsn hmac jwt key keys keytab kubeconfig otp pat \
+        pepper pfx pw salt sas secrets totp webhook", ["githubPat", "path"]),
 ];
 
 /// The end of a word that is run together with the one before it.
@@ -116,7 +116,7 @@ pub const SWITCHES: &str = "allow automount create disable enable existing gener
 
 /// Last words that say name or setting.
 pub const NAMING: &str = "account addr address algorithm arn audience branch bucket chart checksum cidr class \
-    cluster context country database dbname digest dir domain domains driver email engine env environment etag \
+    cluster commit context country database dbname digest dir domain domains driver email engine env environment etag \
     family file filename fingerprint format fqdn group handler host hostname hosts image ip issuer kind label level \
     locale location method mode name names namespace org organization override owner policy port prefix project \
     protocol provider queue realm region registry release repo repository revision role runtime schema scheme scope \
@@ -124,7 +124,7 @@ pub const NAMING: &str = "account addr address algorithm arn audience branch buc
     timezone topic type user username version vhost warehouse zone";
 
 /// Last words that say something about a secret, and whose value may hold one.
-pub const DESCRIBING: &str = "commit db description endpoint md path ref thumbprint uri url";
+pub const DESCRIBING: &str = "db description endpoint md path ref thumbprint uri url";
 
 /// Last words under which a number is an amount.
 pub const AMOUNTS: &str = "age bytes capacity concurrency connections count cpu days gid group interval length limit \

@@ -184,12 +184,17 @@ impl Search<'_> {
         let nearby = hit.start.saturating_sub(LONGEST_LEAD)
             ..self.text.len().min(hit.end + LONGEST_CREDENTIALS);
         let mut read = hit.clone();
-        for phrase in pattern.captures_iter(&self.text[nearby.clone()]) {
-            if let Some(password) = phrase.iter().skip(1).flatten().next() {
-                let range = nearby.start + password.start()..nearby.start + password.end();
-                read.end = read.end.max(range.end);
-                self.guess_password(range, Standing::Argument, "a password in a statement");
-            }
+        let text = &self.text[nearby.clone()];
+        // The statements before and after this one have hits of their own.
+        let own = pattern
+            .find_iter(text)
+            .find(|phrase| nearby.start + phrase.end() > hit.start);
+        if let Some(phrase) = own.and_then(|own| pattern.captures_at(text, own.start()))
+            && let Some(password) = phrase.iter().skip(1).flatten().next()
+        {
+            let range = nearby.start + password.start()..nearby.start + password.end();
+            read.end = read.end.max(range.end);
+            self.guess_password(range, Standing::Argument, "a password in a statement");
         }
         read
     }

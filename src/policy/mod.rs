@@ -28,7 +28,7 @@ mod tests;
 pub use allowances::Allowances;
 pub use hidden_text::JudgedLeaf;
 pub use names::name_clues;
-pub use questions::{Guess, Standing};
+pub use questions::{Guess, Placement};
 pub use report::{Candidate, Claim, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry};
 pub use rules::Policy;
 pub use tables::commands::{Argument, PASSWORD_FLAGS, PASSWORD_PHRASES};

@@ -24,7 +24,7 @@ pub struct Guess {
 
 /// How sure a detector is that what follows a key is its value, and no prose or code.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Placement {
     Value,
     /// A value that something beside it flags as secret.
     Flagged,
@@ -48,24 +48,24 @@ impl Policy {
     }
 
     /// The secret in an unmarked `value` under `key`. A header's scheme is no part of it.
-    pub fn guess(&self, key: &str, value: &str, standing: Standing) -> Option<Guess> {
+    pub fn guess(&self, key: &str, value: &str, placement: Placement) -> Option<Guess> {
         let scheme = value
             .split_once(' ')
             .filter(|(scheme, _)| has(words::AUTHORIZATION_SCHEMES, &scheme.to_ascii_lowercase()));
         let text = scheme.map_or(value, |(_, rest)| rest);
         let mut key = self.key(key);
-        key.weight = key.weight.max(match standing {
-            Standing::Flagged => Weight::Flagged,
+        key.weight = key.weight.max(match placement {
+            Placement::Flagged => Weight::Flagged,
             _ if scheme.is_some() && Self::is_header(key.name) => Weight::Password,
             _ => Weight::None,
         });
-        let is_value = match standing {
-            Standing::Value | Standing::Flagged => true,
-            Standing::RestOfLine => {
+        let is_value = match placement {
+            Placement::Value | Placement::Flagged => true,
+            Placement::RestOfLine => {
                 !value.contains(' ') && !value.ends_with("...") && !words::is_terraforms(value)
             }
-            Standing::Argument if key.weight.leaves_no_doubt() => !words::is_prose(text),
-            Standing::Argument | Standing::Word => looks::is_generated(text),
+            Placement::Argument if key.weight.leaves_no_doubt() => !words::is_prose(text),
+            Placement::Argument | Placement::Word => looks::is_generated(text),
         };
         let (_, masked) = Some(self.question(key, text, Basis::Unmarked))
             .filter(|_| is_value)?

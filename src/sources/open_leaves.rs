@@ -316,8 +316,11 @@ impl Found {
 /// The attributes in a state, read when they are asked for.
 struct Recorded<'a> {
     objects: &'a [Object<'a>],
-    by_address: Option<FxHashMap<String, Vec<(&'a str, Option<Value>)>>>,
+    by_address: Option<FxHashMap<String, Vec<Attributes<'a>>>>,
 }
+
+/// Of one instance: as written, and once parsed.
+type Attributes<'a> = (&'a str, Option<Value>);
 
 impl Recorded<'_> {
     /// Whether the value that `reference` has in any instance is part of `text`.

@@ -40,6 +40,14 @@ struct SparedRow {
     rule: &'static str,
 }
 
+/// The strongest that is known of the secrets of one origin.
+struct Summary {
+    evidence: Evidence,
+    rule: Rule,
+    is_everywhere: bool,
+    remedies: Vec<Remedy>,
+}
+
 pub fn run(knowledge: &Knowledge, as_json: bool) -> Result<u8> {
     let masker = &*knowledge.masker;
     let explains = masker.redactor().options.legend.is_some();
@@ -64,50 +72,46 @@ pub fn run(knowledge: &Knowledge, as_json: bool) -> Result<u8> {
 
 /// One row stands for all the values of an origin, so the rows give no count away.
 fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
-    let mut strongest: BTreeMap<String, (Evidence, Rule, bool, Vec<Remedy>)> = BTreeMap::new();
+    let mut summaries: BTreeMap<String, Summary> = BTreeMap::new();
     let origins = printable_origins(masker)?;
     masker.inspect(|store| {
-        let secrets = store.secrets().iter().zip(origins).enumerate();
-        for (index, (secret, origin)) in
-            secrets.filter(|(_, (secret, _))| secret.everywhere + secret.in_place > 0)
-        {
-            let row = strongest.entry(origin).or_insert((
-                secret.evidence,
-                secret.rule,
-                false,
-                Vec::new(),
-            ));
-            (row.0, row.1, row.2) = (
-                row.0.max(secret.evidence),
-                row.1.max(secret.rule),
-                row.2 || secret.everywhere > 0,
-            );
-            row.3.extend(
-                explains
-                    .then(|| explain::remedies(&masker.policy, store, index))
-                    .into_iter()
-                    .flatten(),
-            );
+        for (index, (secret, origin)) in store.secrets().iter().zip(origins).enumerate() {
+            if secret.everywhere + secret.in_place == 0 {
+                continue;
+            }
+            let summary = summaries.entry(origin).or_insert(Summary {
+                evidence: secret.evidence,
+                rule: secret.rule,
+                is_everywhere: false,
+                remedies: Vec::new(),
+            });
+            summary.evidence = summary.evidence.max(secret.evidence);
+            summary.rule = summary.rule.max(secret.rule);
+            summary.is_everywhere |= secret.everywhere > 0;
+            if explains {
+                summary
+                    .remedies
+                    .extend(explain::remedies(&masker.policy, store, index));
+            }
         }
     });
-    let remedies: Vec<_> = strongest.values().map(|row| row.3.clone()).collect();
-    let rows = strongest
-        .into_iter()
-        .zip(explain::options(masker, &remedies)?);
-    let rows = rows.map(
-        |((origin, (evidence, rule, is_everywhere, _)), options)| Row {
-            origin,
-            reason: evidence.word(),
-            masked: if is_everywhere {
-                "everywhere"
-            } else {
-                "in place"
-            },
-            rule: explains.then(|| rule.name()),
-            shown_by: explains.then_some(options),
+    let remedies: Vec<_> = summaries
+        .values()
+        .map(|summary| summary.remedies.clone())
+        .collect();
+    let row = |((origin, summary), options): ((_, Summary), _)| Row {
+        origin,
+        reason: summary.evidence.word(),
+        masked: if summary.is_everywhere {
+            "everywhere"
+        } else {
+            "in place"
         },
-    );
-    Ok(rows.collect())
+        rule: explains.then(|| summary.rule.name()),
+        shown_by: explains.then_some(options),
+    };
+    let options = explain::options(masker, &remedies)?;
+    Ok(summaries.into_iter().zip(options).map(row).collect())
 }
 
 fn spared_rows(masker: &Masker) -> Result<BTreeSet<SparedRow>> {

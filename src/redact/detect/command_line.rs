@@ -1,6 +1,6 @@
 //! The passwords among the words of a command.
 
-use crate::policy::{Argument, Guess, PASSWORD_FLAGS, Policy, Standing};
+use crate::policy::{Argument, Guess, PASSWORD_FLAGS, Placement, Policy};
 use crate::syntax::node::range_in;
 
 #[derive(Clone, Default)]
@@ -65,7 +65,7 @@ fn secret_in(
         start += word[start..].find(':')? + 1;
     }
     let value = range_in(word, word[start..].trim_matches(['\'', '"']));
-    let guess = policy.guess(key, &word[value.clone()], Standing::Value)?;
+    let guess = policy.guess(key, &word[value.clone()], Placement::Value)?;
     Some(Guess {
         range: value.start + guess.range.start..value.end,
         ..guess

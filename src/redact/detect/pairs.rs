@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::values::Values;
-use crate::policy::{Policy, Standing, name_clues};
+use crate::policy::{Placement, Policy, name_clues};
 use crate::redact::search::spotter::Spotter;
 use crate::redact::span::{Findings, Pace};
 use crate::syntax::cursor::{Cursor, Separator};
@@ -67,13 +67,13 @@ impl Pairs {
                         key.start
                     });
                 }
-                let standing = match separator {
+                let placement = match separator {
                     Separator::Space if text[value.clone()].starts_with(b"-") => continue,
-                    _ if is_certain => Standing::Value,
-                    Separator::Space => Standing::Argument,
-                    _ => Standing::Word,
+                    _ if is_certain => Placement::Value,
+                    Separator::Space => Placement::Argument,
+                    _ => Placement::Word,
                 };
-                for span in values.judge(name, text, value, standing) {
+                for span in values.judge(name, text, value, placement) {
                     from = span.range.end;
                     found.spans.push(span);
                 }

@@ -9,7 +9,7 @@ use super::command_line::CommandLine;
 use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
 use super::values::Values;
 use crate::policy::providers::{self, MirrorKind};
-use crate::policy::{Policy, Standing};
+use crate::policy::{Placement, Policy};
 use crate::redact::span::{Source, Span};
 use crate::syntax::cursor::Separator;
 use crate::syntax::outline::{self, Container, Line, Outline};
@@ -292,7 +292,7 @@ impl Positions {
             let text = row.line[value.clone()].to_str_lossy();
             if is_flagged {
                 values
-                    .guessed(row.key(), row.line, value, Standing::Flagged)
+                    .guessed(row.key(), row.line, value, Placement::Flagged)
                     .into_iter()
                     .for_each(&mut *report);
             } else if key == "kind" && self.secret_column.is_none_or(|kind| kind == column) {
@@ -365,17 +365,17 @@ impl Positions {
                 continue;
             }
             // Outside a heredoc, `token: it has expired` and `a.token: Reading...` are prose.
-            let standing = if heredoc_key.is_none() && !is_quoted {
-                Standing::RestOfLine
+            let placement = if heredoc_key.is_none() && !is_quoted {
+                Placement::RestOfLine
             } else {
-                Standing::Value
+                Placement::Value
             };
             let is_string = row.is_text || is_quoted;
             let is_flow =
                 row.is_text && !is_quoted && matches!(text, [b'{', .., b'}'] | [b'"' | b'\'', ..]);
             if is_string && !is_flow && !pem::is_armour(text) {
                 values
-                    .guessed(key, row.line, value, standing)
+                    .guessed(key, row.line, value, placement)
                     .into_iter()
                     .for_each(&mut *report);
             }

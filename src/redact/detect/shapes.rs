@@ -10,7 +10,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use super::command_line::CommandLine;
 use super::{packed, private_keys};
 use crate::policy::{
-    Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Policy, Standing, TOKENS,
+    Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Placement, Policy, TOKENS,
 };
 use crate::redact::search::spotter::Spotter;
 use crate::redact::span::{Findings, Pace, Source, Span};
@@ -167,11 +167,11 @@ impl Search<'_> {
         self.found.spans.extend(guess.map(span));
     }
 
-    fn guess_password(&mut self, range: Range<usize>, standing: Standing, what: &'static str) {
+    fn guess_password(&mut self, range: Range<usize>, placement: Placement, what: &'static str) {
         let guess = self.policy.guess(
             "password",
             &self.text[range.clone()].to_str_lossy(),
-            standing,
+            placement,
         );
         let guess = guess.map(|guess| Guess {
             range: 0..range.len(),
@@ -194,7 +194,7 @@ impl Search<'_> {
         {
             let range = nearby.start + password.start()..nearby.start + password.end();
             read.end = read.end.max(range.end);
-            self.guess_password(range, Standing::Argument, "a password in a statement");
+            self.guess_password(range, Placement::Argument, "a password in a statement");
         }
         read
     }
@@ -251,7 +251,7 @@ impl Search<'_> {
         let password = url::password(&self.text[hit.end..end])
             .map(|range| hit.end + range.start..hit.end + range.end);
         if let Some(range) = password {
-            self.guess_password(range, Standing::Value, "a password in a URL");
+            self.guess_password(range, Placement::Value, "a password in a URL");
         }
         hit.start..end
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::policy::{Policy, Standing};
+use crate::policy::{Placement, Policy};
 use crate::redact::legend::Legend;
 use crate::redact::span::{KeyNumber, Source, Span};
 use crate::store::secret::{Reach, Target};
@@ -113,10 +113,10 @@ impl Values {
         key: &[u8],
         text: &[u8],
         range: Range<usize>,
-        standing: Standing,
+        placement: Placement,
     ) -> Option<Span> {
         let value = text[range.clone()].to_str_lossy();
-        let guess = self.policy.guess(&key.to_str_lossy(), &value, standing)?;
+        let guess = self.policy.guess(&key.to_str_lossy(), &value, placement)?;
         let is_masked_already = !self.replacement.is_empty()
             && value[guess.range.start..].starts_with(&self.replacement);
         let source = Source::Guess {
@@ -133,14 +133,14 @@ impl Values {
         key: &[u8],
         text: &[u8],
         range: Range<usize>,
-        standing: Standing,
+        placement: Placement,
     ) -> impl Iterator<Item = Span> + use<> {
         let placed = self
             .placed(&[key], &text[range.clone()])
             .map(|source| Span::new(range.clone(), source));
         placed
             .into_iter()
-            .chain(self.guessed(key, text, range, standing))
+            .chain(self.guessed(key, text, range, placement))
     }
 
     /// As `judge`, for a value of a JSON document. The last key alone is the pair finder's job.
@@ -169,6 +169,6 @@ impl Values {
             .next_back()
             .is_some_and(|key| WRAPPERS.contains(&key));
         let key = meaningful.next_back().filter(|_| is_wrapped && is_string)?;
-        self.guessed(key, text, range, Standing::Value)
+        self.guessed(key, text, range, Placement::Value)
     }
 }

@@ -71,14 +71,14 @@ fn an_aws_stack_is_masked_readable_diffed_audited_and_gated() {
         assert_has(
             &reviewed(
                 &sandbox,
-                "tfsafe --plan-first -chdir=shop apply -auto-approve -no-color",
+                "tfsafe --allow queue --plan-first -chdir=shop apply -auto-approve -no-color",
             ),
             &[
                 "vpc_id = \"vpc-",
                 "\"10.42.0.0/16\"",
                 "name = \"orders-intake\"",
-                &format!("amqps://shopapp:{MASK}@mq.shop.internal:5671"),
-                &format!("mailer at smtp.shop.internal with {MASK}"),
+                &format!("amqps://{MASK}:{MASK}@mq.shop.internal:5671"),
+                &format!("{MASK} at smtp.shop.internal with {MASK}"),
             ],
         );
 

@@ -59,7 +59,7 @@ impl Splitter<'_> {
             if basis != Basis::Unmarked && !looks::is_name(as_key) {
                 self.text(Key::unnamed(outer.say), as_key, basis);
             }
-            let named_by = pair.filter(|_| name.eq_ignore_ascii_case("value"));
+            let named_by = pair.filter(|_| leaves::is_a_pairs_value(name));
             let meaning = named_by.map_or(name.as_str(), |(_, text)| text);
             let mut key = self.subject.policy.below(outer, meaning);
             if is_flagged && name == "value" || Policy::type_flags_value(kind, name) {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::looks;
 use super::names::{self, Key};
 use super::report::OpenLeaf;
-use super::tables::providers::is_secret_data;
+use super::tables::providers::{SECRET_KIND, is_secret_data};
 use crate::syntax::leaves::{self, Leaf};
 use crate::syntax::words::WordIndex;
 
@@ -50,11 +50,10 @@ impl PublicText {
 
 /// A text may hold several objects, and leaving out another's data only masks more.
 fn without_secret_data(all: &[Leaf]) -> impl Iterator<Item = &Leaf> {
-    let kinds = all.iter().filter(|leaf| leaf.meaning() == "kind");
-    let kind = kinds
-        .map(Leaf::text)
-        .find(|kind| is_secret_data(kind, "data"));
-    let is_secret = move |key| kind.is_some_and(|kind| is_secret_data(kind, key));
+    let has_secret = all
+        .iter()
+        .any(|leaf| leaf.meaning() == "kind" && leaf.text() == SECRET_KIND);
+    let is_secret = move |key| has_secret && is_secret_data(SECRET_KIND, key);
     all.iter().filter(move |leaf| !leaf.keys().any(is_secret))
 }
 

@@ -316,13 +316,13 @@ impl Comparison<'_> {
 
     /// Why a value under `key` is hidden, if `--explain` asks.
     fn source(&self, key: &str) -> Source {
+        let redactor = self.masker.redactor();
+        let Some(legend) = &redactor.options.legend else {
+            return Source::HiddenLeaf(KeyNumber::default());
+        };
         let is_named = !key.is_empty() && self.masker.shows_key(key);
         let key = if is_named { key } else { self.name() };
-        let redactor = self.masker.redactor();
-        let legend = redactor.options.legend.as_ref();
-        Source::HiddenLeaf(
-            legend.map_or(KeyNumber(None), |legend| legend.key_number(key.as_bytes())),
-        )
+        Source::HiddenLeaf(legend.key_number(key.as_bytes()))
     }
 
     /// What stands for the whole of a hidden `text` under `key`.
@@ -344,10 +344,11 @@ impl Comparison<'_> {
 
     /// What shows is masked like any output too, in the light of what is hidden beside it.
     fn shown(&self, JudgedLeaf { leaf, hidden, .. }: &JudgedLeaf, is_all_hidden: bool) -> Value {
-        let (text, source) = (leaf.text(), self.source(leaf.meaning()));
+        let text = leaf.text();
         if is_all_hidden || hidden.first() == Some(&(0..text.len())) {
             return self.replacement(text, leaf.meaning()).into();
         }
+        let source = self.source(leaf.meaning());
         let hidden = hidden.iter().map(|range| Span::new(range.clone(), source));
         let shown = Stream::mask_for_user(self.masker, text, hidden.collect());
         if shown == text {

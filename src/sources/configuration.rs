@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 use super::variable_claims::VariableClaims;
 use crate::config::assignments::{Assignments, Given};
 use crate::config::evaluate::{
-    Evaluated, Instance, Link, MadeBy, Marked, MarkedBy, Shape, Trace, Traced, Values,
+    Evaluated, Instance, Link, MadeBy, Marked, MarkedBy, SHARED_WEIGHT, Shape, Trace, Traced,
+    Values,
 };
 use crate::config::modules::Module;
 use crate::config::tree::{Block, to_value};
@@ -19,8 +20,6 @@ use crate::policy::providers::{self, PLAIN_TYPES, SecretStore};
 use crate::policy::{Candidate, Claim, MarkCause, Report, StoreEntry};
 use crate::{files, limits};
 
-/// A value of this weight is reported once, however many instances it is handed to.
-const SHARED_WEIGHT: u64 = 4096;
 /// A longer text that nothing marks is left to the detectors.
 const LONGEST_GUESSED: u64 = 1_000_000;
 

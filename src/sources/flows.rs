@@ -273,7 +273,7 @@ impl Place<'_> {
                 let secrets =
                     entries().filter(|(_, member)| self.spread.of(*member) & IS_PART != 0);
                 keys.extend(secrets.map(|(key, _)| {
-                    name.filter(|_| key.eq_ignore_ascii_case("value"))
+                    name.filter(|_| leaves::is_a_pairs_value(key))
                         .unwrap_or(key)
                 }));
                 holds_secret

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::flows::{IS_MARKED, IS_REACHED, IS_SHARED, Place, Spread};
-use crate::config::evaluate::{Certainty, Reference, Shape, Trace, Traced};
+use crate::config::evaluate::{Certainty, Reference, SHARED_WEIGHT, Shape, Trace, Traced};
 use crate::hidden::Hidden;
 use crate::policy::{OpenLeaf, providers};
 use crate::syntax::json;
@@ -20,8 +20,6 @@ use crate::value::scalar_text;
 /// Each text takes many times its size to index. Leaving one out only masks more.
 const MOST_BYTES: usize = 4_000_000;
 const LONGEST_TEXT: usize = 64 * 1024;
-/// A value of this weight is read once, however many instances it is handed to.
-const SHARED_WEIGHT: u64 = 4096;
 /// A plan does not print these.
 const UNPRINTED: [&str; 7] = [
     "connection",

@@ -98,10 +98,13 @@ pub fn names_a_pair(key: &[u8]) -> bool {
     key.eq_ignore_ascii_case(b"name") || key.eq_ignore_ascii_case(b"key")
 }
 
+pub fn is_a_pairs_value(key: &str) -> bool {
+    key.eq_ignore_ascii_case("value")
+}
+
 /// `value`, or a reference to one such as `valueFrom`.
 fn holds_a_pairs_value(key: &str) -> bool {
-    key.get(..5)
-        .is_some_and(|start| start.eq_ignore_ascii_case("value"))
+    key.get(..5).is_some_and(is_a_pairs_value)
 }
 
 /// The key and text of the name, if the entries are a name/value pair.
@@ -209,7 +212,7 @@ fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut
             let name = name.filter(|_| entries.iter().any(|(key, _)| holds_a_pairs_value(key)));
             let mut has_name = name.is_some();
             let child = |(key, node): (String, Node)| {
-                let label = name.clone().filter(|_| key.eq_ignore_ascii_case("value"));
+                let label = name.clone().filter(|_| is_a_pairs_value(&key));
                 let is_name = names_a_pair(key.as_bytes()) && std::mem::take(&mut has_name);
                 (Step::Key(key.into()), (label, is_name), node)
             };

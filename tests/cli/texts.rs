@@ -99,12 +99,10 @@ fn the_legend_names_options_that_show_each_place_and_tells_no_secret() {
                 .find(|line| line.starts_with(&format!("tfsafe: [{number}] ")));
             let (_, options) = row.and_then(|row| row.split_once("; shown by: ")).unwrap();
             let before = case.stretches[2 * index].rsplit('\n').next().unwrap();
-            // `--off` is for the engine, and `mask` has none.
-            if options != "--off"
-                && !case
-                    .mask(options)
-                    .out
-                    .contains(&format!("{before}{secret}"))
+            if !case
+                .mask(options)
+                .out
+                .contains(&format!("{before}{secret}"))
             {
                 wrong.push(format!("{}: {options} does not show {secret}", case.name));
             }

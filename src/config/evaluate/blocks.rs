@@ -193,11 +193,7 @@ impl<'a> Evaluator<'a> {
             let outer = &self.names.instances[module];
             instances.push(Instance {
                 address: Arc::clone(&address),
-                keys: outer
-                    .keys
-                    .clone()
-                    .zip(keys)
-                    .map(|keys| [keys.0, keys.1].concat()),
+                keys: outer.keys_with(keys),
                 exists: outer.exists && exists,
                 is_in_root: module == ROOT,
                 file,

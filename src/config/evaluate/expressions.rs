@@ -139,23 +139,21 @@ impl<'a, N> Evaluator<'a, N> {
         exprs.iter().map(|expr| self.value(expr, scope)).collect()
     }
 
+    /// A literal is stored once, however often its expression is worked out.
+    fn literal(&mut self, expr: &Expr, json: &Value, is_traced: bool) -> Traced {
+        let known = self.cache.literals.entry(expr);
+        *known.or_insert_with(|| self.values.of_json(json, is_traced))
+    }
+
     fn work_out(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
         match expr {
-            Expr::Literal(json) => *self
-                .cache
-                .literals
-                .entry(expr)
-                .or_insert_with(|| self.values.of_json(json, true)),
+            Expr::Literal(json) => self.literal(expr, json, true),
             Expr::Template(exprs) => {
                 // Texts between interpolations, such as `https://`, start no trace.
                 let parts: Vec<Traced> = exprs
                     .iter()
                     .map(|part| match part {
-                        Expr::Literal(json) => *self
-                            .cache
-                            .literals
-                            .entry(part)
-                            .or_insert_with(|| self.values.of_json(json, false)),
+                        Expr::Literal(json) => self.literal(part, json, false),
                         _ => self.value(part, scope),
                     })
                     .collect();
@@ -191,13 +189,8 @@ impl<'a, N> Evaluator<'a, N> {
                 let [yes, no] = [(&parts[1], true), (&parts[2], false)]
                     .map(|(branch, side)| self.value(branch, &scope.only_if(truth != Some(!side))));
                 let taken = match truth {
-                    Some(truth) => {
-                        if truth {
-                            yes
-                        } else {
-                            no
-                        }
-                    }
+                    Some(true) => yes,
+                    Some(false) => no,
                     None => self.values.one_of(vec![yes, no]),
                 };
                 self.values.with_marks_of(taken, &[condition, yes, no])

@@ -17,4 +17,4 @@ mod values;
 pub use blocks::{Evaluated, Instance, evaluate};
 pub use expressions::{Inputs, Marked, MarkedBy};
 pub use traces::{Link, Reference, Trace, Traces};
-pub use values::{Certainty, MadeBy, Shape, Traced, Values};
+pub use values::{Certainty, MadeBy, SHARED_WEIGHT, Shape, Traced, Values};

@@ -120,6 +120,13 @@ impl<'a> Names<'a> {
     }
 }
 
+impl ModuleInstance<'_> {
+    /// All the keys of something in it whose `own` keys these are.
+    pub fn keys_with(&self, own: Option<Vec<String>>) -> Option<Vec<String>> {
+        Some([self.keys.clone()?, own?].concat())
+    }
+}
+
 impl<'a> Contents<'a> {
     fn of(module: &'a Module) -> Self {
         let mut contents = Self {
@@ -493,11 +500,7 @@ impl<'a> Evaluator<'a> {
             self.names.instances.push(ModuleInstance {
                 module,
                 prefix: format!("{}module.{name}.", parent.prefix),
-                keys: parent
-                    .keys
-                    .clone()
-                    .zip(keys)
-                    .map(|keys| [keys.0, keys.1].concat()),
+                keys: parent.keys_with(keys),
                 exists: parent.exists && exists,
                 caller: Some((name, scope)),
                 known: FxHashMap::default(),

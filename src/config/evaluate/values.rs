@@ -11,6 +11,8 @@ use super::traces::{Link, Reference, Trace, Traces};
 use crate::limits::{self, SECRET_BYTES};
 use crate::value::scalar_text;
 
+/// Whoever walks the instances reads a value of this weight once, however many it is handed to.
+pub const SHARED_WEIGHT: u64 = 4096;
 /// Roughly the bytes that a value and its trace take, besides any text.
 const VALUE_BYTES: u64 = 100;
 /// A shorter text, such as a separator, is shared by values that have nothing in common.

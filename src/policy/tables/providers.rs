@@ -88,6 +88,9 @@ const ECHOES: &[(&str, &[&str])] = &[
 /// Resources that are imported by giving the secret itself as the id.
 const IMPORTED_BY_SECRET: &[&str] = &["random_password", "random_bytes"];
 
+/// The `kind` of a Kubernetes Secret.
+pub const SECRET_KIND: &str = "Secret";
+
 /// The data source that hands on another state's outputs without their marks.
 pub const REMOTE_STATE: &str = "terraform_remote_state";
 
@@ -158,7 +161,7 @@ pub fn is_secret_argument(name: &str) -> bool {
 
 /// Whether `key` holds the data of a Kubernetes object whose `kind` is Secret.
 pub fn is_secret_data(kind: &str, key: &str) -> bool {
-    kind == "Secret" && matches!(key, "data" | "stringData")
+    kind == SECRET_KIND && matches!(key, "data" | "stringData")
 }
 
 pub fn type_suggests_secret(resource_type: &str) -> bool {

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::command_line::CommandLine;
 use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
 use super::values::Values;
-use crate::policy::providers::{self, MirrorKind};
+use crate::policy::providers::{self, MirrorKind, SECRET_KIND};
 use crate::policy::{Placement, Policy};
 use crate::redact::span::{Source, Span};
 use crate::syntax::cursor::Separator;
@@ -283,7 +283,7 @@ impl Positions {
             && self
                 .outline
                 .containers()
-                .any(|(key, _)| matches!(key, b"data" | b"stringData"));
+                .any(|(key, _)| providers::is_secret_data(SECRET_KIND, &key.to_str_lossy()));
         let is_flagged = is_in_data
             || key == "value" && self.flag_column == Some(column)
             || Policy::type_flags_value(&self.resource_type, &key)
@@ -296,7 +296,7 @@ impl Positions {
                     .into_iter()
                     .for_each(&mut *report);
             } else if key == "kind" && self.secret_column.is_none_or(|kind| kind == column) {
-                self.secret_column = (text == "Secret").then_some(column);
+                self.secret_column = (text == SECRET_KIND).then_some(column);
             } else if !row.is_text && Policy::flags_value(&key, &text) {
                 // Only Terraform's own notation has the keys in order, and a line between two items.
                 self.flag_column = Some(column);

@@ -8,13 +8,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::options::Options;
-use crate::run::knowledge::Knowledge;
-use crate::run::settings::Settings;
-use crate::sources::recorded::{Saved, cannot_read_plan};
-use crate::terraform::arguments::{Flag, Invocation, takes_value};
-use crate::terraform::engine::Engine;
-use crate::terraform::helper::Access;
-use crate::terraform::plan_file::archive::PlanFile;
+use crate::run::{RunContext, Settings};
+use crate::sources::{SavedFile, cannot_read_plan};
+use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
 
 pub struct AsPlan {
@@ -27,11 +23,11 @@ pub fn gather(
     mut settings: Settings,
     invocation: Invocation,
     plan: Option<&PlanFile>,
-    access: Access,
-) -> Result<Arc<Knowledge>> {
+    access: PromptAccess,
+) -> Result<Arc<RunContext>> {
     settings.requests.is_own_command = true;
     let engine = Engine::find(settings.binary.as_deref(), &[]);
-    Knowledge::gather(settings, invocation, engine, plan, Some(access))
+    RunContext::gather(settings, invocation, engine, plan, Some(access))
 }
 
 impl AsPlan {
@@ -49,36 +45,39 @@ impl AsPlan {
         Ok((self.options.resolve(invocation.folder())?, invocation))
     }
 
-    pub fn with_state(self, access: Access) -> Result<Arc<Knowledge>> {
+    pub fn with_state(self, access: PromptAccess) -> Result<Arc<RunContext>> {
         let (settings, invocation) = self.resolve()?;
-        let knowledge = gather(settings, invocation, None, access)?;
-        knowledge.require_state().map(|()| knowledge)
+        let context = gather(settings, invocation, None, access)?;
+        context.require_state().map(|()| context)
     }
 
     /// With a saved plan or state, if `file` names one. Its secrets are not learnt yet.
-    pub fn with_saved(self, file: Option<&Path>) -> Result<(Arc<Knowledge>, Option<Saved>)> {
+    pub fn with_saved(self, file: Option<&Path>) -> Result<(Arc<RunContext>, Option<SavedFile>)> {
         let (settings, invocation) = self.resolve()?;
         let Some(file) = file.map(|file| invocation.folder().join(file)) else {
-            return Ok((gather(settings, invocation, None, Access::Stdin)?, None));
+            return Ok((
+                gather(settings, invocation, None, PromptAccess::Stdin)?,
+                None,
+            ));
         };
         fs::metadata(&file).with_context(|| cannot_read_plan(&file))?;
-        let plan = Saved::plan_in(&file)?;
-        let knowledge = gather(settings, invocation, plan.as_ref(), Access::Stdin)?;
+        let plan = SavedFile::plan_in(&file)?;
+        let context = gather(settings, invocation, plan.as_ref(), PromptAccess::Stdin)?;
         let saved = plan.map_or_else(
-            || knowledge.fetch(knowledge.access, |fetcher| fetcher.saved(&file)),
-            |plan| Ok(Some(Saved::Plan(plan))),
+            || context.fetch(context.access, |reader| reader.saved(&file)),
+            |plan| Ok(Some(SavedFile::Plan(plan))),
         );
         let no_plan = format!(
             "{} is not a saved plan that can be read; make one with `plan -out=FILE`",
             files::shown(&file)
         );
         let saved = saved
-            .map_err(|error| anyhow!("{}\n{no_plan}", knowledge.explain(&error)))?
+            .map_err(|error| anyhow!("{}\n{no_plan}", context.explain(&error)))?
             .context(no_plan)?;
         if saved.has_failed() {
             notice::warn("this plan failed, so it is incomplete");
         }
-        Ok((knowledge, Some(saved)))
+        Ok((context, Some(saved)))
     }
 }
 

@@ -16,11 +16,8 @@ use crate::cli::output::print;
 use crate::notice;
 use crate::process::program::{NotFound, replace_with};
 use crate::process::sentinel;
-use crate::run::rescue::salvager;
-use crate::run::story;
-use crate::terraform::arguments::{Flag, Invocation};
-use crate::terraform::engine::{Engine, invoked_as_engine};
-use crate::terraform::helper::Access;
+use crate::run::{self, salvager};
+use crate::terraform::{Engine, Flag, Invocation, PromptAccess, invoked_as_engine};
 
 const NOT_FOUND: u8 = 127;
 
@@ -70,7 +67,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
 }
 
 fn engine_command(options: Options, invocation: &Invocation) -> Result<u8> {
-    let code = story::terraform(options.resolve(invocation.folder())?, invocation)?;
+    let code = run::terraform(options.resolve(invocation.folder())?, invocation)?;
     let is_own = |flag: &&Flag| options::own_option_length(&[format!("--{}", flag.name)]).is_some();
     if code == FAILURE
         && let Some(flag) = invocation.flags.iter().find(is_own)
@@ -88,7 +85,7 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
     let as_plan = AsPlan { options, flags };
     match command {
         Command::Mask if is_off => mask::copy(),
-        Command::Mask => mask::run(&as_plan.with_state(Access::TerminalDevice)?),
+        Command::Mask => mask::run(&as_plan.with_state(PromptAccess::TerminalDevice)?),
         Command::Exec { program } => {
             let mut command = Program::new(&program[0]);
             command.args(&program[1..]);
@@ -98,16 +95,18 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
                 exec::run(as_plan, &program, command)
             }
         }
-        Command::Secrets { json } => secrets::run(&*as_plan.with_state(Access::Stdin)?, json),
+        Command::Secrets { json } => secrets::run(&*as_plan.with_state(PromptAccess::Stdin)?, json),
         Command::Scan { json, files } => {
             let access = if files.iter().any(|file| file == "-" || file == "/dev/stdin") {
-                Access::TerminalDevice
+                PromptAccess::TerminalDevice
             } else {
-                Access::Stdin
+                PromptAccess::Stdin
             };
             scan::run(&as_plan.with_state(access)?.masker, &files, json)
         }
-        Command::AddMask { runner } => add_mask::run(&runner, || as_plan.with_state(Access::Stdin)),
+        Command::AddMask { runner } => {
+            add_mask::run(&runner, || as_plan.with_state(PromptAccess::Stdin))
+        }
         Command::Audit { json, plan } => audit::run(as_plan, plan.as_deref(), json),
         Command::Diff { json, plan } => diff::run(as_plan, &plan, json),
         Command::Completions { shell } => print(&completions::script(&shell)).map(|()| 0),

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
-use crate::terraform::arguments::{Flag, takes_value};
+use crate::terraform::{Flag, takes_value};
 
 const USAGE: &str = "tfsafe [OPTIONS] <terraform's own arguments>
        tfsafe [OPTIONS] <COMMAND>";

@@ -17,8 +17,8 @@ use crate::policy::{Allowances, Policy};
 use crate::redact::detect::patterns::Pattern;
 use crate::redact::output::replacement::Replacement;
 use crate::redact::redactor::OutputOptions;
-use crate::run::settings::Settings;
-use crate::sources::collector::Requests;
+use crate::run::Settings;
+use crate::sources::CollectOptions;
 
 const FILE_NAME: &str = ".tfsafe.toml";
 const DEFAULT_REPLACEMENT: &str = "(sensitive value)";
@@ -214,7 +214,7 @@ impl Options {
                 Allowances::new(self.allow, &self.allow_value)?,
             ),
             file,
-            requests: Requests {
+            requests: CollectOptions {
                 environment: self.mask_env,
                 files: self.mask_file,
                 variables: GlobSet::new(variables.concat())?,

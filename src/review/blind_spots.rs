@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::policy::providers;
 use crate::redact::masker::Masker;
-use crate::sources::receivers::Receivers;
+use crate::sources::Receivers;
 use crate::store::secret::{Evidence, Rule};
-use crate::terraform::address::Address;
+use crate::terraform::Address;
 
 /// Its place is not yet fit to print.
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,12 +13,9 @@ use crate::policy::{Claim, JudgedLeaf, MarkCause};
 use crate::redact::masker::Masker;
 use crate::redact::span::{KeyNumber, Source, Span};
 use crate::redact::stream::Stream;
-use crate::sources::marked::{candidate, cause};
-use crate::sources::receivers::Receivers;
+use crate::sources::{Receivers, candidate, cause};
 use crate::syntax::leaves::{self, Step};
-use crate::terraform::extract::{Extract, Extraction};
-use crate::terraform::marks::Marks;
-use crate::terraform::record::{Mode, Object, Record, Role, Side};
+use crate::terraform::{Extract, Extraction, Marks, Mode, Object, Record, Role, Side};
 use crate::value::scalar_text;
 
 pub const UNKNOWN: &str = "(known after apply)";

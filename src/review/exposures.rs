@@ -15,15 +15,12 @@ use crate::redact::masker::Masker;
 use crate::redact::redactor::Redactor;
 use crate::redact::span::Source;
 use crate::redact::stream::Stream;
-use crate::sources::receivers::{Receiver, Receivers};
+use crate::sources::{Receiver, Receivers};
 use crate::store::ledger::Store;
 use crate::store::secret::Evidence;
 use crate::syntax::json;
 use crate::syntax::leaves::Step;
-use crate::terraform::address::Address;
-use crate::terraform::extract::unwrapped;
-use crate::terraform::marks::{EVERY, Marks};
-use crate::terraform::record::{Mode, Object, Record, Role};
+use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role, unwrapped};
 use crate::value::scalar_text;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

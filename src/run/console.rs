@@ -9,26 +9,25 @@ use std::time::Instant;
 
 use bstr::ByteSlice;
 
-use super::event::Event;
-use super::lookout::{Awaited, Content, Lookout, Release};
 use super::rescue::Rescue;
 use super::rewording::Rewording;
-use super::transcript::Transcript;
 use crate::process::pump::Filter;
 use crate::redact::stream::Stream;
-use crate::terraform::helper::json_in;
+use crate::run::hold::{Content, LateSecrets, Release, SecretSource};
+use crate::run::parse::{Event, EventReader};
+use crate::terraform::json_in;
 
 /// With more held than this, the engine is made to wait while the plan or state is read.
 const MOST_HELD: usize = 32 * 1024 * 1024;
 const FAILURE_TO_SAVE: &str = "Failed to write plan file";
 
 pub struct Console {
-    transcript: Transcript,
+    events: EventReader,
     gate: Gate,
 }
 
 struct Gate {
-    lookout: Arc<Lookout>,
+    late_secrets: Arc<LateSecrets>,
     stream: Stream,
     rescue: Rescue,
     rewording: Rewording,
@@ -55,15 +54,15 @@ struct Held {
 }
 
 impl Console {
-    pub fn new(lookout: &Arc<Lookout>, rewording: Rewording, is_json: bool) -> Self {
-        let (knowledge, awaits) = (
-            &lookout.knowledge,
-            !matches!(lookout.awaited, Awaited::Nothing),
+    pub fn new(late_secrets: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
+        let (context, awaits) = (
+            &late_secrets.context,
+            !matches!(late_secrets.awaited, SecretSource::Nothing),
         );
         let gate = Gate {
-            lookout: Arc::clone(lookout),
-            stream: Stream::following(&knowledge.masker, is_json),
-            rescue: Rescue::new(matches!(lookout.awaited, Awaited::NewState)),
+            late_secrets: Arc::clone(late_secrets),
+            stream: Stream::following(&context.masker, is_json),
+            rescue: Rescue::new(matches!(late_secrets.awaited, SecretSource::NewState)),
             rewording,
             held: Vec::new(),
             held_bytes: 0,
@@ -77,7 +76,7 @@ impl Console {
             is_diagnostic: false,
         };
         Self {
-            transcript: Transcript::new(knowledge.sources.invocation.only_reads(), awaits),
+            events: EventReader::new(context.sources.invocation.only_reads(), awaits),
             gate,
         }
     }
@@ -91,16 +90,16 @@ impl Console {
 
 impl Gate {
     fn take(&mut self, event: Event, bytes: &[u8], out: &mut Vec<u8>) {
-        let sighting = self.rescue.read(&event, bytes);
-        if let Some(state) = &sighting.state {
-            self.lookout.learn_final_state(&state.to_str_lossy());
+        let printed = self.rescue.read(&event, bytes);
+        if let Some(state) = &printed.state {
+            self.late_secrets.learn_final_state(&state.to_str_lossy());
         } else if bytes.starts_with(b"{") && bytes.contains_str("sensitive") && event != Event::Text
         {
-            self.lookout
-                .knowledge
+            self.late_secrets
+                .context
                 .learn_from_json(json_in(&bytes.to_str_lossy()));
         }
-        if sighting.is_only_copy {
+        if printed.is_only_copy {
             return self.let_through(bytes, out);
         }
         self.note(&event, bytes);
@@ -108,11 +107,13 @@ impl Gate {
         let bytes = reworded.as_deref().unwrap_or(bytes);
         match &event {
             Event::Diagnostic { summary, .. }
-                if summary == FAILURE_TO_SAVE && self.lookout.note_failure_to_save() =>
+                if summary == FAILURE_TO_SAVE && self.late_secrets.note_failure_to_save() =>
             {
                 self.held.clear()
             }
-            _ if self.is_diagnostic && self.settled.is_none() && self.lookout.could_not_save() => {}
+            _ if self.is_diagnostic
+                && self.settled.is_none()
+                && self.late_secrets.could_not_save() => {}
             _ if self.must_wait(&event, out) => self.hold(&event, bytes, out),
             _ => self.show(
                 bytes,
@@ -121,7 +122,7 @@ impl Gate {
                 out,
             ),
         }
-        if let Some(unsaved) = sighting.unsaved {
+        if let Some(unsaved) = printed.unsaved {
             self.let_through(&unsaved, out);
         }
     }
@@ -130,18 +131,18 @@ impl Gate {
         let is_in_block = self.is_suspected && !self.is_diagnostic;
         self.is_suspected = match event {
             Event::Continued => return,
-            Event::Heading(address) => self.lookout.suspects.has_block(address),
+            Event::Heading(address) => self.late_secrets.suspects.has_block(address),
             Event::Text | Event::Valueless => is_in_block,
-            _ => self.lookout.suspects.is_about_one(event, bytes),
+            _ => self.late_secrets.suspects.is_about_one(event, bytes),
         };
         self.is_diagnostic = matches!(event, Event::Diagnostic { .. });
         self.has_changed_things |= *event == Event::Change;
         match event {
-            Event::LockWait => self.lookout.note_lock_wait(),
+            Event::LockWait => self.late_secrets.note_lock_wait(),
             Event::Read | Event::Change | Event::PlanStart
                 if self.settled.is_none() && !mem::replace(&mut self.has_lock, true) =>
             {
-                self.lookout.note_lock_won()
+                self.late_secrets.note_lock_won()
             }
             _ => {}
         }
@@ -152,35 +153,35 @@ impl Gate {
         if self.settled.is_some() {
             return false;
         }
-        let lookout = Arc::clone(&self.lookout);
-        match (&lookout.awaited, event) {
+        let late_secrets = Arc::clone(&self.late_secrets);
+        match (&late_secrets.awaited, event) {
             (_, Event::Prompt) => {
                 self.release_if_possible(true, out);
                 false
             }
-            (Awaited::PriorState, _) => {
+            (SecretSource::PriorState, _) => {
                 self.release_if_possible(false, out);
                 self.settled.is_none()
             }
-            (Awaited::NewState, Event::Diagnostic { is_error, .. })
+            (SecretSource::NewState, Event::Diagnostic { is_error, .. })
                 if *is_error || self.has_changed_things =>
             {
                 true
             }
-            (Awaited::NewState, Event::Outputs) => true,
+            (SecretSource::NewState, Event::Outputs) => true,
             // The plan is written before it is rendered, and before the errors of one that failed.
             (
-                Awaited::Plan { .. },
+                SecretSource::Plan { .. },
                 Event::PlanStart | Event::Heading(_) | Event::Diagnostic { .. },
             ) => {
-                if lookout.look_for_plan() {
+                if late_secrets.look_for_plan() {
                     self.settle(Release::Show, out);
                 }
                 self.content.has_body |= !self.is_diagnostic;
                 self.settled.is_none()
             }
-            (Awaited::Plan { .. }, Event::Read | Event::Log) if self.held.is_empty() => {
-                !lookout.is_state_enough()
+            (SecretSource::Plan { .. }, Event::Read | Event::Log) if self.held.is_empty() => {
+                !late_secrets.is_state_enough()
             }
             _ => !self.held.is_empty(),
         }
@@ -208,8 +209,9 @@ impl Gate {
         let has_values = *event != Event::Valueless && !is_heading;
         self.holds_values |= has_values;
         self.content.has_reads |= matches!(event, Event::Read | Event::Log);
-        self.content.has_body |=
-            matches!(self.lookout.awaited, Awaited::PriorState) && has_values && !is_diagnostic;
+        self.content.has_body |= matches!(self.late_secrets.awaited, SecretSource::PriorState)
+            && has_values
+            && !is_diagnostic;
         (self.held_bytes, self.last_held) = (self.held_bytes + bytes.len(), Instant::now());
         if self.held_bytes > MOST_HELD {
             self.conclude(out);
@@ -219,19 +221,20 @@ impl Gate {
     /// `is_idle`: the engine is waiting, so a diagnostic was not its last word.
     fn release_if_possible(&mut self, is_idle: bool, out: &mut Vec<u8>) {
         let has_diagnostics = self.held.iter().any(|held| held.is_diagnostic);
-        match self.lookout.awaited {
-            Awaited::PriorState if self.lookout.is_state_enough() => {
+        match self.late_secrets.awaited {
+            SecretSource::PriorState if self.late_secrets.is_state_enough() => {
                 self.settle(Release::Show, out)
             }
             _ if self.held.is_empty() => {}
-            Awaited::NewState if is_idle => {
+            SecretSource::NewState if is_idle => {
                 let release = self.look_at_new_state();
                 self.release(release, out);
             }
-            Awaited::Plan { .. } if !self.content.has_body => {
+            SecretSource::Plan { .. } if !self.content.has_body => {
                 // Before the refresh, a warning can hold nothing from the state.
                 let is_early = is_idle && !self.has_lock && !self.content.has_reads;
-                if is_early || self.lookout.is_state_enough() && (is_idle || !has_diagnostics) {
+                if is_early || self.late_secrets.is_state_enough() && (is_idle || !has_diagnostics)
+                {
                     self.release(Release::Show, out);
                 }
             }
@@ -241,17 +244,17 @@ impl Gate {
 
     fn look_at_new_state(&mut self) -> Release {
         if self.holds_values {
-            self.lookout.read_new_state(self.last_held)
+            self.late_secrets.read_new_state(self.last_held)
         } else {
             Release::Show
         }
     }
 
     fn conclude(&mut self, out: &mut Vec<u8>) {
-        let release = match self.lookout.awaited {
+        let release = match self.late_secrets.awaited {
             _ if self.held.is_empty() => return,
-            Awaited::NewState => self.look_at_new_state(),
-            _ => self.lookout.conclude(self.content),
+            SecretSource::NewState => self.look_at_new_state(),
+            _ => self.late_secrets.conclude(self.content),
         };
         self.settle(release, out);
     }
@@ -265,7 +268,7 @@ impl Gate {
         let earlier = self.settled.replace(release);
         for held in mem::take(&mut self.held)
             .into_iter()
-            .filter(|_| !self.lookout.could_not_save())
+            .filter(|_| !self.late_secrets.could_not_save())
             .collect::<Vec<_>>()
         {
             self.show(&held.bytes, held.is_suspected, held.is_diagnostic, out);
@@ -304,19 +307,19 @@ impl Gate {
 
 impl Filter for Console {
     fn push(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        self.transcript
+        self.events
             .push(bytes, &mut |event, bytes| self.gate.take(event, bytes, out));
         self.gate.stream.flow(out);
     }
 
     fn pause(&mut self, out: &mut Vec<u8>) {
-        self.transcript
+        self.events
             .pause(&mut |event, bytes| self.gate.take(event, bytes, out));
         self.gate.stream.pause(out);
     }
 
     fn rest(&mut self, out: &mut Vec<u8>) {
-        self.transcript
+        self.events
             .rest(&mut |event, bytes| self.gate.take(event, bytes, out));
         self.gate.release_if_possible(true, out);
         self.gate.stream.pause(out);
@@ -331,7 +334,7 @@ impl Filter for Console {
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) {
-        self.transcript
+        self.events
             .finish(&mut |event, bytes| self.gate.take(event, bytes, out));
         self.gate.conclude(out);
         self.gate.stream.finish(out);

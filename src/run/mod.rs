@@ -1,19 +1,142 @@
-//! One run of the engine or of another program. `story.rs` tells it from top to bottom.
+//! The story of one run: collect, start, mask, learn, exit.
 
-pub mod approval;
-pub mod console;
-pub mod event;
-pub mod knowledge;
-pub mod lookout;
-pub mod plan_first;
-pub mod private_plan;
-pub mod prompt;
-pub mod relay;
-pub mod rescue;
-pub mod rewording;
-pub mod settings;
-pub mod step;
-pub mod story;
-pub mod suspects;
-pub mod transcript;
-pub mod uplink;
+mod console;
+mod context;
+mod hold;
+mod launch;
+mod nested;
+mod parse;
+mod plan_first;
+mod prompt;
+mod rescue;
+mod rewording;
+mod settings;
+
+use std::io;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use self::console::Console;
+pub use self::context::RunContext;
+pub use self::hold::{LateSecrets, SecretSource};
+use self::launch::{Launch, open_session};
+use self::nested::InnerRuns;
+pub use self::rescue::salvager;
+pub use self::rewording::Rewording;
+pub use self::settings::Settings;
+use crate::process::channel::is_same_file;
+use crate::process::program::replace_with;
+use crate::review::explain::print_legend;
+use crate::sources::SavedFile;
+use crate::terraform::{Engine, Invocation, PlanFile};
+
+/// Runs the engine with `invocation`, masked, and returns its exit code.
+pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
+    let engine = Engine::find(settings.binary.as_deref(), &invocation.arguments)?;
+    if invocation.is_about_the_engine() {
+        return Err(replace_with(engine.command(&invocation.arguments)));
+    }
+    let masks_stdout = settings.masks_stdout(invocation);
+    let (wish, saved) = (settings.plans_first, invocation.saved_file());
+
+    // What is at hand: files, arguments, the environment, and the answers to prompts.
+    let plan = saved
+        .as_deref()
+        .map(SavedFile::plan_in)
+        .transpose()?
+        .flatten();
+    let context = RunContext::gather(
+        settings,
+        invocation.clone(),
+        Ok(engine.clone()),
+        plan.as_ref(),
+        None,
+    )?;
+    let code = run(&engine, &context, plan, masks_stdout, wish);
+    print_legend(&context.masker);
+    code
+}
+
+/// `wish` is what the user has said of `--plan-first`.
+fn run(
+    engine: &Engine,
+    context: &Arc<RunContext>,
+    plan: Option<PlanFile>,
+    masks_stdout: bool,
+    wish: Option<bool>,
+) -> Result<u8> {
+    let invocation = &context.sources.invocation;
+    let plans_first = wish == Some(true) && plan_first::applies_to(&context.sources)?;
+    prompt::for_variables(context, plans_first && invocation.applies())?;
+
+    if plans_first && invocation.applies() {
+        return plan_first::apply(engine, context);
+    }
+    if invocation.is(&["plan"])
+        && wish != Some(false)
+        && let Some(code) = plan_first::plan(engine, context, plans_first)?
+    {
+        return Ok(code);
+    }
+
+    // What is recorded: before the run where it must be, beside it where it can be.
+    let awaited = match (invocation.saved_file(), invocation.path("out")) {
+        (Some(file), _) if masks_stdout || plan.is_some() => {
+            context.require_saved(&file, plan)?;
+            if invocation.applies() {
+                SecretSource::NewState
+            } else {
+                SecretSource::Nothing
+            }
+        }
+        (_, Some(file))
+            if invocation.is(&["plan"])
+                && context.can_read_plans_directly()
+                && (file.is_file() || !file.exists()) =>
+        {
+            context.require_state_unless_remote()?;
+            SecretSource::plan_in(file, false)
+        }
+        _ if !masks_stdout || !invocation.can_print_state() => {
+            context.read_state_if_at_hand();
+            SecretSource::Nothing
+        }
+        _ if invocation.only_reads() && context.can_pull_beside() => SecretSource::PriorState,
+        (_, out) => {
+            context.require_state()?;
+            match out.filter(|file| invocation.is(&["plan"]) && (file.is_file() || !file.exists()))
+            {
+                Some(file) => SecretSource::plan_in(file, false),
+                None if invocation.applies() => SecretSource::NewState,
+                None => SecretSource::Nothing,
+            }
+        }
+    };
+
+    // An outer tfsafe needs the flags of `output -json` before its program gets the values.
+    let taps_stdout = !masks_stdout
+        && context.has_outer_run()
+        && invocation.is(&["output"])
+        && invocation.has("json")
+        && !is_same_file(io::stdout(), io::stderr());
+    let mut session = open_session(masks_stdout || taps_stdout, None)?;
+    let launch = Launch {
+        taps_stdout,
+        ..Launch::new(context, awaited)
+    };
+    launch.run(&mut session, engine.command(&invocation.arguments))
+}
+
+/// Runs any other program, masked, and returns its exit code.
+pub fn program(context: &Arc<RunContext>, mut command: Command, masks_stdout: bool) -> Result<u8> {
+    let learner = Arc::clone(context);
+    let inner_runs = InnerRuns::open(&mut command, move |shared| {
+        learner.learn_from_inner_run(shared)
+    });
+    let mut session = open_session(masks_stdout, inner_runs.as_ref().map(InnerRuns::folder))?;
+    let code = Launch::new(context, SecretSource::Nothing).run(&mut session, command);
+    print_legend(&context.masker);
+    code
+}

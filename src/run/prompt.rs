@@ -6,12 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::knowledge::Knowledge;
+use super::context::RunContext;
 use crate::notice;
 use crate::process::terminal::{self, Piped};
-use crate::sources::collector::Sources;
-use crate::sources::project::Missing;
-use crate::terraform::arguments::Invocation;
+use crate::sources::{MissingVariable, Sources};
+use crate::terraform::Invocation;
 
 /// A pipe may stay open and silent for ever, and Terraform may fail before it asks.
 const PIPE_WAIT: Duration = Duration::from_secs(5);
@@ -38,19 +37,19 @@ pub fn layout(
 /// Terraform would read a missing secret from stdin, unseen by tfsafe. So tfsafe asks for
 /// it, and for the other missing variables too, which keeps the questions in their order.
 /// `needs_all` is for values that more than one start of the engine will want.
-pub fn for_variables(knowledge: &Knowledge, needs_all: bool) -> Result<()> {
+pub fn for_variables(context: &RunContext, needs_all: bool) -> Result<()> {
     let Sources {
         project,
         invocation,
         ..
-    } = &knowledge.sources;
-    let is_secret = |variable: &Missing| {
+    } = &context.sources;
+    let is_secret = |variable: &MissingVariable| {
         let candidates = project
             .variables
             .candidates(&variable.name, "prompt", &Value::Null);
         candidates
             .iter()
-            .any(|candidate| knowledge.masker.policy.expects_secret(candidate))
+            .any(|candidate| context.masker.policy.expects_secret(candidate))
     };
     // A remote service may hold the values.
     let asks_for_all = invocation.prompts_for_variables() && !project.backend.runs_remotely();
@@ -58,7 +57,7 @@ pub fn for_variables(knowledge: &Knowledge, needs_all: bool) -> Result<()> {
         && invocation.takes_input()
         && !invocation.stdin_carries_data()
         && !invocation.prints_data();
-    let asked: Vec<&Missing> = project
+    let asked: Vec<&MissingVariable> = project
         .missing
         .iter()
         .filter(|variable| asks_for_all || asks_for_early && variable.is_early)
@@ -86,8 +85,8 @@ pub fn for_variables(knowledge: &Knowledge, needs_all: bool) -> Result<()> {
         terminal::show("\n");
         // The engine keeps the spaces at the start.
         let answer = answer.with_context(|| format!("no value was given for {name}"))?;
-        knowledge.learn(
-            knowledge
+        context.learn(
+            context
                 .sources
                 .add_typed(variable, answer.trim_end().to_owned())?,
         )?;

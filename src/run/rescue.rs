@@ -9,10 +9,9 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::event::{BOX_BOTTOM, Event};
-use super::transcript::Transcript;
 use crate::notice;
 use crate::process::pump::Filter;
+use crate::run::parse::{BOX_BOTTOM, Event, EventReader};
 use crate::syntax::json;
 
 /// How a state starts, without white space. OpenTofu prints it on one line, encrypted or not.
@@ -20,7 +19,7 @@ const STATE_STARTS: [&[u8]; 3] = [br#"{"version":4,"#, br#"{"serial":"#, br#"{"m
 const CONFIRMATION: &str = "Failed to persist state to backend";
 
 #[derive(Default)]
-pub struct Sighting {
+pub struct PrintedState {
     /// The state that the event is a dump of.
     pub state: Option<Vec<u8>>,
     /// It could not be saved, so it must be shown as it is.
@@ -73,9 +72,9 @@ impl Rescue {
         }
     }
 
-    pub fn read(&mut self, event: &Event, bytes: &[u8]) -> Sighting {
+    pub fn read(&mut self, event: &Event, bytes: &[u8]) -> PrintedState {
         let (state, is_sure) = match event {
-            _ if self.is_off => return Sighting::default(),
+            _ if self.is_off => return PrintedState::default(),
             Event::StateDump => {
                 let text = bytes.to_str_lossy();
                 (
@@ -92,19 +91,19 @@ impl Rescue {
                 let confirmed = self
                     .unconfirmed
                     .take_if(|_| *is_error && summary.starts_with(CONFIRMATION));
-                return Sighting {
+                return PrintedState {
                     unsaved: confirmed.filter(|state| !save(state)),
-                    ..Sighting::default()
+                    ..PrintedState::default()
                 };
             }
             Event::Outputs | Event::Read | Event::Change => {
                 (self.is_in_outputs, self.follows_warning) = (*event == Event::Outputs, false);
-                return Sighting::default();
+                return PrintedState::default();
             }
-            _ => return Sighting::default(),
+            _ => return PrintedState::default(),
         };
         self.unconfirmed = (!is_sure).then(|| state.clone());
-        Sighting {
+        PrintedState {
             is_only_copy: is_sure && !save(&state),
             state: Some(state).filter(|_| is_sure || *event == Event::StateDump),
             unsaved: None,
@@ -114,10 +113,10 @@ impl Rescue {
 
 /// For output that no one will see, because tfsafe has died: it only looks for a dump.
 pub fn salvager() -> Box<dyn Filter> {
-    Box::new(Salvager(Transcript::default(), Rescue::new(false)))
+    Box::new(Salvager(EventReader::default(), Rescue::new(false)))
 }
 
-struct Salvager(Transcript, Rescue);
+struct Salvager(EventReader, Rescue);
 
 impl Filter for Salvager {
     fn push(&mut self, bytes: &[u8], _: &mut Vec<u8>) {

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::event::Event;
 use crate::locking::lock;
 use crate::redact::view::map::{invisible, plain_text};
-use crate::terraform::engine::product;
+use crate::run::parse::Event;
+use crate::terraform::product;
 
 /// What the first step has said.
 #[derive(Default)]
-pub struct Said {
+pub struct PlanningOutput {
     /// By their text.
     pub warnings: FxHashSet<Vec<u8>>,
     /// A wrapper can give the engine any name, but not change what it calls itself.
@@ -28,10 +28,10 @@ pub enum Rewording {
         is_in_footer: bool,
     },
     /// The first of two steps.
-    AsPlanning(Arc<Mutex<Said>>),
+    AsPlanning(Arc<Mutex<PlanningOutput>>),
     /// The second, which leaves out what the first has said, and may be summed up as a destroy.
     AsApplying {
-        said: Arc<Mutex<Said>>,
+        said: Arc<Mutex<PlanningOutput>>,
         is_destroy: bool,
     },
     /// The outputs that end an apply, and that a destroy does not print.

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use crate::policy::Policy;
 use crate::redact::redactor::OutputOptions;
-use crate::sources::collector::Requests;
-use crate::terraform::arguments::Invocation;
+use crate::sources::CollectOptions;
+use crate::terraform::Invocation;
 
 pub struct Settings {
     pub binary: Option<OsString>,
     pub policy: Policy,
     pub output: OutputOptions,
-    pub requests: Requests,
+    pub requests: CollectOptions,
     /// The settings file that was read.
     pub file: Option<PathBuf>,
     pub masks_data: bool,

@@ -12,7 +12,7 @@ use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
 use super::other_states::OtherStates;
-use super::project::{self, Missing, Project};
+use super::project::{self, MissingVariable, Project};
 use super::receivers::Receivers;
 use super::variable_claims::VariableClaims;
 use super::variables::{self, GivenValues};
@@ -25,16 +25,12 @@ use crate::locking::lock;
 use crate::policy::Report;
 use crate::process::feeds::Feeds;
 use crate::process::program::NotFound;
-use crate::terraform::arguments::Invocation;
-use crate::terraform::backend;
-use crate::terraform::engine::Engine;
-use crate::terraform::plan_file::archive::PlanFile;
-use crate::terraform::record::RecordedVariable;
+use crate::terraform::{Engine, Invocation, PlanFile, RecordedVariable, data_folder};
 use crate::{limits, notice};
 
 /// What the user asks to have collected, and how.
 #[derive(Clone, Default)]
-pub struct Requests {
+pub struct CollectOptions {
     pub environment: Vec<String>,
     pub files: Vec<PathBuf>,
     /// The input variables to take for sensitive.
@@ -48,7 +44,7 @@ pub struct Requests {
 
 pub struct Sources {
     pub invocation: Invocation,
-    pub requests: Requests,
+    pub requests: CollectOptions,
     pub project: Project,
     pub receivers: Receivers,
     /// Variables files that came through a pipe, to be handed on.
@@ -73,7 +69,7 @@ pub struct Collected {
 pub fn collect(
     invocation: Invocation,
     engine: Result<Engine, NotFound>,
-    requests: Requests,
+    requests: CollectOptions,
     plan: Option<&PlanFile>,
 ) -> Result<Collected> {
     let (folder, is_tofu) = (
@@ -90,7 +86,7 @@ pub fn collect(
     };
     let modules = within_limits(
         &invocation,
-        modules::load(folder, &backend::data_folder(&invocation), is_tofu),
+        modules::load(folder, &data_folder(&invocation), is_tofu),
     )?
     .unwrap_or_else(empty);
     let read = variables::read(&invocation, &modules[ROOT], &mut feeds);
@@ -108,22 +104,22 @@ pub fn collect(
 
     let backend = project::backend(&modules[ROOT], &invocation);
     let may_be_incomplete = invocation.is(&["test"]) || backend.runs_remotely();
-    let mut reading = Reading::default();
+    let mut facts = ConfigurationFacts::default();
     for modules in [&modules, &copied]
         .into_iter()
         .filter(|modules| !modules.is_empty())
     {
         within_limits(
             &invocation,
-            reading.add(modules, &given, &requests, may_be_incomplete),
+            facts.add(modules, &given, &requests, may_be_incomplete),
         )?;
     }
-    let Reading {
+    let ConfigurationFacts {
         mut report,
         receivers,
         variables,
         mut early_variables,
-    } = reading;
+    } = facts;
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
     environment::variables(&requests.environment, &mut report);
@@ -191,19 +187,19 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
 
 /// All that the configuration says.
 #[derive(Default)]
-struct Reading {
+struct ConfigurationFacts {
     report: Report,
     early_variables: FxHashSet<String>,
     receivers: Receivers,
     variables: VariableClaims,
 }
 
-impl Reading {
+impl ConfigurationFacts {
     fn add(
         &mut self,
         modules: &[Module],
         given: &GivenValues,
-        requests: &Requests,
+        requests: &CollectOptions,
         may_be_incomplete: bool,
     ) -> Result<()> {
         let is_marked = |name: &str| {
@@ -240,7 +236,7 @@ impl Reading {
 
 impl Sources {
     /// Keeps an answer for the engine, and reports it.
-    pub fn add_typed(&self, variable: &Missing, text: String) -> Result<Report> {
+    pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();
         for value in assignments::from_text(&text, variable.type_name.as_deref())? {
             report.candidates.extend(self.project.variables.candidates(

@@ -11,8 +11,7 @@ use crate::config::tree::to_value;
 use crate::files;
 use crate::policy::{Candidate, Claim, Policy, Report, providers};
 use crate::process::feeds::Feeds;
-use crate::terraform::arguments::Invocation;
-use crate::terraform::backend::Backend;
+use crate::terraform::{Backend, Invocation};
 
 pub fn variables(given: &[String], report: &mut Report) {
     for (name, value) in env::vars_os() {

@@ -6,14 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
-use super::supply::Supply;
+use super::suppliers::Supplier;
 use crate::config::evaluate::{Evaluated, Link, Reference, Shape, Trace, Traced, Values};
 use crate::locking::lock;
 use crate::policy::{MarkCause, providers};
 use crate::syntax::leaves::{self, Step};
-use crate::terraform::address::Address;
-use crate::terraform::marks::Marks;
-use crate::terraform::record::Record;
+use crate::terraform::{Address, Marks, Record};
 
 // The flags of a trace.
 /// It is a secret.
@@ -137,8 +135,8 @@ fn flags_of(reference: &Reference, marks: Option<&Marks>) -> u8 {
         .split('.')
         .next();
     let is_store = kind.and_then(providers::secret_store).is_some();
-    match Supply::of(reference) {
-        Some(Supply::OtherState(..)) => IS_REACHED,
+    match Supplier::of(reference) {
+        Some(Supplier::OtherState(..)) => IS_REACHED,
         None if marks.is_empty() => 0,
         _ if is_store || reference.steps.is_empty() => IS_MARKED | IS_REACHED,
         None if !marks.is_whole => HOLDS_SECRET | IS_MARKED | IS_REACHED,

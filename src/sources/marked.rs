@@ -12,10 +12,10 @@ use crate::policy::providers::{self, MirrorKind, PLAIN_TYPES, REMOTE_STATE, Secr
 use crate::policy::{Candidate, Claim, MarkCause, Policy, Report, StoreEntry};
 use crate::syntax::json;
 use crate::syntax::leaves::Step;
-use crate::terraform::address::Address;
-use crate::terraform::extract::{Extract, Extraction, unwrapped, values_at};
-use crate::terraform::marks::Marks;
-use crate::terraform::record::{Mode, Object, Record, RecordedVariable, Side};
+use crate::terraform::{
+    Address, Extract, Extraction, Marks, Mode, Object, Record, RecordedVariable, Side, unwrapped,
+    values_at,
+};
 
 /// `variables` speaks for the configuration on disk, which knows more than a plan's JSON.
 pub fn report(

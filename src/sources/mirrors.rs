@@ -8,8 +8,7 @@ use crate::policy::providers::{self, Mirror, MirrorKind};
 use crate::policy::{Candidate, Claim, MirrorReport};
 use crate::syntax::json::{self, Entries};
 use crate::syntax::leaves;
-use crate::terraform::extract::values_at;
-use crate::terraform::record::{Mode, Object, Side};
+use crate::terraform::{Mode, Object, Side, values_at};
 use crate::value::{for_each_scalar, members};
 
 /// `clear` are the unmarked values that stand beside a `marked` one in a list.

@@ -1,20 +1,28 @@
 //! Where secrets come from, one file a source. A source reports what it sees; `policy` decides.
 
-pub mod collector;
-pub mod configuration;
-pub mod environment;
-pub mod flows;
-pub mod marked;
-pub mod mirrors;
-pub mod mistyped;
-pub mod open_leaves;
-pub mod other_states;
-pub mod project;
-pub mod receivers;
-pub mod recorded;
-pub mod schema_marks;
-pub mod supply;
+mod collector;
+mod configuration;
+mod environment;
+mod flows;
+mod marked;
+mod mirrors;
+mod mistyped;
+mod open_leaves;
+mod other_states;
+mod project;
+mod receivers;
+mod recorded;
+mod schema_marks;
+mod suppliers;
 #[cfg(test)]
 mod tests;
-pub mod variable_claims;
-pub mod variables;
+mod variable_claims;
+mod variables;
+
+pub use collector::{CollectOptions, Collected, Sources, collect, within_limits};
+pub use marked::{candidate, cause};
+pub use other_states::RemoteState;
+pub use project::MissingVariable;
+pub use receivers::{Receiver, Receivers};
+pub use recorded::{RecordReader, SavedFile, cannot_read_plan, report_on_json};
+pub use suppliers::Supplier;

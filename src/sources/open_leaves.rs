@@ -11,10 +11,7 @@ use crate::config::evaluate::{Certainty, Reference, SHARED_WEIGHT, Shape, Trace,
 use crate::hidden::Hidden;
 use crate::policy::{OpenLeaf, providers};
 use crate::syntax::json;
-use crate::terraform::address::Address;
-use crate::terraform::extract::unwrapped;
-use crate::terraform::marks::Marks;
-use crate::terraform::record::{Mode, Object, Role};
+use crate::terraform::{Address, Marks, Mode, Object, Role, unwrapped};
 use crate::value::scalar_text;
 
 /// Each text takes many times its size to index. Leaving one out only masks more.

@@ -9,17 +9,14 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::receivers::Receivers;
-use super::supply::Supply;
+use super::suppliers::Supplier;
 use crate::hidden::Hidden;
 use crate::locking::lock;
 use crate::notice;
 use crate::policy::providers::REMOTE_STATE;
 use crate::policy::{Candidate, Claim, Report, StoreEntry};
 use crate::syntax::json;
-use crate::terraform::address::Address;
-use crate::terraform::extract::unwrapped;
-use crate::terraform::other_backend::StateLocation;
-use crate::terraform::record::{Mode, Object, Record};
+use crate::terraform::{Address, Mode, Object, Record, StateLocation, unwrapped};
 use crate::value::for_each_scalar;
 
 /// Whether each output is sensitive, and its value.
@@ -33,7 +30,7 @@ pub struct OtherStates {
 }
 
 /// One `terraform_remote_state`, with the outputs that the run could print.
-pub struct Reference {
+pub struct RemoteState {
     address: String,
     location: Option<StateLocation>,
     /// As our own state or plan has them, which may be older.
@@ -44,17 +41,17 @@ pub struct Reference {
 
 /// The outputs that the configuration takes from the data source `name`.
 fn used_outputs(receivers: &Receivers, name: &str) -> Option<BTreeSet<String>> {
-    let supplies = receivers
+    let suppliers = receivers
         .iter()
-        .flat_map(|(_, receiver)| &receiver.supplies);
-    let outputs = supplies.filter_map(|supply| match supply {
-        Supply::OtherState(source, output) if source == name => Some(output.clone()),
+        .flat_map(|(_, receiver)| &receiver.suppliers);
+    let outputs = suppliers.filter_map(|supplier| match supplier {
+        Supplier::OtherState(source, output) if source == name => Some(output.clone()),
         _ => None,
     });
     outputs.collect()
 }
 
-impl Reference {
+impl RemoteState {
     /// Those whose settings the configuration gives.
     pub fn configured(receivers: &Receivers) -> Vec<Self> {
         let reference = |(name, location): &(String, Hidden<StateLocation>)| Self {
@@ -133,7 +130,7 @@ impl OtherStates {
     /// `read` is called once for each state, however often it is referred to.
     pub fn report(
         &self,
-        references: Vec<Reference>,
+        references: Vec<RemoteState>,
         read: &dyn Fn(&StateLocation) -> Result<Outputs>,
         report: &mut Report,
     ) {

@@ -9,12 +9,11 @@ use crate::config::assignments::Assignments;
 use crate::config::evaluate::{Evaluated, Link};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Block, Expr, is_constant, to_value};
-use crate::terraform::arguments::Invocation;
-use crate::terraform::backend::Backend;
+use crate::terraform::{Backend, Invocation};
 
 /// A required variable that has no value yet.
 #[derive(Clone)]
-pub struct Missing {
+pub struct MissingVariable {
     pub name: String,
     pub description: Option<String>,
     pub is_sensitive: bool,
@@ -33,7 +32,7 @@ pub struct Project {
     /// override the environment.
     pub repeats_variables: bool,
     /// In the order in which Terraform asks. Empty if a file is broken, as Terraform then stops.
-    pub missing: Vec<Missing>,
+    pub missing: Vec<MissingVariable>,
     pub variables: VariableClaims,
 }
 
@@ -152,7 +151,7 @@ impl Project {
                 && variable.defaults.is_empty()
                 && !given.contains_key(**name)
         });
-        let missing = missing.map(|(name, variable)| Missing {
+        let missing = missing.map(|(name, variable)| MissingVariable {
             name: (*name).to_owned(),
             description: variable.description.map(str::to_owned),
             is_sensitive: variable.is_sensitive,

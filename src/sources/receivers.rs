@@ -6,19 +6,18 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::flows::Flows;
-use super::supply::{Supply, supplies_by_trace};
+use super::suppliers::{Supplier, suppliers_by_trace};
 use crate::config::evaluate::{Evaluated, Instance, Trace, Values};
 use crate::config::tree::{Block, Body};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::providers::REMOTE_STATE;
-use crate::terraform::address::Address;
-use crate::terraform::other_backend::StateLocation;
+use crate::terraform::{Address, StateLocation};
 
 /// A resource, output or provider.
 #[derive(Default)]
 pub struct Receiver {
-    pub supplies: BTreeSet<Supply>,
+    pub suppliers: BTreeSet<Supplier>,
     pub position: Position,
 }
 
@@ -43,7 +42,7 @@ pub struct Receivers {
 impl Receivers {
     /// `secrets` are the traces of the values that it declares secret or puts into a store.
     pub fn add(&mut self, evaluated: Evaluated, secrets: Vec<Trace>) {
-        let supplies = supplies_by_trace(&evaluated.values.traces);
+        let suppliers = suppliers_by_trace(&evaluated.values.traces);
         for instance in &evaluated.instances {
             let kind = &*instance.block.kind;
             if !(matches!(kind, "resource" | "data" | "ephemeral" | "provider")
@@ -57,8 +56,8 @@ impl Receivers {
                 .or_default();
             for trace in evaluated.values.traces_of(instance.arguments) {
                 receiver
-                    .supplies
-                    .extend(supplies[trace.index()].iter().cloned());
+                    .suppliers
+                    .extend(suppliers[trace.index()].iter().cloned());
             }
             if receiver.position.file.is_empty() {
                 receiver.position = position(instance.file, instance.block);
@@ -94,9 +93,9 @@ impl Receivers {
 
 impl Receiver {
     pub fn gets_ephemeral_values(&self) -> bool {
-        self.supplies
+        self.suppliers
             .iter()
-            .any(|supply| matches!(supply, Supply::Ephemeral(_)))
+            .any(|supplier| matches!(supplier, Supplier::Ephemeral(_)))
     }
 }
 

@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 
 use super::collector::Sources;
 use super::marked::{self, add_store_marks};
-use super::other_states::{Reference, outputs_of};
+use super::other_states::{RemoteState, outputs_of};
 use super::schema_marks::{self, has_schema, may_lack_marks};
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
@@ -21,14 +21,10 @@ use crate::locking::lock;
 use crate::policy::Report;
 use crate::policy::providers::{self, REMOTE_STATE};
 use crate::process::program::NotFound;
-use crate::terraform::address::Address;
-use crate::terraform::backend::{self, DEFAULT_WORKSPACE};
-use crate::terraform::helper::{Access, Helper, Refusal, json_in, lists_workspace};
-use crate::terraform::other_backend::StateLocation;
-use crate::terraform::plan_file::archive::PlanFile;
-use crate::terraform::record::{Object, Record, Role};
-use crate::terraform::shown::Shown;
-use crate::terraform::state::State;
+use crate::terraform::{
+    Address, DEFAULT_WORKSPACE, Helper, HelperFailure, Object, PlanFile, PromptAccess, Record,
+    Role, ShownJson, State, StateLocation, json_in, lists_workspace, workspace,
+};
 use crate::{files, notice};
 
 /// A local state is rewritten in place, so a read during another run's apply can be torn.
@@ -38,27 +34,27 @@ const JUST_WRITTEN: Duration = Duration::from_secs(1);
 
 /// Reads with helper calls that have this access to the user.
 #[derive(Clone, Copy)]
-pub struct Fetcher<'a> {
+pub struct RecordReader<'a> {
     pub sources: &'a Sources,
-    pub access: Access,
+    pub access: PromptAccess,
     /// Shows what a credential helper asks.
     pub show: &'a dyn Fn(&[u8]),
 }
 
 /// A saved plan, or a state that was named in its place.
-pub enum Saved {
+pub enum SavedFile {
     Plan(PlanFile),
     State(Hidden<String>),
     /// The engine's `show -json` of a file that could not be read directly.
     Shown(Hidden<String>),
 }
 
-impl Saved {
+impl SavedFile {
     pub fn record(&self) -> Result<Record<'_>> {
         match self {
             Self::Plan(plan) => plan.record(),
             Self::State(text) => State::parse(text.expose())?.record(),
-            Self::Shown(text) => Shown::parse(json_in(text.expose()))?.record(),
+            Self::Shown(text) => ShownJson::parse(json_in(text.expose()))?.record(),
         }
     }
 
@@ -67,7 +63,7 @@ impl Saved {
             Self::Plan(_) => true,
             Self::State(_) => false,
             Self::Shown(text) => {
-                Shown::parse(json_in(text.expose())).is_ok_and(|shown| shown.is_plan())
+                ShownJson::parse(json_in(text.expose())).is_ok_and(|shown| shown.is_plan())
             }
         }
     }
@@ -77,7 +73,7 @@ impl Saved {
             Self::Plan(plan) => plan.has_failed(),
             Self::State(_) => false,
             Self::Shown(text) => {
-                Shown::parse(json_in(text.expose())).is_ok_and(|shown| shown.errored)
+                ShownJson::parse(json_in(text.expose())).is_ok_and(|shown| shown.errored)
             }
         }
     }
@@ -106,7 +102,7 @@ pub fn is_younger_than(path: &Path, age: Duration) -> bool {
 
 type Use<'u, T> = &'u dyn Fn(Record) -> Result<T>;
 
-impl<'a> Fetcher<'a> {
+impl<'a> RecordReader<'a> {
     fn helper(&self) -> Result<Helper<'a>> {
         let Sources {
             engine,
@@ -194,13 +190,13 @@ impl<'a> Fetcher<'a> {
             .extend(suppliers.map(|object| Address::parse(&object.address).in_module().to_owned()));
         let shows_all = invocation.is(&["show", "state show", "state pull", "console"]);
         self.report_other_states(
-            Reference::recorded(record, receivers, shows_all)?,
+            RemoteState::recorded(record, receivers, shows_all)?,
             &mut report,
         );
         Ok(report)
     }
 
-    pub fn report_other_states(&self, references: Vec<Reference>, report: &mut Report) {
+    pub fn report_other_states(&self, references: Vec<RemoteState>, report: &mut Report) {
         let folder = self.sources.invocation.folder();
         let read = |location: &StateLocation| match location
             .backend
@@ -210,7 +206,7 @@ impl<'a> Fetcher<'a> {
                 &State::parse(&files::read(&path, STATE_BYTES)?.to_str_lossy())?.record()?,
             ),
             None => outputs_of(
-                &Shown::parse(json_in(&location.ask(
+                &ShownJson::parse(json_in(&location.ask(
                     &self.helper()?,
                     folder,
                     "output -json",
@@ -286,7 +282,7 @@ impl<'a> Fetcher<'a> {
         } = self.sources;
         match project
             .backend
-            .file_of(&backend::workspace(invocation), invocation.folder())
+            .file_of(&workspace(invocation), invocation.folder())
         {
             Some(own) if own == path => self.pulled_state(then),
             _ => then(self.shown(path)?.record()?),
@@ -300,7 +296,7 @@ impl<'a> Fetcher<'a> {
             requests,
             ..
         } = self.sources;
-        let workspace = backend::workspace(invocation);
+        let workspace = workspace(invocation);
         // Reading a workspace that is missing would create it.
         if requests.is_own_command
             && workspace != DEFAULT_WORKSPACE
@@ -311,7 +307,9 @@ impl<'a> Fetcher<'a> {
         }
         let answer = match self.ask("state pull", &[]) {
             // `output` does not check the version that the configuration requires.
-            Err(error) if Refusal::is_about_the_version(&error) && invocation.is(&["output"]) => {
+            Err(error)
+                if HelperFailure::is_about_the_version(&error) && invocation.is(&["output"]) =>
+            {
                 StateLocation {
                     backend: project.backend.clone(),
                     workspace,
@@ -326,13 +324,13 @@ impl<'a> Fetcher<'a> {
         }
     }
 
-    fn shown(&self, path: &Path) -> Result<Saved> {
+    fn shown(&self, path: &Path) -> Result<SavedFile> {
         let answer = self.ask("show", &["-json".into(), path::absolute(path)?.into()])?;
-        Ok(Saved::Shown(Hidden::new(answer)))
+        Ok(SavedFile::Shown(Hidden::new(answer)))
     }
 
     /// `None` if the file is missing or empty.
-    pub fn saved(&self, path: &Path) -> Result<Option<Saved>> {
+    pub fn saved(&self, path: &Path) -> Result<Option<SavedFile>> {
         match fs::metadata(path) {
             Ok(file) if file.is_file() && file.len() > 0 => {}
             Ok(file) if !file.is_file() && !file.is_dir() => {
@@ -340,13 +338,13 @@ impl<'a> Fetcher<'a> {
             }
             _ => return Ok(None),
         }
-        if let Some(plan) = Saved::plan_in(path)? {
-            return Ok(Some(Saved::Plan(plan)));
+        if let Some(plan) = SavedFile::plan_in(path)? {
+            return Ok(Some(SavedFile::Plan(plan)));
         }
         let text =
             files::decode(&files::read(path, STATE_BYTES).with_context(|| cannot_read_plan(path))?);
         if State::parse(&text).is_ok_and(|state| state.is_readable()) {
-            return Ok(Some(Saved::State(Hidden::new(text))));
+            return Ok(Some(SavedFile::State(Hidden::new(text))));
         }
         self.shown(path)
             .map(Some)
@@ -358,7 +356,7 @@ impl<'a> Fetcher<'a> {
 pub fn report_on_json(sources: &Sources, text: &str) -> Option<Report> {
     let state = State::parse(text).ok().filter(State::is_readable);
     let mut record = state
-        .map_or_else(|| Shown::parse(text)?.record(), |state| state.record())
+        .map_or_else(|| ShownJson::parse(text)?.record(), |state| state.record())
         .ok()?;
     add_store_marks(&mut record);
     marked::report(&record, &sources.receivers, &sources.project.variables).ok()

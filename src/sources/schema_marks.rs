@@ -7,8 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use crate::policy::{Policy, providers};
-use crate::terraform::record::{Mode, Object, Record, Role, Side};
-use crate::terraform::schema::Schemas;
+use crate::terraform::{Mode, Object, Record, Role, Schemas, Side};
 
 /// The first versions known to record what a provider's schema calls sensitive.
 const TERRAFORM_MARKS_SCHEMA: (u32, u32) = (1, 9);

@@ -5,11 +5,11 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::collector::{Collected, Requests, collect};
+use super::collector::{CollectOptions, Collected, collect};
 use super::recorded::report_on_json;
 use crate::policy::{Claim, MarkCause, Report};
 use crate::process::program::NotFound;
-use crate::terraform::arguments::Invocation;
+use crate::terraform::Invocation;
 
 fn collected(files: &[(&str, &str)]) -> Collected {
     let folder = TempDir::new().unwrap();
@@ -26,7 +26,7 @@ fn collected(files: &[(&str, &str)]) -> Collected {
     collect(
         invocation,
         Err(NotFound(String::new())),
-        Requests::default(),
+        CollectOptions::default(),
         None,
     )
     .unwrap()

@@ -16,7 +16,7 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::Policy;
 use crate::process::feeds::Feeds;
-use crate::terraform::arguments::Invocation;
+use crate::terraform::Invocation;
 
 const TEST_FILES: [&str; 4] = [
     ".tftest.hcl",

@@ -19,12 +19,12 @@ use crate::syntax::node::range_in;
 
 /// The engine failed. What it said must be masked before it is shown.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct HelperFailure {
     call: String,
     pub said: Hidden<String>,
 }
 
-impl Refusal {
+impl HelperFailure {
     fn mentions(error: &Error, phrases: &[&str]) -> bool {
         let refusal = error.downcast_ref::<Self>();
         refusal.is_some_and(|refusal| {
@@ -46,17 +46,17 @@ impl Refusal {
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for HelperFailure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "`{}` failed", self.call)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for HelperFailure {}
 
 /// How a credential helper below the engine can ask the user for something.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Access {
+pub enum PromptAccess {
     /// It can't, and Ctrl-C does not reach it. For a call beside the engine.
     None,
     /// On `/dev/tty` alone, because stdin carries data.
@@ -69,7 +69,7 @@ pub enum Access {
 
 pub struct Helper<'a> {
     pub engine: &'a Engine,
-    pub access: Access,
+    pub access: PromptAccess,
     pub timeout: Duration,
     pub is_cancelled: &'a AtomicBool,
     /// Shows what a credential helper wrote before it waited.
@@ -93,22 +93,22 @@ impl Helper<'_> {
         if env::var_os("GITHUB_OUTPUT").is_some() {
             command.env("GITHUB_OUTPUT", "/dev/null");
         }
-        let has_stdin = self.access == Access::Stdin
-            || self.access == Access::Terminal && io::stdin().is_terminal();
+        let has_stdin = self.access == PromptAccess::Stdin
+            || self.access == PromptAccess::Terminal && io::stdin().is_terminal();
         command.stdin(if has_stdin {
             Stdio::inherit()
         } else {
             Stdio::null()
         });
         let capture = Capture {
-            is_detached: self.access == Access::None,
+            is_detached: self.access == PromptAccess::None,
             timeout: self.timeout,
             limit: STATE_BYTES,
             is_cancelled: self.is_cancelled,
             // The engine's own complaint is shown later, with its cause.
             on_question: &|text| {
                 let is_complaint = text.contains_str("Error: ") || text.contains_str("Warning: ");
-                if !is_complaint && self.access != Access::None {
+                if !is_complaint && self.access != PromptAccess::None {
                     (self.show)(text);
                 }
             },
@@ -126,7 +126,7 @@ impl Helper<'_> {
         if output.status.success() {
             return Ok(text(output.stdout));
         }
-        Err(Refusal {
+        Err(HelperFailure {
             call: call.to_owned(),
             said: Hidden::new(text(output.stderr)),
         }

@@ -1,17 +1,32 @@
 //! The engine: finding it, reading its arguments, states and plans, and asking it things.
 
-pub mod address;
-pub mod arguments;
-pub mod backend;
-pub mod cli_args;
-pub mod engine;
-pub mod extract;
-pub mod helper;
-pub mod marks;
-pub mod other_backend;
-pub mod plan_file;
-pub mod record;
-pub mod schema;
-pub mod shown;
-pub mod state;
-pub mod terragrunt;
+mod address;
+mod arguments;
+mod backend;
+mod cli_args;
+mod engine;
+mod extract;
+mod helper;
+mod marks;
+mod other_backend;
+mod plan_file;
+mod record;
+mod schema;
+mod shown;
+mod state;
+mod terragrunt;
+
+pub use address::Address;
+pub use arguments::{Flag, Invocation, takes_value};
+pub use backend::{Backend, DEFAULT_WORKSPACE, data_folder, workspace};
+pub use engine::{Engine, invoked_as_engine, product};
+pub use extract::{Extract, Extraction, unwrapped, values_at};
+pub use helper::{Helper, HelperFailure, PromptAccess, json_in, lists_workspace};
+pub use marks::{EVERY, Marks};
+pub use other_backend::StateLocation;
+pub use plan_file::PlanFile;
+pub use record::{Mode, Object, Record, RecordedVariable, Role, Side};
+pub use schema::Schemas;
+pub use shown::ShownJson;
+pub use state::State;
+pub use terragrunt::engine_invocation;

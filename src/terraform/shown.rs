@@ -15,7 +15,7 @@ use crate::syntax::json::{self, Entries};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Shown<'a> {
+pub struct ShownJson<'a> {
     terraform_version: String,
     variables: BTreeMap<String, ShownVariable<'a>>,
     resource_changes: Vec<ShownResource<'a>>,
@@ -86,7 +86,7 @@ struct ShownChange<'a> {
     after_unknown: Option<&'a RawValue>,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> ShownJson<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         // `output -json` has its outputs at the top, under any names.
         let is_flagged = |entry: &(_, &RawValue)| {

@@ -65,10 +65,7 @@ fn circles(mut imports: Imports) -> Imports {
 #[test]
 fn no_module_or_folder_imports_one_that_imports_it() {
     let imports = imports();
-    assert!(
-        imports["run::story"].contains("run::knowledge")
-            && imports["run::story"].contains("terraform::engine")
-    );
+    assert!(imports["run::console"].contains("run::parse") && imports["run"].contains("terraform"));
     for depth in [1, 2, 3] {
         let cut = |module: &String| {
             module

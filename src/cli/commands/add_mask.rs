@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::cli::options::Runner;
 use crate::cli::output::print;
 use crate::policy::Policy;
-use crate::run::knowledge::Knowledge;
+use crate::run::RunContext;
 use crate::store::secret::{Reach, Target};
 use crate::syntax::document;
 
@@ -18,7 +18,7 @@ const SHORTEST: usize = 6;
 
 pub fn run(
     Runner::Github: &Runner,
-    collect: impl FnOnce() -> Result<Arc<Knowledge>>,
+    collect: impl FnOnce() -> Result<Arc<RunContext>>,
 ) -> Result<u8> {
     ensure!(
         env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),

@@ -10,8 +10,8 @@ use crate::cli::output::{FOUND, print, print_json};
 use crate::review::blind_spots::{self, BlindSpot};
 use crate::review::exposures::{self, Exposure, Kind};
 use crate::review::paths::make_printable;
-use crate::sources::recorded::Saved;
-use crate::terraform::record::Record;
+use crate::sources::SavedFile;
+use crate::terraform::Record;
 
 #[derive(Serialize)]
 struct Audit {
@@ -20,20 +20,20 @@ struct Audit {
 }
 
 pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
-    let (knowledge, saved) = as_plan.with_saved(plan)?;
-    let (sources, masker) = (&knowledge.sources, &*knowledge.masker);
-    let found = knowledge.fetch(knowledge.access, |fetcher| {
+    let (context, saved) = as_plan.with_saved(plan)?;
+    let (sources, masker) = (&context.sources, &*context.masker);
+    let found = context.fetch(context.access, |reader| {
         let audit = |mut record: Record| {
-            fetcher.complete(&mut record, true);
-            knowledge.learn(fetcher.report_complete(&record)?)?;
+            reader.complete(&mut record, true);
+            context.learn(reader.report_complete(&record)?)?;
             exposures::find(&record, &sources.receivers, masker)
         };
         saved
             .as_ref()
-            .map_or_else(|| fetcher.state(&audit), |saved| audit(saved.record()?))
+            .map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))
     });
     let exposures = found.or_else(|error| {
-        knowledge
+        context
             .refusal(&error, "nothing was audited")
             .map_or(Ok(Vec::new()), Err)
     })?;
@@ -42,7 +42,7 @@ pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
         blind_spots: blind_spots::find(
             &sources.receivers,
             masker,
-            matches!(saved, Some(Saved::Plan(_) | Saved::Shown(_))),
+            matches!(saved, Some(SavedFile::Plan(_) | SavedFile::Shown(_))),
         ),
     };
     let of_exposures = audit

@@ -12,7 +12,7 @@ use crate::cli::output::{print, print_json};
 use crate::review::changes::{self, Action, Change, UNKNOWN};
 use crate::review::explain::print_legend;
 use crate::review::paths::make_printable;
-use crate::sources::recorded::Saved;
+use crate::sources::SavedFile;
 use crate::{files, notice};
 
 const HOW_TO_OPEN: &str =
@@ -24,19 +24,19 @@ struct Diff {
 }
 
 pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
-    let (knowledge, saved) = as_plan.with_saved(Some(file))?;
-    let saved = saved.filter(Saved::is_plan).with_context(|| {
+    let (context, saved) = as_plan.with_saved(Some(file))?;
+    let saved = saved.filter(SavedFile::is_plan).with_context(|| {
         format!(
             "{} is not a saved plan; make one with `plan -out=FILE`",
             files::shown(file)
         )
     })?;
-    let (masker, mut record) = (&knowledge.masker, saved.record()?);
-    knowledge.learn(knowledge.fetch(knowledge.access, |fetcher| {
-        fetcher.complete(&mut record, false);
-        fetcher.report_complete(&record)
+    let (masker, mut record) = (&context.masker, saved.record()?);
+    context.learn(context.fetch(context.access, |reader| {
+        reader.complete(&mut record, false);
+        reader.report_complete(&record)
     })?)?;
-    let mut changes = changes::find(&record, &knowledge.sources.receivers, masker)?;
+    let mut changes = changes::find(&record, &context.sources.receivers, masker)?;
     make_printable(
         masker,
         changes
@@ -47,7 +47,7 @@ pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
     if as_json {
         print_json(&Diff { changes })?;
     } else {
-        let is_plain = knowledge.sources.invocation.has("no-color")
+        let is_plain = context.sources.invocation.has("no-color")
             || !io::stdout().is_terminal()
             || notice::wants_no_colour();
         print(&describe(

@@ -5,9 +5,8 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::cli::as_plan::{AsPlan, gather};
-use crate::run::story;
-use crate::terraform::helper::Access;
-use crate::terraform::terragrunt::engine_invocation;
+use crate::run::{self};
+use crate::terraform::{PromptAccess, engine_invocation};
 
 pub fn run(as_plan: AsPlan, words: &[OsString], command: std::process::Command) -> Result<u8> {
     let (settings, invocation) = as_plan.resolve()?;
@@ -15,12 +14,12 @@ pub fn run(as_plan: AsPlan, words: &[OsString], command: std::process::Command) 
     let masks_stdout = terragrunt
         .as_ref()
         .is_none_or(|inner| settings.masks_stdout(inner));
-    let knowledge = gather(settings, invocation, None, Access::Terminal)?;
+    let context = gather(settings, invocation, None, PromptAccess::Terminal)?;
     // Terragrunt runs the engine in folders of its own, with backends that are not set up in this one.
-    if terragrunt.is_some() && knowledge.local_state().is_none() {
-        knowledge.read_state_if_at_hand();
+    if terragrunt.is_some() && context.local_state().is_none() {
+        context.read_state_if_at_hand();
     } else {
-        knowledge.require_state()?;
+        context.require_state()?;
     }
-    story::program(&knowledge, command, masks_stdout)
+    run::program(&context, command, masks_stdout)
 }

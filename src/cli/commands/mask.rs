@@ -6,10 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::process::pump::{Filter, filter_stdin};
 use crate::review::explain::print_legend;
-use crate::run::console::Console;
-use crate::run::knowledge::Knowledge;
-use crate::run::lookout::{Awaited, Lookout};
-use crate::run::rewording::Rewording;
+use crate::run::{Console, LateSecrets, Rewording, RunContext, SecretSource};
 
 /// With `--off`.
 struct Unmasked;
@@ -20,16 +17,16 @@ impl Filter for Unmasked {
     }
 }
 
-pub fn run(knowledge: &Arc<Knowledge>) -> Result<u8> {
+pub fn run(context: &Arc<RunContext>) -> Result<u8> {
     let code = filter(
         &mut Console::new(
-            &Lookout::new(knowledge, Awaited::Nothing),
+            &LateSecrets::new(context, SecretSource::Nothing),
             Rewording::None,
             false,
         )
         .without_rescue(),
     );
-    print_legend(&knowledge.masker);
+    print_legend(&context.masker);
     code
 }
 

@@ -10,7 +10,7 @@ use crate::files;
 use crate::redact::masker::Masker;
 use crate::review::explain::{self, Remedy};
 use crate::review::paths::{printable, printable_origins};
-use crate::run::knowledge::Knowledge;
+use crate::run::RunContext;
 use crate::store::secret::{Evidence, Rule};
 
 /// All but `secrets` is there only with `--explain`.
@@ -48,14 +48,14 @@ struct Summary {
     remedies: Vec<Remedy>,
 }
 
-pub fn run(knowledge: &Knowledge, as_json: bool) -> Result<u8> {
-    let masker = &*knowledge.masker;
+pub fn run(context: &RunContext, as_json: bool) -> Result<u8> {
+    let masker = &*context.masker;
     let explains = masker.redactor().options.legend.is_some();
     let listing = Listing {
         secrets: rows(masker, explains)?,
         spared: explains.then(|| spared_rows(masker)).transpose()?,
         settings_files: explains.then(|| {
-            knowledge
+            context
                 .settings_file
                 .iter()
                 .map(|path| files::shown(path))

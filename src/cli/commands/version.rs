@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::cli::options::Options;
 use crate::cli::output::print;
 use crate::process::program::exit_code;
-use crate::terraform::engine::Engine;
+use crate::terraform::Engine;
 
 /// The engine's comes first, because tools parse the first line.
 pub fn run(options: &Options, rest: Vec<OsString>) -> Result<u8> {

@@ -1,7 +1,9 @@
 //! A saved plan, read without the engine: a zip of protobuf, MessagePack, states and sources.
 
-pub mod archive;
-pub mod messages;
-pub mod packed;
+mod archive;
+mod messages;
+mod packed;
 #[cfg(test)]
 mod tests;
+
+pub use archive::PlanFile;

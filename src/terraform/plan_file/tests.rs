@@ -11,7 +11,7 @@ use super::archive::PlanFile;
 use crate::syntax::json;
 use crate::terraform::extract::{Extraction, unwrapped};
 use crate::terraform::record::{Record, Role, Side};
-use crate::terraform::shown::Shown;
+use crate::terraform::shown::ShownJson;
 
 const CONFIGURATION: &str = r#"
 variable "word" { sensitive = true }
@@ -111,7 +111,7 @@ fn a_plan_reads_the_same_directly_as_through_show_on_every_engine() {
                 PlanFile::read(io::Cursor::new(bytes)).unwrap().unwrap(),
                 run("show -json saved"),
             );
-            let shown = Shown::parse(&text).unwrap();
+            let shown = ShownJson::parse(&text).unwrap();
             let (ours, theirs) = (
                 digest(&direct.record().unwrap()),
                 digest(&shown.record().unwrap()),

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 
 use crate::cli::options::{Cli, Options, Shell, own_option_length};
 use crate::process::program::replace_with;
-use crate::terraform::engine::Engine;
+use crate::terraform::Engine;
 
 pub fn script(shell: &Shell) -> String {
     let definition = Cli::command();

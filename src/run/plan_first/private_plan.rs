@@ -8,60 +8,58 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::knowledge::Knowledge;
-use super::lookout::{Awaited, PlanSource};
-use super::rewording::Rewording;
-use super::step::{Step, open_session};
 use crate::limits::STATE_BYTES;
 use crate::process::private::{Inlet, private_folder};
-use crate::terraform::arguments::{Flag, Invocation};
-use crate::terraform::engine::Engine;
-use crate::terraform::helper::{Access, Helper};
+use crate::run::context::RunContext;
+use crate::run::hold::{PlanSource, SecretSource};
+use crate::run::launch::{Launch, open_session};
+use crate::run::rewording::Rewording;
+use crate::terraform::{Engine, Flag, Helper, Invocation, PromptAccess};
 
 /// A wrapper that takes longer than this to print a version is not waited for.
 const PROBE_TIME: Duration = Duration::from_secs(5);
 
 /// `None` if the plan is to be run as it was typed. If it `is_needed`, as under `--plan-first`, it
 /// goes to a private file where it can't go through a pipe.
-pub fn run(engine: &Engine, knowledge: &Arc<Knowledge>, is_needed: bool) -> Result<Option<u8>> {
-    let invocation = &knowledge.sources.invocation;
+pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Result<Option<u8>> {
+    let invocation = &context.sources.invocation;
     if invocation.switch("out").is_some()
         || !invocation.operands.is_empty()
         || invocation.is_malformed
     {
         return Ok(None);
     }
-    let piped = knowledge
+    let piped = context
         .can_read_plans_directly()
-        .then(|| pipe(engine, knowledge))
+        .then(|| pipe(engine, context))
         .flatten();
     let (folder, awaited) = match piped {
         Some((folder, inlet)) => {
-            knowledge.require_state_unless_remote()?;
+            context.require_state_unless_remote()?;
             (
                 folder,
-                Awaited::Plan {
+                SecretSource::Plan {
                     source: PlanSource::Pipe(inlet),
                     is_needed,
                 },
             )
         }
         None if is_needed => {
-            knowledge.require_state()?;
+            context.require_state()?;
             let folder = folder_with_file()?;
-            let awaited = Awaited::plan_in(plan_path(&folder), true);
+            let awaited = SecretSource::plan_in(plan_path(&folder), true);
             (folder, awaited)
         }
         None => return Ok(None),
     };
     let command = engine.command(&invocation.with_flag(Flag::argument("out", plan_path(&folder))));
-    let step = Step {
+    let launch = Launch {
         rewording: Rewording::as_unsaved(),
-        ..Step::new(knowledge, awaited)
+        ..Launch::new(context, awaited)
     };
     let mut session = open_session(true, Some(folder.path()))?;
-    let code = step.run(&mut session, command)?;
-    let is_to_be_repeated = step.lookout.could_not_save() && !session.is_interrupted();
+    let code = launch.run(&mut session, command)?;
+    let is_to_be_repeated = launch.late_secrets.could_not_save() && !session.is_interrupted();
     ensure!(
         !(is_to_be_repeated && is_needed),
         "--plan-first: the engine can't write to the temporary folder"
@@ -89,7 +87,7 @@ pub fn folder_with_file() -> Result<TempDir> {
 }
 
 /// A named pipe that the engine is sure to reach.
-fn pipe(engine: &Engine, knowledge: &Knowledge) -> Option<(TempDir, Inlet)> {
+fn pipe(engine: &Engine, context: &RunContext) -> Option<(TempDir, Inlet)> {
     let folder = private_folder().ok()?;
     let inlet = Inlet::create(&plan_path(&folder), STATE_BYTES as usize + 1).ok()?;
     // A wrapper may start the engine in a container. If its log arrives, so will its plan.
@@ -98,9 +96,9 @@ fn pipe(engine: &Engine, knowledge: &Knowledge) -> Option<(TempDir, Inlet)> {
         Invocation::remove_from_environment(&mut command);
         let helper = Helper {
             engine,
-            access: Access::None,
+            access: PromptAccess::None,
             timeout: PROBE_TIME,
-            is_cancelled: &knowledge.sources.is_cancelled,
+            is_cancelled: &context.sources.is_cancelled,
             show: &|_| {},
         };
         command

@@ -8,18 +8,17 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::console::Console;
-use super::knowledge::Knowledge;
-use super::lookout::{Awaited, Lookout};
+use super::context::RunContext;
 use super::rewording::Rewording;
 use crate::notice;
 use crate::process::channel::Output;
 use crate::process::pump::Filter;
 use crate::process::session::Session;
-use crate::terraform::engine::invoked_as_engine;
-use crate::terraform::helper::json_in;
+use crate::run::hold::{LateSecrets, SecretSource};
+use crate::terraform::{invoked_as_engine, json_in};
 
-pub struct Step {
-    pub lookout: Arc<Lookout>,
+pub struct Launch {
+    pub late_secrets: Arc<LateSecrets>,
     pub rewording: Rewording,
     /// Stdout is data, which is read for its flags and passed on raw.
     pub taps_stdout: bool,
@@ -34,30 +33,33 @@ pub fn open_session(filters_stdout: bool, scratch: Option<&Path>) -> Result<Sess
     )
 }
 
-impl Step {
-    pub fn new(knowledge: &Arc<Knowledge>, awaited: Awaited) -> Self {
+impl Launch {
+    pub fn new(context: &Arc<RunContext>, awaited: SecretSource) -> Self {
         Self {
-            lookout: Lookout::new(knowledge, awaited),
+            late_secrets: LateSecrets::new(context, awaited),
             rewording: Rewording::None,
             taps_stdout: false,
         }
     }
 
     pub fn run(&self, session: &mut Session, mut command: Command) -> Result<u8> {
-        let knowledge = &self.lookout.knowledge;
-        let _feeding = knowledge.sources.hand_on_input(&mut command, true)?;
+        let context = &self.late_secrets.context;
+        let _feeding = context.sources.hand_on_input(&mut command, true)?;
         let code = session.run(command, |output| match output {
             Output::Stdout if self.taps_stdout => Box::new(Tap {
-                knowledge: Arc::clone(knowledge),
+                context: Arc::clone(context),
                 held: Vec::new(),
             }),
             _ => {
-                let is_json =
-                    knowledge.sources.invocation.prints_json() && output == Output::Stdout;
-                Box::new(Console::new(&self.lookout, self.rewording.clone(), is_json))
+                let is_json = context.sources.invocation.prints_json() && output == Output::Stdout;
+                Box::new(Console::new(
+                    &self.late_secrets,
+                    self.rewording.clone(),
+                    is_json,
+                ))
             }
         });
-        let withheld = self.lookout.close();
+        let withheld = self.late_secrets.close();
         match (code?, withheld) {
             (0 | 2, Some(cause)) => Err(cause),
             (code, Some(cause)) => {
@@ -70,7 +72,7 @@ impl Step {
 }
 
 struct Tap {
-    knowledge: Arc<Knowledge>,
+    context: Arc<RunContext>,
     held: Vec<u8>,
 }
 
@@ -87,7 +89,7 @@ impl Filter for Tap {
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) {
-        self.knowledge
+        self.context
             .learn_from_json(json_in(&self.held.to_str_lossy()));
         out.append(&mut self.held);
     }

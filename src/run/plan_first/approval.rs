@@ -1,11 +1,10 @@
 //! The question before an apply, and what follows a no, in the engine's own words.
 
-use super::prompt;
 use crate::notice;
 use crate::process::session::Session;
 use crate::process::terminal;
-use crate::terraform::arguments::Invocation;
-use crate::terraform::backend;
+use crate::run::prompt;
+use crate::terraform::{Invocation, workspace};
 
 pub fn destroys(invocation: &Invocation) -> bool {
     invocation.is(&["destroy"]) || invocation.has("destroy")
@@ -53,7 +52,7 @@ fn error_box(invocation: &Invocation, summary: &str) -> String {
 
 /// Scripts and people recognise these texts, so they are the engine's own.
 fn question(product: &str, invocation: &Invocation) -> (String, String) {
-    let workspace = backend::workspace(invocation);
+    let workspace = workspace(invocation);
     let place = |preposition: &str| match &*workspace {
         "default" => String::new(),
         name => format!(" {preposition} \"{name}\""),

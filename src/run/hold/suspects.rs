@@ -3,13 +3,12 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::event::Event;
 use crate::locking::lock;
 use crate::policy::providers::STORE_LOG_CLUES;
 use crate::redact::view::map::plain_text;
-use crate::sources::collector::Sources;
-use crate::sources::supply::Supply;
-use crate::terraform::address::Address;
+use crate::run::parse::Event;
+use crate::sources::{Sources, Supplier};
+use crate::terraform::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
 
@@ -41,19 +40,19 @@ impl Suspects {
             let address = Address::parse(address);
             let name = address.in_module();
             // Whether it is suspected at all, and whether in a plan too.
-            let suspicion = |supply: &Supply| match supply {
-                Supply::Ephemeral(_) => Some(true),
-                Supply::Read(source) if reads_data && source.starts_with("data.") => {
+            let suspicion = |supplier: &Supplier| match supplier {
+                Supplier::Ephemeral(_) => Some(true),
+                Supplier::Read(source) if reads_data && source.starts_with("data.") => {
                     (!held.contains(source) || !has_fresh_data).then_some(!held.contains(source))
                 }
-                Supply::OtherState(source, _)
+                Supplier::OtherState(source, _)
                     if reads_data
                         && !held.contains(source)
                         && !sources.other_states.has_read(receivers, source) =>
                 {
                     Some(true)
                 }
-                Supply::Made(source)
+                Supplier::Made(source)
                     if reads_data
                         && !held.contains(source)
                         && (is_test || invocation.applies()) =>
@@ -64,7 +63,7 @@ impl Suspects {
             };
             let is_ephemeral = name.starts_with("ephemeral.");
             suspects.has_ephemeral |= is_ephemeral;
-            let suspicions = receiver.supplies.iter().filter_map(suspicion);
+            let suspicions = receiver.suppliers.iter().filter_map(suspicion);
             if let Some(is_in_plans) = suspicions.max().or(is_ephemeral.then_some(false)) {
                 suspects.add(name, is_in_plans);
             }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use crate::config::evaluate::{Link, Reference, Traces};
 use crate::policy::providers::{self, HANDLES, REMOTE_STATE};
-use crate::terraform::address::Address;
+use crate::terraform::Address;
 
 /// The resource that a secret comes from. It is named as `TYPE.NAME`, with `data.` or `ephemeral.`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Supply {
+pub enum Supplier {
     Ephemeral(String),
     /// A data source that reads secrets, or a store's entry.
     Read(String),
@@ -19,7 +19,7 @@ pub enum Supply {
     OtherState(String, Option<String>),
 }
 
-impl Supply {
+impl Supplier {
     pub fn of(Reference { address, steps }: &Reference) -> Option<Self> {
         let name = Address::parse(address).in_module().to_owned();
         let is_secret = |kind| {
@@ -40,14 +40,14 @@ impl Supply {
 }
 
 /// The supplies that go into each trace, other than through a resource.
-pub fn supplies_by_trace(traces: &Traces) -> Vec<Rc<BTreeSet<Supply>>> {
+pub fn suppliers_by_trace(traces: &Traces) -> Vec<Rc<BTreeSet<Supplier>>> {
     let (mut all, none) = (
-        Vec::<Rc<BTreeSet<Supply>>>::new(),
-        Rc::<BTreeSet<Supply>>::default(),
+        Vec::<Rc<BTreeSet<Supplier>>>::new(),
+        Rc::<BTreeSet<Supplier>>::default(),
     );
     for (_, link, inputs) in traces.iter() {
-        let supplies = match link {
-            Link::Resource(reference) => Rc::new(Supply::of(reference).into_iter().collect()),
+        let suppliers = match link {
+            Link::Resource(reference) => Rc::new(Supplier::of(reference).into_iter().collect()),
             Link::MarksOnly => Rc::clone(&none),
             _ => inputs.iter().map(|input| &all[input.index()]).fold(
                 Rc::clone(&none),
@@ -61,7 +61,7 @@ pub fn supplies_by_trace(traces: &Traces) -> Vec<Rc<BTreeSet<Supply>>> {
                 },
             ),
         };
-        all.push(supplies);
+        all.push(suppliers);
     }
     all
 }

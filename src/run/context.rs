@@ -9,7 +9,6 @@ use anyhow::{Context, Error, Result, anyhow};
 use bstr::ByteSlice;
 
 use super::settings::Settings;
-use super::uplink::Uplink;
 use crate::files::{self, Stamp};
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
@@ -19,70 +18,69 @@ use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
 use crate::redact::view::map::plain_text;
-use crate::sources::collector::{self, Collected, Sources, within_limits};
-use crate::sources::other_states::Reference;
-use crate::sources::recorded::{Fetcher, Saved, cannot_read_plan, report_on_json};
-use crate::terraform::arguments::Invocation;
-use crate::terraform::backend::DEFAULT_WORKSPACE;
-use crate::terraform::engine::Engine;
-use crate::terraform::helper::{Access, Refusal};
-use crate::terraform::plan_file::archive::PlanFile;
+use crate::run::nested::{OuterRun, SharedSecrets};
+use crate::sources::{
+    Collected, RecordReader, RemoteState, SavedFile, Sources, cannot_read_plan, collect,
+    report_on_json, within_limits,
+};
+use crate::terraform::{
+    DEFAULT_WORKSPACE, Engine, HelperFailure, Invocation, PlanFile, PromptAccess,
+};
 
-pub struct Knowledge {
+pub struct RunContext {
     pub sources: Sources,
     pub masker: Arc<Masker>,
     /// How a helper call that has the user's attention may ask for something.
-    pub access: Access,
+    pub access: PromptAccess,
     pub settings_file: Option<PathBuf>,
-    uplink: Option<Uplink>,
+    outer_run: Option<OuterRun>,
     has_state: AtomicBool,
     /// Of a local state, when it was last read.
     state_stamp: Mutex<Option<Stamp>>,
 }
 
 /// Stdin goes to a helper call only if the run itself will not read it.
-fn access_for(sources: &Sources) -> Access {
+fn access_for(sources: &Sources) -> PromptAccess {
     let invocation = &sources.invocation;
     let asks_for_approval = invocation.is(&["apply", "destroy"])
         && !invocation.has("auto-approve")
         && invocation.saved_file().is_none();
     if invocation.stdin_carries_data() {
-        Access::TerminalDevice
+        PromptAccess::TerminalDevice
     } else if asks_for_approval
         || invocation.prompts_for_variables() && !sources.project.missing.is_empty()
     {
-        Access::Terminal
+        PromptAccess::Terminal
     } else {
-        Access::Stdin
+        PromptAccess::Stdin
     }
 }
 
-impl Knowledge {
+impl RunContext {
     /// Collects from all that is at hand. Without an `access`, the invocation decides it.
     pub fn gather(
         settings: Settings,
         invocation: Invocation,
         engine: Result<Engine, NotFound>,
         plan: Option<&PlanFile>,
-        access: Option<Access>,
+        access: Option<PromptAccess>,
     ) -> Result<Arc<Self>> {
-        let Collected { sources, report } =
-            collector::collect(invocation, engine, settings.requests, plan)?;
+        let Collected { sources, report } = collect(invocation, engine, settings.requests, plan)?;
         let masker = Masker::new(settings.policy, settings.output);
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
-        let knowledge = Self {
+        let context = Self {
             sources,
             masker,
             access,
             settings_file: settings.file,
-            uplink: Uplink::inherited(),
+            outer_run: OuterRun::inherited(),
             has_state: AtomicBool::new(false),
             state_stamp: Mutex::default(),
         };
-        within_limits(&knowledge.sources.invocation, knowledge.learn(report))?;
-        Ok(Arc::new(knowledge))
+        within_limits(&context.sources.invocation, context.learn(report))?;
+        Ok(Arc::new(context))
     }
 
     pub fn learn(&self, report: Report) -> Result<()> {
@@ -91,14 +89,30 @@ impl Knowledge {
         admitted
     }
 
-    pub fn tell_outer(&self) {
-        if let Some(uplink) = &self.uplink {
-            uplink.tell(&self.masker);
+    pub fn learn_from_inner_run(
+        &self,
+        SharedSecrets { secrets, mirrors }: SharedSecrets,
+    ) -> Result<()> {
+        self.masker.change(|store| {
+            mirrors
+                .into_iter()
+                .for_each(|mirror| store.add_mirror(mirror));
+            secrets
+                .into_iter()
+                .try_for_each(|(secret, texts)| store.add(secret, texts))
+        })?;
+        self.tell_outer();
+        Ok(())
+    }
+
+    fn tell_outer(&self) {
+        if let Some(outer_run) = &self.outer_run {
+            outer_run.tell(&self.masker);
         }
     }
 
-    pub fn has_uplink(&self) -> bool {
-        self.uplink.is_some()
+    pub fn has_outer_run(&self) -> bool {
+        self.outer_run.is_some()
     }
 
     pub fn learn_from_json(&self, text: &str) {
@@ -114,9 +128,9 @@ impl Knowledge {
         Stream::mask(&self.masker.redactor(), text)
     }
 
-    pub fn fetch<T>(&self, access: Access, read: impl FnOnce(Fetcher) -> T) -> T {
+    pub fn fetch<T>(&self, access: PromptAccess, read: impl FnOnce(RecordReader) -> T) -> T {
         let show = |question: &[u8]| notice::pass_on(&self.mask(&question.to_str_lossy()));
-        read(Fetcher {
+        read(RecordReader {
             sources: &self.sources,
             access,
             show: &show,
@@ -125,9 +139,9 @@ impl Knowledge {
 
     /// Reads while the engine runs or has just ended: out of the reach of Ctrl-C, and only if that
     /// is refused, with the user's attention.
-    pub fn fetch_late<T>(&self, read: impl Fn(Fetcher) -> Result<T>) -> Result<T> {
-        match self.fetch(Access::None, &read) {
-            Err(error) if error.is::<Refusal>() => self.fetch(self.access, &read),
+    pub fn fetch_late<T>(&self, read: impl Fn(RecordReader) -> Result<T>) -> Result<T> {
+        match self.fetch(PromptAccess::None, &read) {
+            Err(error) if error.is::<HelperFailure>() => self.fetch(self.access, &read),
             answer => answer,
         }
     }
@@ -142,10 +156,10 @@ impl Knowledge {
             .is_some_and(|path| files::stamp(&path) != *lock(&self.state_stamp))
     }
 
-    pub fn read_state(&self, access: Access) -> Result<()> {
+    pub fn read_state(&self, access: PromptAccess) -> Result<()> {
         *lock(&self.state_stamp) = self.local_state().and_then(|path| files::stamp(&path));
-        self.learn(self.fetch(access, |fetcher| {
-            fetcher.state(&|record| fetcher.report(record))
+        self.learn(self.fetch(access, |reader| {
+            reader.state(&|record| reader.report(record))
         })?)?;
         self.has_state.store(true, Ordering::SeqCst);
         Ok(())
@@ -176,9 +190,9 @@ impl Knowledge {
         let mut report = Report::default();
         if !self.sources.invocation.only_reads() && !self.sources.invocation.must_run_past_limits()
         {
-            self.fetch(self.access, |fetcher| {
-                fetcher.report_other_states(
-                    Reference::configured(&self.sources.receivers),
+            self.fetch(self.access, |reader| {
+                reader.report_other_states(
+                    RemoteState::configured(&self.sources.receivers),
                     &mut report,
                 )
             });
@@ -197,13 +211,15 @@ impl Knowledge {
     /// `plan` is what has been read of `file` already. That it is missing is the engine's to report.
     pub fn require_saved(&self, file: &Path, plan: Option<PlanFile>) -> Result<()> {
         self.require("the saved plan", || {
-            let report = self.fetch(self.access, |fetcher| {
-                let saved =
-                    plan.map_or_else(|| fetcher.saved(file), |plan| Ok(Some(Saved::Plan(plan))))?;
+            let report = self.fetch(self.access, |reader| {
+                let saved = plan.map_or_else(
+                    || reader.saved(file),
+                    |plan| Ok(Some(SavedFile::Plan(plan))),
+                )?;
                 saved.map_or(Ok(Report::default()), |saved| {
                     saved
                         .record()
-                        .and_then(|record| fetcher.report(record))
+                        .and_then(|record| reader.report(record))
                         .with_context(|| cannot_read_plan(file))
                 })
             });
@@ -241,7 +257,7 @@ impl Knowledge {
     /// An error's text, with what the engine said about it, masked.
     pub fn explain(&self, error: &Error) -> String {
         let said = error
-            .downcast_ref::<Refusal>()
+            .downcast_ref::<HelperFailure>()
             .map(|refusal| plain_text(self.mask(refusal.said.expose()).as_bytes()));
         let said =
             said.map(|said| format!(":\n{}", said.to_str_lossy().trim_matches(['\n', '╷', '╵'])));
@@ -255,7 +271,7 @@ impl Knowledge {
             notice::warn(format_args!("{cause}\ngoing on without its secrets"));
             return None;
         }
-        let advice = match Refusal::is_for_want_of_init(error) {
+        let advice = match HelperFailure::is_for_want_of_init(error) {
             true => "run `init` first",
             false => "to go on without its secrets, use --allow-missing-state",
         };

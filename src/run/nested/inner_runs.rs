@@ -10,21 +10,24 @@ use std::thread;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::knowledge::Knowledge;
-use super::uplink::{News, SOCKET_VARIABLE};
+use super::outer_run::{SOCKET_VARIABLE, SharedSecrets};
 use crate::limits::STATE_BYTES;
 use crate::notice;
 use crate::process::private::{private_folder, private_folder_in};
+
 use crate::syntax::json;
 
 /// A socket's path may have about a hundred bytes.
 const SHORT_FOLDER: &str = "/tmp";
 
-pub struct Relay(TempDir);
+pub struct InnerRuns(TempDir);
 
-impl Relay {
+impl InnerRuns {
     /// Tells `command` where the socket is. Without one, the program is still run.
-    pub fn open(knowledge: &Arc<Knowledge>, command: &mut Command) -> Option<Self> {
+    pub fn open(
+        command: &mut Command,
+        learn: impl Fn(SharedSecrets) -> Result<()> + Send + Sync + 'static,
+    ) -> Option<Self> {
         let listen =
             |folder: TempDir| Ok((UnixListener::bind(folder.path().join("socket"))?, folder));
         let opened = private_folder()
@@ -37,12 +40,12 @@ impl Relay {
         };
         let (listener, folder) = opened.inspect_err(warn).ok()?;
         command.env(SOCKET_VARIABLE, folder.path().join("socket"));
-        let knowledge = Arc::clone(knowledge);
+        let learn = Arc::new(learn);
         thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let knowledge = Arc::clone(&knowledge);
+                let learn = Arc::clone(&learn);
                 // The sender warns if it gets no answer.
-                thread::spawn(move || receive(&knowledge, &socket));
+                thread::spawn(move || receive(&socket, &*learn));
             }
         });
         Some(Self(folder))
@@ -53,18 +56,9 @@ impl Relay {
     }
 }
 
-fn receive(knowledge: &Knowledge, mut socket: &UnixStream) -> Result<()> {
+fn receive(mut socket: &UnixStream, learn: &dyn Fn(SharedSecrets) -> Result<()>) -> Result<()> {
     let mut line = String::new();
     io::BufRead::read_line(&mut BufReader::new(socket.take(STATE_BYTES)), &mut line)?;
-    let News { secrets, mirrors } = json::parse(&line)?;
-    knowledge.masker.change(|store| {
-        mirrors
-            .into_iter()
-            .for_each(|mirror| store.add_mirror(mirror));
-        secrets
-            .into_iter()
-            .try_for_each(|(secret, texts)| store.add(secret, texts))
-    })?;
-    knowledge.tell_outer();
+    learn(json::parse(&line)?)?;
     Ok(socket.write_all(&[1])?)
 }

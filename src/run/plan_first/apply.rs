@@ -8,18 +8,14 @@ use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
 use super::approval::{self, destroys};
-use super::knowledge::Knowledge;
-use super::lookout::Awaited;
 use super::private_plan::{folder_with_file, plan_path};
-use super::rewording::{Rewording, Said};
-use super::step::{Step, open_session};
 use crate::locking::lock;
-use crate::sources::collector::Sources;
-use crate::sources::recorded::Saved;
-use crate::terraform::arguments::{Flag, Invocation};
-use crate::terraform::engine::{Engine, product};
-use crate::terraform::helper::json_in;
-use crate::terraform::shown::Shown;
+use crate::run::context::RunContext;
+use crate::run::hold::SecretSource;
+use crate::run::launch::{Launch, open_session};
+use crate::run::rewording::{PlanningOutput, Rewording};
+use crate::sources::{SavedFile, Sources};
+use crate::terraform::{Engine, Flag, Invocation, ShownJson, json_in, product};
 
 /// Flags of `apply` that `plan` does not take.
 const ONLY_FOR_APPLY: &[&str] = &["auto-approve", "backup", "state-out"];
@@ -58,15 +54,15 @@ pub fn applies_to(sources: &Sources) -> Result<bool> {
     Ok(plans)
 }
 
-pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
-    let invocation = &knowledge.sources.invocation;
-    if knowledge.can_read_plans_directly() {
-        knowledge.require_state_unless_remote()?
+pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
+    let invocation = &context.sources.invocation;
+    if context.can_read_plans_directly() {
+        context.require_state_unless_remote()?
     } else {
-        knowledge.require_state()?
+        context.require_state()?
     }
     let folder = folder_with_file()?;
-    let (file, said) = (plan_path(&folder), Arc::<Mutex<Said>>::default());
+    let (file, said) = (plan_path(&folder), Arc::<Mutex<PlanningOutput>>::default());
     let mut session = open_session(true, Some(folder.path()))?;
 
     let more: Vec<OsString> = iter::once(Flag::argument("out", &file))
@@ -80,9 +76,9 @@ pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
     );
     // This leaves out the advice on how to apply the saved plan.
     plan.env("TF_IN_AUTOMATION", "1");
-    let planning = Step {
+    let planning = Launch {
         rewording: Rewording::AsPlanning(Arc::clone(&said)),
-        ..Step::new(knowledge, Awaited::plan_in(file.clone(), true))
+        ..Launch::new(context, SecretSource::plan_in(file.clone(), true))
     };
     match planning.run(&mut session, plan)? {
         0 => ensure!(
@@ -93,18 +89,18 @@ pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
     }
 
     // The plan itself says whether there is something to approve: a wrapper may change exit codes.
-    let outlook = match planning
-        .lookout
+    let summary = match planning
+        .late_secrets
         .take_plan()
-        .and_then(|saved| Outlook::of(&saved, invocation))
+        .and_then(|saved| PlanSummary::of(&saved, invocation))
     {
-        Ok(outlook) => outlook,
-        Err(error) => knowledge
+        Ok(summary) => summary,
+        Err(error) => context
             .refusal(&error, "nothing was applied")
-            .map_or(Ok(Outlook::default()), Err)?,
+            .map_or(Ok(PlanSummary::default()), Err)?,
     };
-    ensure!(!outlook.has_failed, "the plan failed; nothing was applied");
-    if !outlook.is_idle && !invocation.has("auto-approve") {
+    ensure!(!summary.has_failed, "the plan failed; nothing was applied");
+    if !summary.is_idle && !invocation.has("auto-approve") {
         let product = product(engine.is_tofu() || lock(&said).names_tofu);
         if !approval::ask(product, invocation, &mut session) {
             return Ok(1);
@@ -115,13 +111,13 @@ pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
             .retain(|warning| !warning.contains_str("Check block"));
     }
 
-    let project = &knowledge.sources.project;
+    let project = &context.sources.project;
     let repeats_variables = project.reads_variables_early
-        || match outlook.version {
+        || match summary.version {
             Some(version) if engine.is_tofu() => version >= TOFU_TAKES_VARIABLES,
             Some(version) => {
                 version >= TERRAFORM_TAKES_VARIABLES
-                    && (project.repeats_variables || outlook.is_tofus)
+                    && (project.repeats_variables || summary.is_tofus)
             }
             None => project.repeats_variables,
         };
@@ -134,9 +130,9 @@ pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
         said,
         is_destroy: invocation.is(&["destroy"]),
     };
-    let applying = Step {
+    let applying = Launch {
         rewording,
-        ..Step::new(knowledge, Awaited::NewState)
+        ..Launch::new(context, SecretSource::NewState)
     };
     applying.run(
         &mut session,
@@ -146,7 +142,7 @@ pub fn apply(engine: &Engine, knowledge: &Arc<Knowledge>) -> Result<u8> {
 
 /// What a saved plan says of its apply. By default it is not known, so the user is asked.
 #[derive(Default)]
-struct Outlook {
+struct PlanSummary {
     is_idle: bool,
     has_failed: bool,
     version: Option<(u32, u32)>,
@@ -154,17 +150,17 @@ struct Outlook {
     is_tofus: bool,
 }
 
-impl Outlook {
-    fn of(saved: &Saved, invocation: &Invocation) -> Result<Self> {
+impl PlanSummary {
+    fn of(saved: &SavedFile, invocation: &Invocation) -> Result<Self> {
         Ok(match saved {
-            Saved::Plan(plan) => Self {
+            SavedFile::Plan(plan) => Self {
                 is_idle: plan.is_idle()?,
                 has_failed: plan.has_failed(),
                 version: Some(plan.engine_version()),
                 is_tofus: !plan.is_flagged(),
             },
-            Saved::Shown(text) => {
-                let shown = Shown::parse(json_in(text.expose()))?;
+            SavedFile::Shown(text) => {
+                let shown = ShownJson::parse(json_in(text.expose()))?;
                 let is_idle =
                     shown.is_idle() && !(invocation.has("refresh-only") && shown.has_drift());
                 Self {
@@ -173,7 +169,7 @@ impl Outlook {
                     ..Self::default()
                 }
             }
-            Saved::State(_) => Self::default(),
+            SavedFile::State(_) => Self::default(),
         })
     }
 }

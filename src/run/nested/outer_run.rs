@@ -24,18 +24,18 @@ type ToldSecret = (Secret, Targets);
 
 /// It is sent as one line of JSON, and answered with one byte once it is in the outer store.
 #[derive(Default, Serialize, Deserialize)]
-pub struct News {
+pub struct SharedSecrets {
     pub secrets: Vec<ToldSecret>,
     pub mirrors: Vec<MirrorRule>,
 }
 
-pub struct Uplink {
+pub struct OuterRun {
     socket: PathBuf,
     /// How much has been told. `None` after a failure.
     told: Mutex<Option<Generation>>,
 }
 
-impl Uplink {
+impl OuterRun {
     pub fn inherited() -> Option<Self> {
         let socket = env::var_os(SOCKET_VARIABLE)
             .filter(|path| !path.is_empty())?
@@ -62,7 +62,7 @@ impl Uplink {
                 .chunk_by(|a, b| a.secret == b.secret)
                 .map(of_secret);
             (
-                News {
+                SharedSecrets {
                     secrets: secrets.collect(),
                     mirrors: store.mirrors()[since.mirrors..].to_vec(),
                 },
@@ -80,7 +80,7 @@ impl Uplink {
         }
     }
 
-    fn send(&self, news: &News) -> io::Result<()> {
+    fn send(&self, news: &SharedSecrets) -> io::Result<()> {
         let mut socket = UnixStream::connect(&self.socket)?;
         socket.set_read_timeout(Some(ANSWER_TIME))?;
         socket.write_all(&[serde_json::to_vec(news)?, b"\n".to_vec()].concat())?;

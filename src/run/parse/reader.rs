@@ -30,7 +30,7 @@ enum Open {
 }
 
 #[derive(Default)]
-pub struct Transcript {
+pub struct EventReader {
     /// JSON is passed on as it comes, because its marks are known already.
     pub skips_json: bool,
     /// An unfinished line is kept at a pause while it may become a landmark.
@@ -43,7 +43,7 @@ pub struct Transcript {
     group: Vec<u8>,
 }
 
-impl Transcript {
+impl EventReader {
     pub fn new(skips_json: bool, awaits_landmarks: bool) -> Self {
         Self {
             skips_json,

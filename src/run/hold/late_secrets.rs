@@ -8,17 +8,15 @@ use std::{io, mem, thread};
 
 use anyhow::{Context, Error, Result, anyhow};
 
-use super::knowledge::Knowledge;
 use super::suspects::Suspects;
 use crate::files::{self, Stamp};
 use crate::limits::STACK_BYTES;
 use crate::locking::lock;
 use crate::notice;
 use crate::process::private::Inlet;
-use crate::sources::recorded::Saved;
-use crate::terraform::helper::{Access, Refusal};
-use crate::terraform::plan_file::archive::PlanFile;
-use crate::terraform::state::State;
+use crate::run::context::RunContext;
+use crate::sources::SavedFile;
+use crate::terraform::{HelperFailure, PlanFile, PromptAccess, State};
 
 /// How long refresh lines wait for the plan, before they go out masked with the state alone.
 const PATIENCE_WITH_STATE: Duration = Duration::from_secs(1);
@@ -26,7 +24,7 @@ const PATIENCE_WITH_STATE: Duration = Duration::from_secs(1);
 const PATIENCE_WITHOUT: Duration = Duration::from_secs(3);
 
 /// Where the secrets will be that are not known when the program starts.
-pub enum Awaited {
+pub enum SecretSource {
     Nothing,
     /// In the state, which is pulled while the engine prints it.
     PriorState,
@@ -45,7 +43,7 @@ pub enum PlanSource {
     Pipe(Inlet),
 }
 
-impl Awaited {
+impl SecretSource {
     pub fn plan_in(file: PathBuf, is_needed: bool) -> Self {
         let before = files::stamp(&file);
         Self::Plan {
@@ -72,18 +70,18 @@ pub struct Content {
     pub has_body: bool,
 }
 
-pub struct Lookout {
-    pub knowledge: Arc<Knowledge>,
-    pub awaited: Awaited,
+pub struct LateSecrets {
+    pub context: Arc<RunContext>,
+    pub awaited: SecretSource,
     pub suspects: Suspects,
     started: SystemTime,
-    progress: Mutex<Sightings>,
+    progress: Mutex<Progress>,
 }
 
 #[derive(Default)]
-struct Sightings {
+struct Progress {
     /// `None` until the plan has been looked for and was there.
-    plan: Option<Result<Saved>>,
+    plan: Option<Result<SavedFile>>,
     pull: Option<thread::JoinHandle<Result<()>>>,
     pull_failure: Option<Error>,
     has_retried_pull: bool,
@@ -98,27 +96,30 @@ struct Sightings {
     withheld: Option<Error>,
 }
 
-impl Lookout {
-    pub fn new(knowledge: &Arc<Knowledge>, awaited: Awaited) -> Arc<Self> {
-        let lookout = Self {
-            suspects: Suspects::find(&knowledge.sources, matches!(awaited, Awaited::Plan { .. })),
-            knowledge: Arc::clone(knowledge),
+impl LateSecrets {
+    pub fn new(context: &Arc<RunContext>, awaited: SecretSource) -> Arc<Self> {
+        let late_secrets = Self {
+            suspects: Suspects::find(
+                &context.sources,
+                matches!(awaited, SecretSource::Plan { .. }),
+            ),
+            context: Arc::clone(context),
             awaited,
             started: SystemTime::now(),
             progress: Mutex::default(),
         };
-        if matches!(lookout.awaited, Awaited::PriorState) {
-            lookout.start_pull(&mut lock(&lookout.progress));
+        if matches!(late_secrets.awaited, SecretSource::PriorState) {
+            late_secrets.start_pull(&mut lock(&late_secrets.progress));
         }
-        Arc::new(lookout)
+        Arc::new(late_secrets)
     }
 
-    fn start_pull(&self, seen: &mut Sightings) {
-        if seen.pull.is_none() && seen.pull_failure.is_none() && !self.knowledge.has_state() {
-            let knowledge = Arc::clone(&self.knowledge);
+    fn start_pull(&self, seen: &mut Progress) {
+        if seen.pull.is_none() && seen.pull_failure.is_none() && !self.context.has_state() {
+            let context = Arc::clone(&self.context);
             let pull = thread::Builder::new()
                 .stack_size(STACK_BYTES)
-                .spawn(move || knowledge.read_state(Access::None));
+                .spawn(move || context.read_state(PromptAccess::None));
             match pull {
                 Ok(pull) => seen.pull = Some(pull),
                 Err(error) => seen.pull_failure = Some(error.into()),
@@ -126,7 +127,7 @@ impl Lookout {
         }
     }
 
-    fn join_pull(&self, seen: &mut Sightings) {
+    fn join_pull(&self, seen: &mut Progress) {
         if let Some(pull) = seen.pull.take() {
             seen.pull_failure = pull
                 .join()
@@ -141,12 +142,9 @@ impl Lookout {
 
     /// The engine has the lock. Whoever had it before may have written new secrets.
     pub fn note_lock_won(&self) {
-        let (seen, invocation) = (
-            &mut *lock(&self.progress),
-            &self.knowledge.sources.invocation,
-        );
-        let is_stale = match self.knowledge.local_state() {
-            Some(_) => self.knowledge.is_local_state_stale(),
+        let (seen, invocation) = (&mut *lock(&self.progress), &self.context.sources.invocation);
+        let is_stale = match self.context.local_state() {
+            Some(_) => self.context.is_local_state_stale(),
             // A JSON stream does not tell of the wait.
             None => {
                 invocation.values("lock-timeout").next().is_some()
@@ -154,9 +152,9 @@ impl Lookout {
             }
         };
         if is_stale
-            && self.knowledge.has_state()
+            && self.context.has_state()
             && invocation.saved_file().is_none()
-            && let Err(error) = self.knowledge.read_state(Access::None)
+            && let Err(error) = self.context.read_state(PromptAccess::None)
         {
             notice::warn(format_args!(
                 "{error:#}; secrets that another run has just written may show below"
@@ -168,14 +166,13 @@ impl Lookout {
     pub fn is_state_enough(&self) -> bool {
         let seen = &mut *lock(&self.progress);
         let waited = seen.first_held.get_or_insert_with(Instant::now).elapsed();
-        if matches!(self.awaited, Awaited::PriorState) {
-            return self.knowledge.has_state();
+        if matches!(self.awaited, SecretSource::PriorState) {
+            return self.context.has_state();
         }
         if waited > PATIENCE_WITHOUT {
             self.start_pull(seen);
         }
-        matches!(seen.plan, Some(Ok(_)))
-            || self.knowledge.has_state() && waited > PATIENCE_WITH_STATE
+        matches!(seen.plan, Some(Ok(_))) || self.context.has_state() && waited > PATIENCE_WITH_STATE
     }
 
     /// Reads the plan if it has been written, and says whether its secrets are known.
@@ -187,35 +184,35 @@ impl Lookout {
         matches!(seen.plan, Some(Ok(_)))
     }
 
-    fn read_plan(&self) -> Result<Option<Saved>> {
+    fn read_plan(&self) -> Result<Option<SavedFile>> {
         let saved = match &self.awaited {
-            Awaited::Plan {
+            SecretSource::Plan {
                 source: PlanSource::Pipe(inlet),
                 ..
             } if inlet.has_bytes() => {
                 let plan = PlanFile::read(io::Cursor::new(inlet.take()))
                     .and_then(|plan| plan.context("its format is not known"));
-                Some(Saved::Plan(plan.context("can't read the plan")?))
+                Some(SavedFile::Plan(plan.context("can't read the plan")?))
             }
-            Awaited::Plan {
+            SecretSource::Plan {
                 source: PlanSource::File(file, before),
                 ..
             } if files::stamp(file) != *before => {
-                self.knowledge.fetch_late(|fetcher| fetcher.saved(file))?
+                self.context.fetch_late(|reader| reader.saved(file))?
             }
             _ => None,
         };
         if let Some(saved) = &saved {
-            self.knowledge.learn(
-                self.knowledge
-                    .fetch(Access::None, |fetcher| fetcher.report(saved.record()?))?,
+            self.context.learn(
+                self.context
+                    .fetch(PromptAccess::None, |reader| reader.report(saved.record()?))?,
             )?;
         }
         Ok(saved)
     }
 
     /// The plan that was read, for the step that applies it.
-    pub fn take_plan(&self) -> Result<Saved> {
+    pub fn take_plan(&self) -> Result<SavedFile> {
         self.look_for_plan();
         lock(&self.progress)
             .plan
@@ -227,7 +224,7 @@ impl Lookout {
     pub fn note_failure_to_save(&self) -> bool {
         let is_ours = matches!(
             self.awaited,
-            Awaited::Plan {
+            SecretSource::Plan {
                 source: PlanSource::Pipe(_),
                 ..
             }
@@ -253,10 +250,13 @@ impl Lookout {
         self.join_pull(seen);
         let is_at_stake = content.has_reads || content.has_body;
         if is_at_stake
-            && seen.pull_failure.as_ref().is_some_and(Error::is::<Refusal>)
+            && seen
+                .pull_failure
+                .as_ref()
+                .is_some_and(Error::is::<HelperFailure>)
             && !mem::replace(&mut seen.has_retried_pull, true)
         {
-            seen.pull_failure = self.knowledge.read_state(self.knowledge.access).err();
+            seen.pull_failure = self.context.read_state(self.context.access).err();
         }
         if let Some(error) = seen
             .pull_failure
@@ -268,10 +268,10 @@ impl Lookout {
             } else {
                 "the refresh lines were left out"
             };
-            seen.withheld = self.knowledge.refusal(error, what);
+            seen.withheld = self.context.refusal(error, what);
             seen.has_warned = true;
         }
-        let Awaited::Plan { is_needed, .. } = self.awaited else {
+        let SecretSource::Plan { is_needed, .. } = self.awaited else {
             return if seen.withheld.is_some() {
                 Release::Withhold
             } else {
@@ -283,7 +283,7 @@ impl Lookout {
                 Some(Err(error)) => format!("{error:#}"),
                 _ => "the plan was not saved; is its folder full?".to_owned(),
             };
-            if is_needed && !self.knowledge.sources.requests.allows_missing_state {
+            if is_needed && !self.context.sources.requests.allows_missing_state {
                 seen.withheld = Some(anyhow!(
                     "{cause}\nthe plan was withheld, and nothing was applied"
                 ));
@@ -309,12 +309,12 @@ impl Lookout {
             _ => {}
         }
         let began = Instant::now();
-        let report = self.knowledge.fetch_late(|fetcher| {
-            fetcher.final_state(self.started, &|record| fetcher.report(record))
-        });
+        let report = self
+            .context
+            .fetch_late(|reader| reader.final_state(self.started, &|record| reader.report(record)));
         // What is held may be an apply's error, which must never be lost. The engine's own words
         // are not shown: they could hold the very secret that was not learnt.
-        let release = report.and_then(|report| self.knowledge.learn(report)).map_or_else(
+        let release = report.and_then(|report| self.context.learn(report)).map_or_else(
             |error| {
                 notice::warn(format_args!("{error:#}; secrets that are new in this run are not known, so each word that looks generated is masked"));
                 Release::Suspect
@@ -327,18 +327,17 @@ impl Lookout {
 
     /// The engine has printed the state that it could not store.
     pub fn learn_final_state(&self, text: &str) {
-        let report = self.knowledge.fetch(Access::None, |fetcher| {
-            fetcher.report(State::parse(text)?.record()?)
+        let report = self.context.fetch(PromptAccess::None, |reader| {
+            reader.report(State::parse(text)?.record()?)
         });
-        lock(&self.progress).has_final_state = report
-            .and_then(|report| self.knowledge.learn(report))
-            .is_ok();
+        lock(&self.progress).has_final_state =
+            report.and_then(|report| self.context.learn(report)).is_ok();
     }
 
     /// Ends a pull that is no longer needed, and says why output was withheld, if any was.
     pub fn close(&self) -> Option<Error> {
         let seen = &mut *lock(&self.progress);
-        let is_cancelled = &self.knowledge.sources.is_cancelled;
+        let is_cancelled = &self.context.sources.is_cancelled;
         is_cancelled.store(true, Ordering::SeqCst);
         self.join_pull(seen);
         is_cancelled.store(false, Ordering::SeqCst);

@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     notice::keep_panics_quiet();
+    process::signals::survive_file_size_limit();
     let code =
         std::panic::catch_unwind(|| cli::dispatch::run(std::env::args_os().skip(1).collect()));
     code.unwrap_or(cli::output::FAILURE).into()

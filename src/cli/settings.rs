@@ -18,7 +18,7 @@ use crate::redact::detect::patterns::Pattern;
 use crate::redact::output::replacement::Replacement;
 use crate::redact::redactor::OutputOptions;
 use crate::run::Settings;
-use crate::sources::CollectOptions;
+use crate::sources::{CollectOptions, Replacements};
 
 const FILE_NAME: &str = ".tfsafe.toml";
 const DEFAULT_REPLACEMENT: &str = "(sensitive value)";
@@ -199,14 +199,15 @@ impl Options {
             .mask_regex
             .iter()
             .map(|expression| Pattern::new(expression));
+        let replacement = self
+            .replacement
+            .clone()
+            .unwrap_or_else(|| DEFAULT_REPLACEMENT.to_owned());
         Ok(Settings {
             binary: self.engine(),
             output: OutputOptions {
                 patterns: patterns.collect::<Result<_>>().context("--mask-regex")?,
-                replacement: Replacement::new(
-                    self.replacement
-                        .unwrap_or_else(|| DEFAULT_REPLACEMENT.to_owned()),
-                ),
+                replacement: Replacement::new(replacement.clone()),
                 legend: is_on(self.explain).then(Arc::default),
             },
             policy: Policy::new(
@@ -218,6 +219,7 @@ impl Options {
                 environment: self.mask_env,
                 files: self.mask_file,
                 variables: GlobSet::new(variables.concat())?,
+                replacements: Replacements(vec![replacement, DEFAULT_REPLACEMENT.to_owned()]),
                 allows_missing_state: is_on(self.allow_missing_state),
                 helper_timeout: Duration::from_secs(
                     self.helper_timeout.unwrap_or(DEFAULT_HELPER_SECONDS).into(),

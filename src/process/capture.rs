@@ -5,8 +5,8 @@ use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use anyhow::Result;
 use filedescriptor::POLLIN;
@@ -17,6 +17,8 @@ use super::pump::ready;
 use crate::limits;
 
 const POLL: Duration = Duration::from_millis(10);
+/// One round of waiting counts for no more than this. A longer one was spent under Ctrl-Z.
+const LONGEST_ROUND: Duration = Duration::from_millis(250);
 /// After this much silence, an unfinished line on stderr is a question.
 const AFTER_PROMPT: Duration = Duration::from_millis(150);
 /// And whole lines are instructions, such as a page to sign in at.
@@ -61,11 +63,15 @@ impl Capture<'_> {
 
     /// The end of the pipes is not waited for: an agent that the program started may hold them.
     fn collect(&self, child: &mut Child, mut pipes: [io::PipeReader; 2]) -> Result<Option<Output>> {
-        let (started, mut last_heard, mut shown) = (Instant::now(), Instant::now(), 0);
+        let (mut round, mut waited) = (Instant::now(), Duration::ZERO);
+        let (mut last_heard, mut shown) = (round, 0);
         let (mut texts, mut is_open, mut buffer) =
             ([Vec::new(), Vec::new()], [true; 2], vec![0; 64 * 1024]);
         let mut status = None;
-        while started.elapsed() < self.timeout && !self.is_cancelled.load(Ordering::SeqCst) {
+        while waited < self.timeout && !self.is_cancelled.load(Ordering::SeqCst) {
+            waited += mem::replace(&mut round, Instant::now())
+                .elapsed()
+                .min(LONGEST_ROUND);
             let open = [0, 1].map(|index| if is_open[index] { index } else { 1 - index });
             let wait = if status.is_some() {
                 Duration::ZERO

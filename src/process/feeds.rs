@@ -14,7 +14,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::pump::write_all;
-use crate::{files, limits};
+use crate::files;
 
 const FIFO_POLL: Duration = Duration::from_millis(5);
 
@@ -38,9 +38,9 @@ fn descriptor_of(path: &Path) -> Option<RawFd> {
 
 impl Feeds {
     /// Reads a file, and remembers it if it can't be read twice.
-    pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+    pub fn read(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         let file = fs::metadata(path)?;
-        let bytes = files::read(path, limits::SOURCE_BYTES)?;
+        let bytes = files::read(path, limit)?;
         // On macOS, `/dev/fd/N` shares its position even in a regular file.
         if file.file_type().is_fifo() || descriptor_of(path).is_some() {
             self.0.push((path.to_owned(), bytes.as_slice().into()));

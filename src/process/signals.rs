@@ -2,10 +2,11 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::Arc;
 use std::task::Poll;
 use std::{future, io};
 
-use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, c_int};
+use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGXFSZ, c_int};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 /// Passed on to the child, unless it got them too.
@@ -28,6 +29,13 @@ fn is_ignored(number: c_int) -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(number, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Makes a write past `ulimit -f` an error instead of the end of tfsafe. Children do not inherit a handler.
+pub fn survive_file_size_limit() {
+    if !is_ignored(SIGXFSZ) {
+        let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
     }
 }
 

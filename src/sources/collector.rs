@@ -11,6 +11,7 @@ use anyhow::Result;
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
+use super::masked_input::Replacements;
 use super::other_states::OtherStates;
 use super::project::{self, MissingVariable, Project};
 use super::receivers::Receivers;
@@ -35,6 +36,7 @@ pub struct CollectOptions {
     pub files: Vec<PathBuf>,
     /// The input variables to take for sensitive.
     pub variables: GlobSet,
+    pub replacements: Replacements,
     pub allows_missing_state: bool,
     pub helper_timeout: Duration,
     /// One of tfsafe's own commands is collecting. No engine follows to report a broken file, and
@@ -120,6 +122,15 @@ pub fn collect(
         variables,
         mut early_variables,
     } = facts;
+    if invocation.is(&["state push"]) {
+        requests
+            .replacements
+            .check_pushed_state(&invocation, &mut feeds)?;
+    } else if invocation.uses_variables() && !requests.is_own_command {
+        requests
+            .replacements
+            .check_variables(&variables, &given.values)?;
+    }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
     environment::variables(&requests.environment, &mut report);
@@ -239,6 +250,12 @@ impl Sources {
     pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();
         for value in assignments::from_text(&text, variable.type_name.as_deref())? {
+            self.requests.replacements.check_variable(
+                &self.project.variables,
+                &variable.name,
+                "prompt",
+                &value,
+            )?;
             report.candidates.extend(self.project.variables.candidates(
                 &variable.name,
                 "prompt",

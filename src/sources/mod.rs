@@ -5,6 +5,7 @@ mod configuration;
 mod environment;
 mod flows;
 mod marked;
+mod masked_input;
 mod mirrors;
 mod mistyped;
 mod open_leaves;
@@ -21,6 +22,7 @@ mod variables;
 
 pub use collector::{CollectOptions, Collected, Sources, collect, within_limits};
 pub use marked::{candidate, cause};
+pub use masked_input::Replacements;
 pub use other_states::RemoteState;
 pub use project::MissingVariable;
 pub use receivers::{Receiver, Receivers};

@@ -48,6 +48,12 @@ impl VariableClaims {
         self.0.get(variable).map_or(&[], Vec::as_slice)
     }
 
+    pub fn is_declared(&self, variable: &str) -> bool {
+        self.of(variable)
+            .iter()
+            .any(|claimed| claimed.claim == Claim::Declared)
+    }
+
     pub fn candidates(&self, variable: &str, source: &str, value: &Value) -> Vec<Candidate> {
         let origin = format!("var.{variable} ({source})");
         let mut claims = self.of(variable).to_vec();

@@ -1,6 +1,6 @@
 //! Every value that is given for a root variable, overridden ones too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use crate::config::tree::{Expr, to_value};
 use crate::config::variable::Variable;
 use crate::files;
 use crate::hidden::Hidden;
+use crate::limits::SOURCE_BYTES;
 use crate::policy::Policy;
 use crate::process::feeds::Feeds;
 use crate::terraform::Invocation;
@@ -27,6 +28,7 @@ const TEST_FILES: [&str; 4] = [
 
 #[derive(Default)]
 pub struct GivenValues {
+    /// Each variable's last value is the one that the engine uses.
     pub values: Assignments,
     /// The variables that a test file marks.
     pub marked_by_tests: Vec<String>,
@@ -43,12 +45,15 @@ pub struct BrokenFile {
 struct Reader<'a> {
     declared: BTreeMap<&'a str, Variable<'a>>,
     given: GivenValues,
+    /// One may be named twice, and a pipe can be read only once.
+    read_files: BTreeSet<PathBuf>,
 }
 
 pub fn read(invocation: &Invocation, root: &Module, feeds: &mut Feeds) -> Result<GivenValues> {
     let mut reader = Reader {
         declared: root.variables(),
         given: GivenValues::default(),
+        read_files: BTreeSet::new(),
     };
     for (name, text) in env::vars_os() {
         let source = name.to_string_lossy();
@@ -56,20 +61,15 @@ pub fn read(invocation: &Invocation, root: &Module, feeds: &mut Feeds) -> Result
             reader.text(name, &text.to_string_lossy(), &source)?;
         }
     }
-    for assignment in invocation.values("var") {
-        if let Some((name, text)) = assignment.to_string_lossy().split_once('=') {
-            reader.text(name.trim(), text, "-var")?;
-        }
+    for path in automatic_files(invocation) {
+        reader.file(&path, feeds)?;
     }
-    for path in variables_files(invocation) {
-        let is_wanted =
-            |name: &str| reader.declared.contains_key(name) || Policy::may_name_a_secret(name);
-        for (name, expr) in read_file(&path, feeds, &mut reader.given.broken, is_wanted)? {
-            let value = match expr {
-                Expr::Literal(value) => value,
-                other => to_value(&other),
-            };
-            reader.add(&name, &files::shown(&path), value);
+    for flag in invocation.flags.iter().filter(|flag| flag.is_variable()) {
+        let value = flag.value.as_deref().unwrap_or_default();
+        if flag.name == "var-file" {
+            reader.file(&invocation.folder().join(value), feeds)?;
+        } else if let Some((name, text)) = value.to_string_lossy().split_once('=') {
+            reader.text(name.trim(), text, "-var")?;
         }
     }
     if invocation.is(&["test"]) {
@@ -101,6 +101,26 @@ impl Reader<'_> {
         values
             .into_iter()
             .for_each(|value| self.add(name, source, value));
+        Ok(())
+    }
+
+    fn file(&mut self, path: &Path, feeds: &mut Feeds) -> Result<()> {
+        let source = files::shown(path);
+        if self.read_files.insert(path.to_owned()) {
+            let is_wanted =
+                |name: &str| self.declared.contains_key(name) || Policy::may_name_a_secret(name);
+            for (name, expr) in read_file(path, feeds, &mut self.given.broken, is_wanted)? {
+                let value = match expr {
+                    Expr::Literal(value) => value,
+                    other => to_value(&other),
+                };
+                self.add(&name, &source, value);
+            }
+        } else {
+            for values in self.given.values.values_mut() {
+                values.sort_by_key(|given| given.source == source);
+            }
+        }
         Ok(())
     }
 
@@ -160,7 +180,7 @@ pub fn read_file(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<(String, Expr)>> {
     let describe = || format!("can't read {}", files::shown(path));
-    let text = match feeds.read(path) {
+    let text = match feeds.read(path, SOURCE_BYTES) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
             return Ok(Vec::new());
         }
@@ -185,7 +205,7 @@ fn test_folder(invocation: &Invocation) -> PathBuf {
         .unwrap_or_else(|| invocation.folder().join("tests"))
 }
 
-fn variables_files(invocation: &Invocation) -> Vec<PathBuf> {
+fn automatic_files(invocation: &Invocation) -> Vec<PathBuf> {
     let folder = invocation.folder();
     let automatic = |folder: &Path| {
         let mut paths = vec![
@@ -216,8 +236,5 @@ fn variables_files(invocation: &Invocation) -> Vec<PathBuf> {
             );
         }
     }
-    paths.extend(invocation.values("var-file").map(|file| folder.join(file)));
-    paths.sort();
-    paths.dedup();
     paths
 }

@@ -29,6 +29,10 @@ impl Address {
         address
     }
 
+    pub fn is_ephemeral(&self) -> bool {
+        self.in_module().starts_with("ephemeral.")
+    }
+
     /// `TYPE.NAME` or `data.TYPE.NAME`.
     pub fn in_module(&self) -> &str {
         let mut rest = &*self.unkeyed;

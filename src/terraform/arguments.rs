@@ -13,10 +13,25 @@ use super::engine::Engine;
 /// Flags whose value may be the next argument.
 #[rustfmt::skip]
 const TAKE_A_VALUE: &[&str] = &[
-    "backend-config", "backup", "config", "deprecation", "exclude", "exclude-file", "filter",
-    "from-module", "generate-config-out", "id", "invoke", "junit-xml", "lock-timeout", "lockfile",
-    "out", "parallelism", "plan", "plugin-dir", "replace", "state", "state-out", "target",
-    "target-file", "test-directory", "type", "var", "var-file",
+    "backend-config", "backup", "cloud-run", "config", "deprecation", "exclude", "exclude-file",
+    "filter", "from-module", "generate-config-out", "id", "invoke", "json-into", "junit-xml",
+    "lock-timeout", "lockfile", "out", "parallelism", "plan", "plugin-dir", "replace",
+    "run-parallelism", "state", "state-out", "target", "target-file", "test-directory", "type",
+    "var", "var-file",
+];
+/// Flags that never take the next argument. One in neither list may be newer than tfsafe.
+#[rustfmt::skip]
+const SWITCHES: &[&str] = &[
+    "allow-deferral", "allow-missing", "auto-approve", "check", "compact-warnings", "concise",
+    "consolidate-errors", "consolidate-warnings", "destroy", "detailed-exitcode", "diff", "dry-run",
+    "force", "ignore-remote-version", "input", "json", "list", "lock", "no-color", "raw", "recursive",
+    "refresh", "refresh-only", "show-sensitive", "suppress-forget-errors", "verbose", "write",
+];
+/// OpenTofu's other names for commands.
+const ALIASES: [(&str, &str); 3] = [
+    ("state ls", "state list"),
+    ("state move", "state mv"),
+    ("state remove", "state rm"),
 ];
 const HAVE_SUBCOMMANDS: &[&str] = &["state", "providers", "workspace", "metadata"];
 
@@ -133,27 +148,13 @@ impl Invocation {
             .map(|name| cli_args::split(&env::var_os(name).unwrap_or_default()));
         let is_malformed = from_environment.iter().any(|(_, is_valid)| !is_valid);
         let from_environment = from_environment.into_iter().flat_map(|(words, _)| words);
-        let mut rest = from_environment
+        let words: Vec<(OsString, bool)> = from_environment
             .map(|word| (word, true))
-            .chain(rest.map(|word| (word, false)));
-        let mut operands = Vec::new();
-        while let Some((argument, is_from_environment)) = rest.next() {
-            let can_be_flag = operands.is_empty() || ANYWHERE.iter().any(|flag| argument == *flag);
-            match Flag::parse(&argument).filter(|_| can_be_flag) {
-                Some(_) if argument == "--" => operands.extend(rest.by_ref().map(|(word, _)| word)),
-                Some(mut flag) => {
-                    // For OpenTofu's `show`, `-state` is a switch.
-                    let is_switch = command == "show" && flag.name == "state";
-                    if flag.value.is_none() && takes_value(&flag.name) && !is_switch {
-                        flag.value = rest.next().map(|(word, _)| word);
-                    }
-                    flags.push(Flag {
-                        is_from_environment,
-                        ..flag
-                    });
-                }
-                None => operands.push(argument),
-            }
+            .chain(rest.map(|word| (word, false)))
+            .collect();
+        let operands = read_flags(&command, &words, &mut flags);
+        if let Some((_, name)) = ALIASES.iter().find(|(alias, _)| *alias == command) {
+            command = (*name).to_owned();
         }
         let chdir = chdir.and_then(|flag| flag.value).map(PathBuf::from);
         Self {
@@ -303,9 +304,14 @@ impl Invocation {
         }
     }
 
+    /// Whether their values go to providers, and into a plan or the state.
+    pub fn uses_variables(&self) -> bool {
+        self.is(&["plan", "apply", "destroy", "refresh", "import"])
+    }
+
     /// Whether Terraform asks for the values that it lacks.
     pub fn prompts_for_variables(&self) -> bool {
-        self.is(&["plan", "apply", "destroy", "refresh", "import"])
+        self.uses_variables()
             && self.saved_file().is_none()
             && !self.has("json")
             && self.takes_input()
@@ -324,6 +330,38 @@ impl Invocation {
             command.env_remove(name);
         }
     }
+}
+
+/// Adds to `flags`, and gives the operands. Each word says whether it came from the environment.
+fn read_flags(command: &str, words: &[(OsString, bool)], flags: &mut Vec<Flag>) -> Vec<OsString> {
+    let stands_anywhere = |word: &OsString| ANYWHERE.iter().any(|flag| word == flag);
+    let (mut rest, mut operands) = (words.iter(), Vec::new());
+    while let Some((word, is_from_environment)) = rest.next() {
+        match Flag::parse(word).filter(|_| operands.is_empty() || stands_anywhere(word)) {
+            Some(_) if word == "--" => operands.extend(rest.by_ref().map(|(word, _)| word.clone())),
+            Some(mut flag) => {
+                // For OpenTofu's `show`, `-state` is a switch.
+                let is_switch =
+                    SWITCHES.contains(&&*flag.name) || command == "show" && flag.name == "state";
+                // Flags end at an operand, so a word that stands before another flag is a value.
+                let seems_to_take_value = || {
+                    let mut later = rest.clone().map(|(word, _)| word);
+                    later.next().is_some_and(|next| Flag::parse(next).is_none())
+                        && later.any(|word| Flag::parse(word).is_some() && !stands_anywhere(word))
+                };
+                if flag.value.is_none()
+                    && !is_switch
+                    && (takes_value(&flag.name) || seems_to_take_value())
+                {
+                    flag.value = rest.next().map(|(word, _)| word.clone());
+                }
+                flag.is_from_environment = *is_from_environment;
+                flags.push(flag);
+            }
+            None => operands.push(word.clone()),
+        }
+    }
+    operands
 }
 
 /// As Go's `ParseBool`.
@@ -358,6 +396,26 @@ mod tests {
         assert!(parse("show -state -json").has("json"));
         let import = parse("import a.b -dashed -no-color");
         assert!(import.operands == ["a.b", "-dashed"] && import.has("no-color"));
+    }
+
+    #[test]
+    fn an_unknown_flag_with_a_separate_value_hides_no_later_flag() {
+        let invocation = parse("apply -future 2 -var-file prod.tfvars");
+        assert_eq!(invocation.path("var-file"), Some("./prod.tfvars".into()));
+        assert_eq!(invocation.saved_file(), None);
+        for line in [
+            "apply -future p -no-color",
+            "apply -auto-approve p -lock=false",
+        ] {
+            assert_eq!(parse(line).saved_file(), Some("./p".into()), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_alias_is_the_command_that_it_stands_for() {
+        let commands =
+            ["state ls", "state move a b", "state remove a"].map(|line| parse(line).command);
+        assert_eq!(commands, ["state list", "state mv", "state rm"]);
     }
 
     #[test]

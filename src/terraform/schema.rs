@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::helper::json_in;
 use super::marks::{EVERY, Marks};
@@ -25,6 +26,9 @@ pub struct Schemas(BTreeMap<String, ProviderMarks>);
 
 #[derive(Deserialize)]
 struct Answer {
+    /// It is required, so that other JSON is not taken for an answer without providers.
+    #[serde(rename = "format_version")]
+    _format: IgnoredAny,
     #[serde(default)]
     provider_schemas: BTreeMap<String, Provider>,
 }
@@ -88,13 +92,15 @@ impl Schemas {
         let cache_files = cache_files(folder);
         let cached = |address: &&str| {
             let name = without_registry(address);
-            let marks = json::parse(&files::read_text(cache_files.get(name)?).ok()?).ok()?;
+            let path = cache_files.get(name).filter(|path| path.is_file())?;
+            let marks = json::parse(&files::read_text(path).ok()?).ok()?;
             Some((name.to_owned(), marks))
         };
         if let Some(all) = providers.iter().map(cached).collect() {
             return Ok(Self(all));
         }
-        let answer: Answer = json::parse(json_in(&ask()?))?;
+        let answer: Answer = json::parse(json_in(&ask()?))
+            .context("the answer to `providers schema -json` is no schema")?;
         let mut schemas = Self::default();
         for (address, provider) in answer.provider_schemas {
             let data = provider
@@ -116,6 +122,10 @@ impl Schemas {
                 .insert(without_registry(&address).to_owned(), marks);
         }
         Ok(schemas)
+    }
+
+    pub fn has(&self, provider: &str) -> bool {
+        self.0.contains_key(without_registry(provider))
     }
 
     pub fn marks(&self, object: &Object) -> Option<&Marks> {

@@ -114,8 +114,10 @@ impl<'a> ShownJson<'a> {
 
     /// Whether it plainly says that an apply would do nothing.
     pub fn is_idle(&self) -> bool {
-        let is_idle =
-            |change: &ShownChange| change.actions == ["no-op"] && change.importing.is_none();
+        let is_idle = |change: &ShownChange| {
+            (change.actions == ["no-op"] || change.actions == ["open"])
+                && change.importing.is_none()
+        };
         self.planned_values.is_some()
             && self.applyable != Some(true)
             && self

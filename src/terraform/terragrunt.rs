@@ -1,5 +1,6 @@
 //! Terragrunt's command line.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -26,8 +27,10 @@ pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
         .to_str()
         .filter(|name| name.starts_with("terragrunt"))?;
     let (mut words, mut arguments) = (rest.iter().cloned(), Vec::new());
+    let (mut format, mut is_stack) = (env::var_os("TG_FORMAT"), false);
     while let Some(word) = words.next() {
         match Flag::parse(&word).filter(|_| word.as_encoded_bytes().starts_with(b"--")) {
+            Some(flag) if flag.name == "format" => format = flag.value.or_else(|| words.next()),
             Some(flag) if !OF_THE_ENGINE.contains(&&*flag.name) => {
                 if flag.value.is_none()
                     && TAKE_A_VALUE.contains(&flag.name.trim_start_matches("terragrunt-"))
@@ -38,9 +41,19 @@ pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
             _ if arguments.is_empty()
                 && ["run", "run-all", "stack", "-a"]
                     .iter()
-                    .any(|own| word == *own) => {}
+                    .any(|own| word == *own) =>
+            {
+                is_stack |= word == "stack"
+            }
             _ => arguments.push(word),
         }
+    }
+    // `stack output` has this other way to say `-json` and `-raw`.
+    if let Some(format) = format.filter(|format| format == "json" || format == "raw")
+        && is_stack
+        && arguments.first().is_some_and(|command| command == "output")
+    {
+        arguments.insert(1, format!("-{}", format.display()).into());
     }
     Some(Invocation::parse(arguments))
 }
@@ -55,6 +68,9 @@ mod tests {
                 "/opt/terragrunt run --all --working-dir eu -- output -raw a",
                 true,
             ),
+            ("terragrunt stack output --format=json", true),
+            ("terragrunt stack output --format raw", true),
+            ("terragrunt stack output --format hcl", false),
             ("terragrunt output --log-level debug", false),
             ("terragrunt --working-dir console plan", false),
         ] {

@@ -85,6 +85,9 @@ const ECHOES: &[(&str, &[&str])] = &[
     ("helm_release", &["manifest"]),
 ];
 
+/// Attributes into which a provider itself writes `(sensitive value)`.
+const MASKED_BY_PROVIDER: &[(&str, &str)] = &[("helm_release", "metadata")];
+
 /// Resources that are imported by giving the secret itself as the id.
 const IMPORTED_BY_SECRET: &[&str] = &["random_password", "random_bytes"];
 
@@ -145,6 +148,13 @@ pub fn echoes(resource_type: &str) -> impl Iterator<Item = &'static [&'static st
         .iter()
         .filter(move |(resource, _)| *resource == resource_type)
         .map(|&(_, path)| path)
+}
+
+pub fn attribute_masked_by_provider(resource_type: &str) -> Option<&'static str> {
+    let row = MASKED_BY_PROVIDER
+        .iter()
+        .find(|(resource, _)| *resource == resource_type);
+    row.map(|&(_, attribute)| attribute)
 }
 
 /// Whether the import id of the resource at `address` is its secret.

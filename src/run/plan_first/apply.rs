@@ -18,14 +18,21 @@ use crate::sources::{SavedFile, Sources};
 use crate::terraform::{Engine, Flag, Invocation, ShownJson, json_in, product};
 
 /// Flags of `apply` that `plan` does not take.
-const ONLY_FOR_APPLY: &[&str] = &["auto-approve", "backup", "state-out"];
+const ONLY_FOR_APPLY: &[&str] = &[
+    "auto-approve",
+    "backup",
+    "json-into",
+    "state-out",
+    "suppress-forget-errors",
+];
 /// Flags that `plan` takes and `apply` rejects.
 const ONLY_FOR_PLAN: &[&str] = &["detailed-exitcode", "generate-config-out", "out"];
 /// Flags that still mean something when a saved plan is applied.
 #[rustfmt::skip]
 const FOR_BOTH: &[&str] = &[
-    "compact-warnings", "concise", "consolidate-errors", "consolidate-warnings", "deprecation",
-    "input", "json", "lock", "lock-timeout", "no-color", "parallelism", "show-sensitive", "state",
+    "allow-deferral", "compact-warnings", "concise", "consolidate-errors", "consolidate-warnings",
+    "deprecation", "ignore-remote-version", "input", "json", "lock", "lock-timeout", "no-color",
+    "parallelism", "show-sensitive", "state",
 ];
 /// From these versions on, the engine takes variables beside a saved plan. OpenTofu then holds
 /// them against the plan's, with or without the flags.

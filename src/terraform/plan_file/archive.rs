@@ -18,6 +18,7 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{self, SOURCE_BYTES, STATE_BYTES};
 use crate::syntax::json;
+use crate::terraform::address::Address;
 use crate::terraform::marks::{EVERY, Marks};
 use crate::terraform::record::{Object, Record, RecordedVariable, Role, Side, major_and_minor};
 use crate::terraform::state::State;
@@ -112,6 +113,8 @@ impl PlanFile {
         let stays = |resource: &ResourceChange| {
             is_idle(&resource.change)
                 && ["", &resource.address].contains(&&*resource.previous_address)
+                || resource.change.action == messages::OPEN
+                    && Address::parse(&resource.address).is_ephemeral()
         };
         let records_drift = plan.mode == messages::REFRESH_ONLY
             && managed(&self.state)? != managed(&self.state_before)?;

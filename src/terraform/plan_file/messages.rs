@@ -11,6 +11,8 @@ pub const NO_OP: i32 = 0;
 pub const CREATE: i32 = 1;
 pub const DELETE: i32 = 5;
 pub const FORGET: i32 = 8;
+/// OpenTofu opens an ephemeral resource. Terraform gives this number to a replacement.
+pub const OPEN: i32 = 9;
 
 #[derive(Message)]
 #[prost(skip_debug)]

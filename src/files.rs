@@ -1,7 +1,7 @@
 //! Reading files up to a limit.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -24,6 +24,13 @@ pub fn read_from(source: impl Read, size: u64, limit: u64) -> io::Result<Vec<u8>
     bytes.try_reserve_exact(size as usize + 1)?;
     source.take(limit + 1).read_to_end(&mut bytes)?;
     check(bytes.len() as u64).map(|()| bytes)
+}
+
+/// The last bytes of a file.
+pub fn read_end<const LENGTH: usize>(path: &Path) -> io::Result<[u8; LENGTH]> {
+    let (mut file, mut end) = (File::open(path)?, [0; LENGTH]);
+    file.seek(SeekFrom::End(-(LENGTH as i64)))?;
+    file.read_exact(&mut end).map(|()| end)
 }
 
 /// A file of configuration or variables.

@@ -102,7 +102,7 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
             } else {
                 PromptAccess::Stdin
             };
-            scan::run(&as_plan.with_state(access)?.masker, &files, json)
+            scan::run(&as_plan.with_state(access)?, &files, json)
         }
         Command::AddMask { runner } => {
             add_mask::run(&runner, || as_plan.with_state(PromptAccess::Stdin))

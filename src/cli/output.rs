@@ -8,7 +8,16 @@ use serde::Serialize;
 /// Not 2, which is Terraform's "there are changes".
 pub const FAILURE: u8 = 1;
 /// `scan` or `audit` has found something.
-pub const FOUND: u8 = 2;
+const FOUND: u8 = 2;
+
+/// "Found nothing" is no success where something could not be looked at.
+pub fn search_code(has_found: bool, has_gaps: bool) -> u8 {
+    match (has_found, has_gaps) {
+        (true, _) => FOUND,
+        (false, true) => FAILURE,
+        (false, false) => 0,
+    }
+}
 
 /// Writes to stdout. A reader that has seen enough is no error.
 pub fn print(text: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::hcl;
@@ -132,6 +132,20 @@ pub fn load(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module
         caller += 1;
     }
     Ok(modules)
+}
+
+/// The name of a call whose module was not found.
+pub fn missing_call(modules: &[Module]) -> Option<&str> {
+    let callers = modules.iter().flat_map(|module| &module.callers);
+    let found: FxHashSet<(usize, &str)> =
+        callers.map(|(caller, name)| (*caller, &**name)).collect();
+    let mut calls = modules.iter().enumerate().flat_map(|(index, module)| {
+        let used = module.blocks("module").filter(|(file, _)| file.is_used);
+        used.map(move |(_, block)| (index, block.name()))
+    });
+    calls
+        .find(|call| !found.contains(call))
+        .map(|(_, name)| name)
 }
 
 /// The modules of which a saved plan holds a copy: each one's key, folder, and files by name.

@@ -66,6 +66,19 @@ impl Body {
         self.blocks.iter().filter(move |block| block.kind == kind)
     }
 
+    /// Its constants, as Terraform's JSON syntax writes them.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let attributes = self
+            .attributes
+            .iter()
+            .map(|(name, expr)| (name.clone(), to_value(expr)));
+        let blocks = self
+            .blocks
+            .iter()
+            .map(|block| (block.kind.clone(), block.body.to_json().into()));
+        attributes.chain(blocks).collect()
+    }
+
     /// Every attribute, those of nested blocks too.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a str, &'a Expr)) {
         self.attributes

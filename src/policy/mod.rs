@@ -29,7 +29,9 @@ pub use allowances::Allowances;
 pub use hidden_text::JudgedLeaf;
 pub use names::name_clues;
 pub use questions::{Guess, Placement};
-pub use report::{Candidate, Claim, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry};
+pub use report::{
+    Candidate, Claim, Gap, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry, Unread,
+};
 pub use rules::Policy;
 pub use tables::commands::{Argument, PASSWORD_FLAGS, PASSWORD_PHRASES};
 pub use tables::providers;

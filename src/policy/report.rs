@@ -1,7 +1,9 @@
-//! What sources report: values, each with what was seen about it.
+//! What sources report: values, each with what was seen about it, and what they could not look at.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use anyhow::Error;
 use serde_json::Value;
 
 use crate::hidden::Hidden;
@@ -13,6 +15,49 @@ pub struct Report {
     pub mirrors: Vec<MirrorReport>,
     /// All that Terraform rightly prints in the clear. It takes the place of an earlier report's.
     pub open_leaves: Option<Vec<OpenLeaf>>,
+    pub gaps: Vec<Gap>,
+}
+
+/// Something that may hold secrets, and could not be looked at.
+pub struct Gap {
+    pub unread: Unread,
+    pub cause: Arc<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unread {
+    /// The configuration, a variable or an option's file, which is past a limit.
+    Input,
+    /// A state or a plan, or a part of one.
+    Record,
+    /// A plan that HCP Terraform keeps.
+    RemotePlan,
+    /// The state behind a `terraform_remote_state`.
+    OtherState,
+    /// What a provider calls sensitive.
+    Schema,
+    /// A module that is not installed, or a file that does not parse. No plan can be made with it.
+    Code,
+    /// Expressions that were too costly to work out.
+    Expression,
+}
+
+impl Gap {
+    pub fn new(unread: Unread, cause: impl Into<Arc<Error>>) -> Self {
+        Self {
+            unread,
+            cause: cause.into(),
+        }
+    }
+}
+
+impl From<Gap> for Report {
+    fn from(gap: Gap) -> Self {
+        Self {
+            gaps: vec![gap],
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Hash)]

@@ -16,6 +16,12 @@ const HASHES: &str = "base64sha256 base64sha512 checksum commit digest etag fing
     sha1 sha256 sha512 tag thumbprint version";
 
 impl Policy {
+    /// Whether an id or an instance key shows although such a secret may be in it. If not, all of it goes.
+    pub fn shows_suspected_id(&self, id: &str) -> bool {
+        harmless::is_harmless("id", id)
+            || self.is_public(id, Trust::Shared)
+            || self.allows_value(id)
+    }
     /// Each word of `text` that looks generated and is not harmless, open or labelled as an id.
     pub fn suspected_words(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();

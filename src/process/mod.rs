@@ -6,6 +6,7 @@ pub mod feeds;
 pub mod private;
 pub mod program;
 pub mod pump;
+pub mod scratch;
 pub mod sentinel;
 pub mod session;
 pub mod signals;

@@ -1,4 +1,4 @@
-//! A temporary folder that no other user can enter, and a named pipe in it.
+//! A temporary folder that no other user can enter, and files and pipes in it that stay off the disk.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
@@ -26,6 +26,39 @@ pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
         .prefix("tfsafe-")
         .permissions(Permissions::from_mode(0o700))
         .tempdir_in(parent)
+}
+
+pub fn private_file(path: &Path) -> io::Result<File> {
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
+}
+
+/// A file that is gone when the result is, even if tfsafe is killed. Without Linux's `/proc`, it is
+/// only a private one.
+pub fn file_in_memory(path: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = link_to_memory(path) {
+        return Ok(file);
+    }
+    private_file(path)
+}
+
+#[cfg(target_os = "linux")]
+fn link_to_memory(path: &Path) -> io::Result<File> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{MemfdFlags, memfd_create};
+
+    let file = File::from(memfd_create("tfsafe", MemfdFlags::CLOEXEC)?);
+    file.set_permissions(Permissions::from_mode(0o600))?;
+    // In a container, `/proc` may know this process by another number than it does itself.
+    let target = fs::canonicalize("/proc/self")?.join(format!("fd/{}", file.as_raw_fd()));
+    File::open(&target)?;
+    std::os::unix::fs::symlink(target, path)?;
+    Ok(file)
 }
 
 /// Keeps in memory what is written to a named pipe, so that it never touches a disk.
@@ -75,8 +108,9 @@ impl Inlet {
         mem::take(&mut self.0.drain())
     }
 
-    pub fn has_bytes(&self) -> bool {
-        !self.0.drain().is_empty()
+    /// Looks at what `take` would give.
+    pub fn peek<T>(&self, look: impl FnOnce(&[u8]) -> T) -> T {
+        look(&self.0.drain())
     }
 
     /// Keeps the writers of the named pipes in `folder` from waiting, for as long as the result lives.

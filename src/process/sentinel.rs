@@ -12,7 +12,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -125,9 +125,12 @@ pub fn serve(scratch: Option<OsString>, salvager: impl Fn() -> Box<dyn Filter>) 
         }
         drain(child, salvager)?;
     }
-    scratch
-        .map(PathBuf::from)
-        .map_or(Ok(()), fs::remove_dir_all)
+    scratch.map_or(Ok(()), |folder| remove(folder.as_ref()))
+}
+
+/// A helper call that has outlived tfsafe may still be writing there.
+fn remove(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| fs::remove_dir_all(folder))
 }
 
 /// Answers tfsafe until it is gone. If a child was still running, says which, and whether it has

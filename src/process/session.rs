@@ -64,11 +64,12 @@ impl Session {
         })
     }
 
-    /// Runs `command` to its end, and returns its exit code.
+    /// Runs `command` to its end, and returns its exit code. `on_exit` has that before the filters finish.
     pub fn run(
         &mut self,
         mut command: Command,
         filter: impl Fn(Output) -> Box<dyn Filter>,
+        on_exit: impl FnOnce(u8),
     ) -> Result<u8> {
         let Self {
             runtime,
@@ -112,6 +113,7 @@ impl Session {
             drop(report);
             runtime.block_on(async {
                 let (code, mut has_panicked) = supervisor.supervise(command, channels, &mut reports).await?;
+                on_exit(code);
                 drop(running);
                 has_panicked |= supervisor.await_pumps(code, &mut reports).await;
                 ensure!(!has_panicked, "output was withheld after an internal error; the program ended with exit code {code}");
@@ -165,7 +167,9 @@ mod tests {
              seq 100000 && echo saved >> log",
         );
         let mut session = Session::with(channels, Sentinel::absent()).unwrap();
-        let error = session.run(command, |_| Box::new(Panics)).unwrap_err();
+        let error = session
+            .run(command, |_| Box::new(Panics), drop)
+            .unwrap_err();
         let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
         assert!(error.to_string().starts_with("output was withheld"));
         assert_eq!((&*read("log"), &*read("shown")), ("INT\nsaved\n", ""));

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
 use super::span::KeyNumber;
+use super::unconfirmed::Unconfirmed;
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, Policy, Report};
 use crate::store::ledger::Store;
@@ -16,8 +17,12 @@ use crate::store::ledger::Store;
 const MOST_LEARNT: usize = 10_000;
 const LONGEST_LEARNT: usize = 4096;
 
+/// Settles these groups of unconfirmed values.
+type Confirm = Box<dyn Fn(&[usize]) + Send + Sync>;
+
 pub struct Masker {
     pub policy: Arc<Policy>,
+    confirm: Confirm,
     shared: Mutex<Shared>,
 }
 
@@ -28,7 +33,7 @@ struct Shared {
 }
 
 impl Masker {
-    pub fn new(policy: Policy, options: OutputOptions) -> Arc<Self> {
+    pub fn new(policy: Policy, options: OutputOptions, confirm: Confirm) -> Arc<Self> {
         let policy = Arc::new(policy);
         let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(options)));
         let shared = Shared {
@@ -38,6 +43,7 @@ impl Masker {
         };
         Arc::new(Self {
             policy,
+            confirm,
             shared: Mutex::new(shared),
         })
     }
@@ -62,6 +68,33 @@ impl Masker {
             shared.redactor = Arc::new(next);
         }
         changed
+    }
+
+    pub fn set_unconfirmed(&self, groups: Vec<(usize, Vec<Candidate>)>) -> Result<()> {
+        let unconfirmed = Arc::new(Unconfirmed::new(&self.policy, groups)?);
+        let shared = &mut *self.lock();
+        let mut next = Redactor::clone(&shared.redactor);
+        next.unconfirmed = unconfirmed;
+        shared.redactor = Arc::new(next);
+        Ok(())
+    }
+
+    pub fn confirm(&self, mut groups: Vec<usize>) {
+        groups.sort_unstable();
+        groups.dedup();
+        (self.confirm)(&groups);
+    }
+
+    /// For a result that must cover every secret, printed or not.
+    pub fn confirm_all(&self) {
+        self.confirm(
+            self.redactor()
+                .unconfirmed
+                .origins
+                .iter()
+                .map(|&(group, _)| group)
+                .collect(),
+        );
     }
 
     /// `look` must not mask anything: that would wait for this call to end.

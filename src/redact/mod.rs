@@ -12,4 +12,5 @@ pub mod span;
 pub mod stream;
 #[cfg(test)]
 pub mod tests;
+pub mod unconfirmed;
 pub mod view;

@@ -13,6 +13,7 @@ use super::legend::Legend;
 use super::output::replacement::Replacement;
 use super::search::known::Known;
 use super::span::{Findings, Pace, Source};
+use super::unconfirmed::Unconfirmed;
 use super::view::map::View;
 use crate::policy::Policy;
 use crate::store::ledger::{Generation, Store};
@@ -30,6 +31,7 @@ pub struct OutputOptions {
 pub struct Redactor {
     generation: Generation,
     pub known: Known,
+    pub unconfirmed: Arc<Unconfirmed>,
     pub values: Arc<Values>,
     pub mirrors: Arc<Mirrors>,
     pairs: Arc<Pairs>,
@@ -43,6 +45,7 @@ impl Redactor {
         Self {
             generation: Generation::default(),
             known: Known::default(),
+            unconfirmed: Arc::default(),
             pairs: Arc::new(Pairs::new(&values)),
             values: Arc::new(values),
             mirrors: Arc::default(),
@@ -58,6 +61,7 @@ impl Redactor {
         // A matcher can't forget a text, so all are built anew.
         if store.generation().withdrawals != self.generation.withdrawals {
             let mut blank = Self::new(Arc::clone(&self.values.policy), Arc::clone(&self.options));
+            blank.unconfirmed = Arc::clone(&self.unconfirmed);
             blank.generation.withdrawals = store.generation().withdrawals;
             return Ok(Some(blank.caught_up(store)?.unwrap_or(blank)));
         }

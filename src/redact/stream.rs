@@ -8,6 +8,7 @@
 //! 4. When the writer pauses, the margin goes too, and only what may be the start of a secret
 //!    stays. No pause releases that; the end of the stream does.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::{mem, panic, thread};
 
@@ -123,13 +124,20 @@ impl Stream {
         }
     }
 
-    /// As `add`, and masks each word of `bytes` that looks generated and is no identifier.
-    pub fn add_suspected(&mut self, bytes: &[u8], sink: &mut impl Sink) {
+    /// As `add`, and masks each word of `bytes` that looks generated and is no identifier, and all of
+    /// the ranges `hidden`.
+    pub fn add_suspected(&mut self, bytes: &[u8], hidden: Vec<Range<usize>>, sink: &mut impl Sink) {
         let plain = View::plain(bytes);
         let unescaped = escapes::unescape(&plain.text);
         let (text, offset) = (
             unescaped.as_ref().map_or(&plain.text, |view| &view.text),
             self.buffer.len(),
+        );
+        let source = Source::Caution("a suspected id");
+        self.settled.extend(
+            hidden
+                .into_iter()
+                .map(|range| Span::new(offset + range.start..offset + range.end, source)),
         );
         let mut start = 0;
         for chunk in text.utf8_chunks() {
@@ -191,13 +199,13 @@ impl Stream {
 
     fn scan(&mut self, pace: Pace, sink: &mut impl Sink) {
         self.catch_up();
-        let redactor = Arc::clone(&self.redactor);
         let end = match pace {
             Pace::Ended => self.buffer.len(),
             _ => map::complete_length(&self.buffer).max(self.released),
         };
         let plain = View::plain(&self.buffer[..end]);
-        let settled_before = self.settled.len();
+        let unconfirmed = self.confirm_values_in(&plain, pace);
+        let (redactor, settled_before) = (Arc::clone(&self.redactor), self.settled.len());
         let mut found = self.detect(&redactor, &plain, end, pace);
         if self.learn_guesses(&plain, &found, settled_before, pace) {
             found.add(self.redactor.known.find(
@@ -206,6 +214,7 @@ impl Stream {
                 pace,
             ));
         }
+        found.add(unconfirmed);
         let limit = self.limit(&plain, end, pace, &mut found);
 
         // A span that starts later is found again, when more is known.
@@ -288,6 +297,33 @@ impl Stream {
             }));
             found
         })
+    }
+
+    /// Has the unconfirmed values in the text settled, and gives those that could not be.
+    fn confirm_values_in(&mut self, plain: &View, pace: Pace) -> Findings {
+        while self.redactor.unconfirmed.known.longest() > 0 {
+            let unescaped = escapes::unescape(&plain.text);
+            let mut found =
+                self.redactor
+                    .unconfirmed
+                    .known
+                    .find(&plain.text, unescaped.as_ref(), pace);
+            let mut groups = Vec::new();
+            for span in &mut found.spans {
+                let caution = Source::Caution("an output of another state, which was not read");
+                if let Source::Secret(group) = mem::replace(&mut span.source, caution) {
+                    groups.push(group);
+                }
+            }
+            match &self.masker {
+                Some(masker) if !groups.is_empty() => masker.confirm(groups),
+                _ => return found,
+            }
+            if !self.catch_up() {
+                return found;
+            }
+        }
+        Findings::default()
     }
 
     /// Whether there is a newer redactor.
@@ -382,7 +418,7 @@ impl Stream {
         }
     }
 
-    fn lay_out_line(&mut self, plain: &View, line: std::ops::Range<usize>) {
+    fn lay_out_line(&mut self, plain: &View, line: Range<usize>) {
         let mut last = None;
         let mut settle = |span: Span| {
             let range = line.start + span.range.start..line.start + span.range.end;

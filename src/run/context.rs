@@ -1,27 +1,28 @@
 //! The secrets of a run in progress: its sources, its store, and the ways to learn more.
 
 use std::env;
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Context, Error, Result, anyhow};
 use bstr::ByteSlice;
 
+use super::gaps::{self, BEFORE_START, Gaps, Moment};
+use super::nested::{OuterRun, SharedSecrets};
 use super::settings::Settings;
 use crate::files::{self, Stamp};
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
 use crate::notice;
-use crate::policy::Report;
+use crate::policy::{Gap, Report, Unread};
 use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
-use crate::redact::view::map::plain_text;
-use crate::run::nested::{OuterRun, SharedSecrets};
 use crate::sources::{
-    Collected, RecordReader, RemoteState, SavedFile, Sources, cannot_read_plan, collect,
-    report_on_json, within_limits,
+    Collected, EngineCalls, RecordReader, RemoteState, SavedFile, Sources, cannot_read_plan,
+    collect, is_remote_plan, report_on_json,
 };
 use crate::terraform::{
     DEFAULT_WORKSPACE, Engine, HelperFailure, Invocation, PlanFile, PromptAccess,
@@ -33,7 +34,10 @@ pub struct RunContext {
     /// How a helper call that has the user's attention may ask for something.
     pub access: PromptAccess,
     pub settings_file: Option<PathBuf>,
+    pub gaps: Gaps,
     outer_run: Option<OuterRun>,
+    /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
+    confirming: Mutex<()>,
     has_state: AtomicBool,
     /// Of a local state, when it was last read.
     state_stamp: Mutex<Option<Stamp>>,
@@ -66,27 +70,100 @@ impl RunContext {
         access: Option<PromptAccess>,
     ) -> Result<Arc<Self>> {
         let Collected { sources, report } = collect(invocation, engine, settings.requests, plan)?;
-        let masker = Masker::new(settings.policy, settings.output);
+
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
-        let context = Self {
-            sources,
-            masker,
-            access,
-            settings_file: settings.file,
-            outer_run: OuterRun::inherited(),
-            has_state: AtomicBool::new(false),
-            state_stamp: Mutex::default(),
-        };
-        within_limits(&context.sources.invocation, context.learn(report))?;
-        Ok(Arc::new(context))
+        let context = Arc::new_cyclic(|context: &Weak<Self>| {
+            let context = Weak::clone(context);
+            let confirm = move |numbers: &[usize]| {
+                _ = context
+                    .upgrade()
+                    .inspect(|context| context.read_other_states(numbers))
+            };
+            Self {
+                sources,
+                masker: Masker::new(settings.policy, settings.output, Box::new(confirm)),
+                access,
+                settings_file: settings.file,
+                gaps: Gaps::default(),
+                outer_run: OuterRun::inherited(),
+                confirming: Mutex::default(),
+                has_state: AtomicBool::new(false),
+                state_stamp: Mutex::default(),
+            }
+        });
+        context.learn_or_refuse(report, Unread::Input, BEFORE_START)?;
+        Ok(context)
     }
 
-    pub fn learn(&self, report: Report) -> Result<()> {
-        let admitted = self.masker.admit(report);
+    /// `unread` is what has not been read if the report's secrets are too many to hold.
+    pub fn learn_or_refuse(
+        &self,
+        mut report: Report,
+        unread: Unread,
+        moment: Moment,
+    ) -> Result<()> {
+        let mut gaps = mem::take(&mut report.gaps);
+        let admitted = [
+            self.admit_other_states(&mut gaps),
+            self.masker.admit(report),
+        ];
+        gaps.extend(
+            admitted
+                .into_iter()
+                .filter_map(Result::err)
+                .map(|error| Gap::new(unread, error)),
+        );
         self.tell_outer();
-        admitted
+        gaps.iter().try_for_each(|gap| self.meet(gap, moment))
+    }
+
+    /// While the engine runs, nothing is refused.
+    pub fn learn(&self, report: Report) {
+        let _ = self.learn_or_refuse(report, Unread::Record, Moment::Running);
+    }
+
+    fn admit_other_states(&self, gaps: &mut Vec<Gap>) -> Result<()> {
+        let _confirming = lock(&self.confirming);
+        let Some(mut secrets) = self
+            .sources
+            .other_states
+            .secrets(self.sources.invocation.folder())
+        else {
+            return Ok(());
+        };
+        gaps.append(&mut secrets.report.gaps);
+        self.masker.admit(secrets.report)?;
+        self.masker.set_unconfirmed(secrets.unconfirmed)
+    }
+
+    fn read_other_states(&self, numbers: &[usize]) {
+        let folder = self.sources.invocation.folder();
+        self.sources
+            .other_states
+            .read(numbers, folder, &|location| {
+                self.fetch(PromptAccess::None, |reader| {
+                    location.ask(&reader.0.helper()?, folder, "output -json")
+                })
+            });
+        self.learn(Report::default());
+    }
+
+    /// The error is the refusal.
+    pub fn meet(&self, gap: &Gap, moment: Moment) -> Result<()> {
+        let Sources {
+            invocation,
+            requests,
+            ..
+        } = &self.sources;
+        self.gaps
+            .meet(gap, moment, invocation, requests, |text| self.mask(text))
+    }
+
+    /// Whether a search that found nothing may have missed something, and the user has not allowed that.
+    pub fn has_gaps(&self) -> bool {
+        !self.sources.requests.allows_missing_state && self.gaps.has(|_| true)
     }
 
     pub fn learn_from_inner_run(
@@ -116,11 +193,8 @@ impl RunContext {
     }
 
     pub fn learn_from_json(&self, text: &str) {
-        let learnt = report_on_json(&self.sources, text).map(|report| self.learn(report));
-        if let Some(Err(error)) = learnt {
-            notice::warn(format_args!(
-                "{error:#}; what the JSON below marks may show"
-            ));
+        if let Some(report) = report_on_json(&self.sources, text) {
+            self.learn(report);
         }
     }
 
@@ -130,11 +204,11 @@ impl RunContext {
 
     pub fn fetch<T>(&self, access: PromptAccess, read: impl FnOnce(RecordReader) -> T) -> T {
         let show = |question: &[u8]| notice::pass_on(&self.mask(&question.to_str_lossy()));
-        read(RecordReader {
+        read(RecordReader(EngineCalls {
             sources: &self.sources,
             access,
             show: &show,
-        })
+        }))
     }
 
     /// Reads while the engine runs or has just ended: out of the reach of Ctrl-C, and only if that
@@ -146,6 +220,7 @@ impl RunContext {
         }
     }
 
+    /// Whether the prior state has been read, or the user has allowed going on without it.
     pub fn has_state(&self) -> bool {
         self.has_state.load(Ordering::SeqCst)
     }
@@ -156,11 +231,15 @@ impl RunContext {
             .is_some_and(|path| files::stamp(&path) != *lock(&self.state_stamp))
     }
 
-    pub fn read_state(&self, access: PromptAccess) -> Result<()> {
+    fn fetch_state(&self, access: PromptAccess) -> Result<Report> {
         *lock(&self.state_stamp) = self.local_state().and_then(|path| files::stamp(&path));
-        self.learn(self.fetch(access, |reader| {
+        self.fetch(access, |reader| {
             reader.state(&|record| reader.report(record))
-        })?)?;
+        })
+    }
+
+    pub fn read_state(&self, access: PromptAccess) -> Result<()> {
+        self.learn(self.fetch_state(access)?);
         self.has_state.store(true, Ordering::SeqCst);
         Ok(())
     }
@@ -180,30 +259,24 @@ impl RunContext {
         if let Some(report) =
             bytes.and_then(|bytes| report_on_json(&self.sources, &bytes.to_str_lossy()))
         {
-            let _ = self.learn(report);
+            let _ = self.masker.admit(report);
+            self.tell_outer();
         }
     }
 
-    /// The state, and the other states that a run without a saved plan will read.
     pub fn require_state(&self) -> Result<()> {
-        self.require("the state", || self.read_state(self.access))?;
-        let mut report = Report::default();
-        if !self.sources.invocation.only_reads() && !self.sources.invocation.must_run_past_limits()
-        {
-            self.fetch(self.access, |reader| {
-                reader.report_other_states(
-                    RemoteState::configured(&self.sources.receivers),
-                    &mut report,
-                )
-            });
+        if !self.sources.invocation.only_reads() {
+            self.sources
+                .other_states
+                .add(RemoteState::configured(&self.sources.receivers));
         }
-        self.learn(report)
+        self.require("the state", || self.fetch_state(self.access))
     }
 
     /// A plan holds the state that it starts from, so only a local one is worth reading first.
     pub fn require_state_unless_remote(&self) -> Result<()> {
         match self.local_state() {
-            Some(_) => self.require("the state", || self.read_state(self.access)),
+            Some(_) => self.require("the state", || self.fetch_state(self.access)),
             None => Ok(()),
         }
     }
@@ -223,10 +296,21 @@ impl RunContext {
                         .with_context(|| cannot_read_plan(file))
                 })
             });
-            self.learn(report?)?;
-            self.has_state.store(true, Ordering::SeqCst);
-            Ok(())
+            report.or_else(|error| match is_remote_plan(file) {
+                true => Ok(self.report_without_remote_plan()),
+                false => Err(error),
+            })
         })
+    }
+
+    /// Only an admin may have its JSON, but anyone who may see the run can show or apply it.
+    fn report_without_remote_plan(&self) -> Report {
+        let mut report = self.fetch_state(self.access).unwrap_or_default();
+        let cause = anyhow!(
+            "this user can't read the saved plan as JSON, so secrets that only the plan has are masked only if they look generated"
+        );
+        report.gaps.push(Gap::new(Unread::RemotePlan, cause));
+        report
     }
 
     pub fn can_read_plans_directly(&self) -> bool {
@@ -244,42 +328,16 @@ impl RunContext {
     }
 
     /// Reads something without which nothing is to be run, unless the user allows it.
-    pub fn require(&self, what: &str, read: impl FnOnce() -> Result<()>) -> Result<()> {
-        match within_limits(
-            &self.sources.invocation,
-            notice::while_waiting_for(what, read),
-        ) {
-            Ok(_) => Ok(()),
-            Err(error) => self.refusal(&error, "nothing was run").map_or(Ok(()), Err),
-        }
+    fn require(&self, what: &str, read: impl FnOnce() -> Result<Report>) -> Result<()> {
+        let report = notice::while_waiting_for(what, read)
+            .unwrap_or_else(|error| Gap::new(Unread::Record, error).into());
+        self.learn_or_refuse(report, Unread::Record, BEFORE_START)?;
+        self.has_state.store(true, Ordering::SeqCst);
+        Ok(())
     }
 
     /// An error's text, with what the engine said about it, masked.
     pub fn explain(&self, error: &Error) -> String {
-        let said = error
-            .downcast_ref::<HelperFailure>()
-            .map(|refusal| plain_text(self.mask(refusal.said.expose()).as_bytes()));
-        let said =
-            said.map(|said| format!(":\n{}", said.to_str_lossy().trim_matches(['\n', '╷', '╵'])));
-        format!("{error:#}{}", said.unwrap_or_default())
-    }
-
-    /// Why `outcome`, and what to do about it. If the user allows going on, it only warns.
-    pub fn refusal(&self, error: &Error, outcome: &str) -> Option<Error> {
-        let cause = self.explain(error);
-        if self.sources.requests.allows_missing_state {
-            notice::warn(format_args!("{cause}\ngoing on without its secrets"));
-            return None;
-        }
-        let advice = match HelperFailure::is_for_want_of_init(error) {
-            true => "run `init` first",
-            false => "to go on without its secrets, use --allow-missing-state",
-        };
-        let message = format!("{cause}\n{outcome}; {advice}");
-        Some(if error.is::<NotFound>() {
-            NotFound(message).into()
-        } else {
-            anyhow!(message)
-        })
+        gaps::explain(error, |text| self.mask(text))
     }
 }

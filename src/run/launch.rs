@@ -45,20 +45,25 @@ impl Launch {
     pub fn run(&self, session: &mut Session, mut command: Command) -> Result<u8> {
         let context = &self.late_secrets.context;
         let _feeding = context.sources.hand_on_input(&mut command, true)?;
-        let code = session.run(command, |output| match output {
-            Output::Stdout if self.taps_stdout => Box::new(Tap {
-                context: Arc::clone(context),
-                held: Vec::new(),
-            }),
-            _ => {
-                let is_json = context.sources.invocation.prints_json() && output == Output::Stdout;
-                Box::new(Console::new(
-                    &self.late_secrets,
-                    self.rewording.clone(),
-                    is_json,
-                ))
-            }
-        });
+        let code = session.run(
+            command,
+            |output| match output {
+                Output::Stdout if self.taps_stdout => Box::new(Tap {
+                    context: Arc::clone(context),
+                    held: Vec::new(),
+                }),
+                _ => {
+                    let is_json =
+                        context.sources.invocation.prints_json() && output == Output::Stdout;
+                    Box::new(Console::new(
+                        &self.late_secrets,
+                        self.rewording.clone(),
+                        is_json,
+                    ))
+                }
+            },
+            |code| self.late_secrets.note_exit(code),
+        );
         let withheld = self.late_secrets.close();
         match (code?, withheld) {
             (0 | 2, Some(cause)) => Err(cause),

@@ -2,6 +2,7 @@
 
 mod console;
 mod context;
+mod gaps;
 mod hold;
 mod launch;
 mod nested;
@@ -20,11 +21,12 @@ use anyhow::Result;
 
 pub use self::console::Console;
 pub use self::context::RunContext;
-pub use self::hold::{LateSecrets, SecretSource};
+pub use self::gaps::Moment;
+use self::hold::SecretSource;
 use self::launch::{Launch, open_session};
 use self::nested::InnerRuns;
 pub use self::rescue::salvager;
-pub use self::rewording::Rewording;
+
 pub use self::settings::Settings;
 use crate::process::channel::is_same_file;
 use crate::process::program::replace_with;

@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::context::RunContext;
+use super::gaps::BEFORE_START;
 use crate::notice;
+use crate::policy::Unread;
 use crate::process::terminal::{self, Piped};
 use crate::sources::{MissingVariable, Sources};
 use crate::terraform::Invocation;
@@ -85,11 +87,10 @@ pub fn for_variables(context: &RunContext, needs_all: bool) -> Result<()> {
         terminal::show("\n");
         // The engine keeps the spaces at the start.
         let answer = answer.with_context(|| format!("no value was given for {name}"))?;
-        context.learn(
-            context
-                .sources
-                .add_typed(variable, answer.trim_end().to_owned())?,
-        )?;
+        let report = context
+            .sources
+            .add_typed(variable, answer.trim_end().to_owned())?;
+        context.learn_or_refuse(report, Unread::Input, BEFORE_START)?;
     }
     Ok(())
 }

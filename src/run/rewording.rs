@@ -85,8 +85,9 @@ impl Rewording {
                 return Some(unsaved_note(program, *width).into_bytes());
             }
             (Self::AsUnsaved { is_in_footer, .. }, _) => {
-                *is_in_footer = *event == Event::SavedTo
-                    || *is_in_footer && matches!(event, Event::Text | Event::Valueless);
+                *is_in_footer = matches!(event, Event::SavedTo(_))
+                    || *is_in_footer
+                        && matches!(event, Event::Text | Event::Unrecognised | Event::Valueless);
                 return is_in_footer.then(Vec::new);
             }
             (

@@ -7,10 +7,11 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
+use super::familiar::FamiliarText;
 use super::masked_input::Replacements;
 use super::other_states::OtherStates;
 use super::project::{self, MissingVariable, Project};
@@ -22,12 +23,12 @@ use crate::config::assignments::{self, Given};
 use crate::config::evaluate::{Inputs, evaluate};
 use crate::config::modules::{self, Module, ROOT};
 use crate::hidden::Hidden;
+use crate::limits;
 use crate::locking::lock;
-use crate::policy::Report;
+use crate::policy::{Gap, Report, Unread};
 use crate::process::feeds::Feeds;
 use crate::process::program::NotFound;
 use crate::terraform::{Engine, Invocation, PlanFile, RecordedVariable, data_folder};
-use crate::{limits, notice};
 
 /// What the user asks to have collected, and how.
 #[derive(Clone, Default)]
@@ -60,6 +61,7 @@ pub struct Sources {
     pub other_states: OtherStates,
     /// The secret-holding resources that a state or plan has shown, as `TYPE.NAME`.
     pub held: Mutex<FxHashSet<String>>,
+    pub familiar: FamiliarText,
 }
 
 pub struct Collected {
@@ -86,13 +88,14 @@ pub fn collect(
             callers: Vec::new(),
         }]
     };
+    let mut gaps = Vec::new();
     let modules = within_limits(
-        &invocation,
+        &mut gaps,
         modules::load(folder, &data_folder(&invocation), is_tofu),
     )?
     .unwrap_or_else(empty);
     let read = variables::read(&invocation, &modules[ROOT], &mut feeds);
-    let mut given = within_limits(&invocation, read)?.unwrap_or_default();
+    let mut given = within_limits(&mut gaps, read)?.unwrap_or_default();
     let mut copied = Vec::new();
     if let Some(plan) = plan {
         for RecordedVariable { name, value, .. } in plan.variables()? {
@@ -112,7 +115,7 @@ pub fn collect(
         .filter(|modules| !modules.is_empty())
     {
         within_limits(
-            &invocation,
+            &mut gaps,
             facts.add(modules, &given, &requests, may_be_incomplete),
         )?;
     }
@@ -122,6 +125,14 @@ pub fn collect(
         variables,
         mut early_variables,
     } = facts;
+    // A saved plan holds the modules that it needs.
+    if let Some(name) = modules::missing_call(&modules).filter(|_| plan.is_none()) {
+        let cause = anyhow!(
+            "module {name} is not installed, so what it declares sensitive is not known; run `init`"
+        );
+        gaps.push(Gap::new(Unread::Code, cause));
+    }
+    report.gaps.splice(..0, gaps);
     if invocation.is(&["state push"]) {
         requests
             .replacements
@@ -143,14 +154,8 @@ pub fn collect(
         &mut report,
     )?;
     environment::import(&invocation, &mut report);
-    mistyped::report(
-        &modules,
-        &given,
-        invocation.prints_json(),
-        requests.is_own_command,
-        &mut report,
-    );
-    let (typed, is_cancelled, other_states, held) = Default::default();
+    mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
+    let (typed, is_cancelled, other_states, held, familiar) = Default::default();
     let sources = Sources {
         invocation,
         requests,
@@ -162,15 +167,16 @@ pub fn collect(
         is_cancelled,
         other_states,
         held,
+        familiar,
     };
     Ok(Collected { sources, report })
 }
 
-/// Past a limit, a command that mends a state goes on without what could not be read.
-pub fn within_limits<T>(invocation: &Invocation, read: Result<T>) -> Result<Option<T>> {
+/// What is past a limit is a gap, over which the commands that mend a state may still go on.
+fn within_limits<T>(gaps: &mut Vec<Gap>, read: Result<T>) -> Result<Option<T>> {
     match read {
-        Err(error) if limits::is_past_limit(&error) && invocation.must_run_past_limits() => {
-            notice::warn(format_args!("{error:#}; going on without its secrets"));
+        Err(error) if limits::is_past_limit(&error) => {
+            gaps.push(Gap::new(Unread::Input, error));
             Ok(None)
         }
         read => read.map(Some),

@@ -3,7 +3,7 @@
 
 use std::iter;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
@@ -17,7 +17,7 @@ use crate::config::modules::Module;
 use crate::config::tree::{Block, to_value};
 use crate::hidden::Hidden;
 use crate::policy::providers::{self, PLAIN_TYPES, SecretStore};
-use crate::policy::{Candidate, Claim, MarkCause, Report, StoreEntry};
+use crate::policy::{Candidate, Claim, Gap, MarkCause, Report, StoreEntry, Unread};
 use crate::{files, limits};
 
 /// A longer text that nothing marks is left to the detectors.
@@ -156,6 +156,15 @@ pub fn report(
         }
         reporter.arguments(instance);
     }
+    if evaluated.values.has_run_out {
+        let cause = anyhow!(
+            "the configuration is too costly to work out in full, so a secret that only it names may show"
+        );
+        reporter
+            .report
+            .gaps
+            .push(Gap::new(Unread::Expression, cause));
+    }
     Ok(reporter.secrets)
 }
 
@@ -284,6 +293,16 @@ impl Reporter<'_> {
         {
             let address = format!("{}.{attribute}", instance.block.labels.join("."));
             let origin = format!("{address} in {}", files::shown(instance.file));
+            let mut failures = values
+                .traces_of(value)
+                .into_iter()
+                .filter_map(|trace| values.traces.failure(trace));
+            self.report.gaps.extend(failures.next().map(|failure| {
+                Gap::new(
+                    Unread::Expression,
+                    anyhow!("can't work out {origin}, so a new value of it may show: {failure:#}"),
+                )
+            }));
             let stored =
                 Candidate::new(Claim::Stored(entry.clone()), origin, attribute, Value::Null)
                     .at(address);

@@ -106,6 +106,25 @@ impl Flows {
         }
     }
 
+    /// The blocks that a value of the resources for which `is_source` holds can get to, by any way.
+    pub fn reached_from(&self, is_source: impl Fn(&Address) -> bool) -> Vec<&str> {
+        let traces = &self.values.traces;
+        let starts = traces.iter().map(|(_, link, _)| match link {
+            Link::Resource(reference) => is_source(&Address::parse(&reference.address)).into(),
+            Link::Failed(_) => 1,
+            _ => 0,
+        });
+        let mut flags: Vec<u8> = starts.collect();
+        traces.spread(&mut flags, |link| (!matches!(link, Link::MarksOnly)).into());
+        let reached = self.blocks.iter().filter(|(_, instances)| {
+            let arguments = instances.by_keys.values().flatten();
+            arguments
+                .flat_map(|&(arguments, _)| self.values.traces_of(arguments))
+                .any(|trace| flags[trace.index()] != 0)
+        });
+        reached.map(|(address, _)| &**address).collect()
+    }
+
     pub fn spread(&self) -> Spread<'_> {
         let (marks, traces) = (lock(&self.marks), &self.values.traces);
         let own_flags = |(_, link, _)| match link {

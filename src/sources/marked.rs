@@ -1,6 +1,6 @@
 //! The marked values of a state or plan, each with what is known about its mark.
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use serde_json::Value;
 
 use super::flows::Spread;
@@ -8,8 +8,9 @@ use super::receivers::{Receiver, Receivers};
 use super::variable_claims::VariableClaims;
 use super::{mirrors, open_leaves};
 use crate::hidden::Hidden;
+use crate::limits;
 use crate::policy::providers::{self, MirrorKind, PLAIN_TYPES, REMOTE_STATE, SecretStore};
-use crate::policy::{Candidate, Claim, MarkCause, Policy, Report, StoreEntry};
+use crate::policy::{Candidate, Claim, Gap, MarkCause, Policy, Report, StoreEntry, Unread};
 use crate::syntax::json;
 use crate::syntax::leaves::Step;
 use crate::terraform::{
@@ -18,12 +19,16 @@ use crate::terraform::{
 };
 
 /// `variables` speaks for the configuration on disk, which knows more than a plan's JSON.
-pub fn report(
-    record: &Record,
-    receivers: &Receivers,
-    variables: &VariableClaims,
-) -> Result<Report> {
+pub fn report(record: &Record, receivers: &Receivers, variables: &VariableClaims) -> Report {
     let mut report = Report::default();
+    let gap = |cause: &Error| {
+        let file = record.file.as_deref().unwrap_or("a state or plan");
+        Gap::new(
+            Unread::Record,
+            limits::copy_of(cause).context(format!("can't read a value in {file}")),
+        )
+    };
+    report.gaps.extend(record.unread.iter().map(gap));
     for RecordedVariable {
         name,
         value,
@@ -46,16 +51,17 @@ pub fn report(
             .extend(is_marked.then(|| declared().at(format!("var.{name}"))));
     }
     if record.objects.is_empty() {
-        return Ok(report);
+        return report;
     }
     receivers.flows.note_marks(record);
     let spread = receivers.flows.spread();
     for object in &record.objects {
         for side in object.sides() {
-            report_unmarked(object, side, receivers, &mut report)?;
-            if !side.marks.is_empty() {
-                report_marked(object, side, &spread, &mut report)?;
-            }
+            let unmarked = report_unmarked(object, side, receivers, &mut report);
+            let marked =
+                (!side.marks.is_empty()).then(|| report_marked(object, side, &spread, &mut report));
+            let failures = marked.into_iter().chain([unmarked]).filter_map(Result::err);
+            report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
     }
     if record
@@ -65,7 +71,7 @@ pub fn report(
     {
         report.open_leaves = Some(open_leaves::find(spread, &record.objects));
     }
-    Ok(report)
+    report
 }
 
 /// How the value at `path` of `object` came by its mark.

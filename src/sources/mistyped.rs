@@ -1,10 +1,12 @@
 //! The lines of files that do not parse. The engine quotes them, and a typo can put a value anywhere.
 
+use anyhow::anyhow;
+
 use super::variables::GivenValues;
 use crate::config::modules::{Module, ROOT};
-use crate::policy::{Candidate, Claim, Policy, Report};
+use crate::files;
+use crate::policy::{Candidate, Claim, Gap, Policy, Report, Unread};
 use crate::syntax::source_line;
-use crate::{files, notice};
 
 /// Of a longer file, only the lines nearest to its first fault are reported.
 const MOST_LINES: usize = 20_000;
@@ -14,13 +16,7 @@ const MARK_WORDS: [&str; 4] = ["sensi", "sitive", "ephemeral", "_wo"];
 const SUPPLY_WORDS: [&str; 4] = ["local", "module", "variable", "default"];
 
 /// `is_json`: errors come as JSON, which quotes lines without their numbers.
-pub fn report(
-    modules: &[Module],
-    given: &GivenValues,
-    is_json: bool,
-    warns: bool,
-    report: &mut Report,
-) {
+pub fn report(modules: &[Module], given: &GivenValues, is_json: bool, report: &mut Report) {
     let files = || modules.iter().flat_map(|module| &module.files);
     if given.broken.is_empty() && files().all(|file| file.fault.is_none()) {
         return;
@@ -40,11 +36,7 @@ pub fn report(
         .map(|file| (&file.path, file.text.expose(), file.fault, true));
     for (path, text, fault, holds_values) in of_modules.chain(of_values) {
         let shown = files::shown(path);
-        if let Some(line) = fault.filter(|_| warns) {
-            notice::warn(format_args!(
-                "{shown} can't be parsed at line {line}; its secrets are masked as far as they can be made out"
-            ));
-        }
+        report.gaps.extend(fault.map(|line| Gap::new(Unread::Code, anyhow!("{shown} can't be parsed at line {line}; its secrets are masked as far as they can be made out"))));
         let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
         let names_a_secret = || {
             text.split(|c: char| !c.is_alphanumeric() && c != '_')

@@ -1,35 +1,63 @@
 //! Gets back the marks that `terraform_remote_state` drops, from the other state itself.
+//!
+//! A local file is read at once. A backend is asked only when the answer matters: until then, the
+//! copies that our own state or plan has of its outputs are *unconfirmed*.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 
 use aho_corasick::AhoCorasick;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
 use super::receivers::Receivers;
 use super::suppliers::Supplier;
+use crate::files;
 use crate::hidden::Hidden;
+use crate::limits::{STACK_BYTES, STATE_BYTES};
 use crate::locking::lock;
-use crate::notice;
 use crate::policy::providers::REMOTE_STATE;
-use crate::policy::{Candidate, Claim, Report, StoreEntry};
+use crate::policy::{Candidate, Claim, Gap, Report, StoreEntry, Unread};
 use crate::syntax::json;
-use crate::terraform::{Address, Mode, Object, Record, StateLocation, unwrapped};
+use crate::terraform::{
+    Address, Mode, Object, Record, ShownJson, State, StateLocation, json_in, unwrapped,
+};
 use crate::value::for_each_scalar;
 
-/// Whether each output is sensitive, and its value.
-pub type Outputs = BTreeMap<String, (bool, Hidden<Value>)>;
+/// Each read is an engine of its own, which mostly waits for a backend.
+const MOST_AT_ONCE: usize = 16;
 
+/// Whether each output is sensitive, and its value.
+type Outputs = BTreeMap<String, (bool, Hidden<Value>)>;
+
+/// A state's number is its place in the list.
 #[derive(Default)]
 pub struct OtherStates {
-    /// `None` for one that could not be read.
-    read: Mutex<Vec<(StateLocation, Option<Outputs>)>>,
-    has_warned: AtomicBool,
+    states: Mutex<Vec<OtherState>>,
+    has_news: AtomicBool,
+}
+
+struct OtherState {
+    location: Option<StateLocation>,
+    readers: Vec<RemoteState>,
+    /// `None` if it could not be read.
+    outputs: Arc<OnceLock<Option<Outputs>>>,
+}
+
+/// All that is known of the other states at one moment.
+#[derive(Default)]
+pub struct OtherSecrets {
+    pub report: Report,
+    /// By the number of their state.
+    pub unconfirmed: Vec<(usize, Vec<Candidate>)>,
 }
 
 /// One `terraform_remote_state`, with the outputs that the run could print.
+#[derive(PartialEq)]
 pub struct RemoteState {
     address: String,
     location: Option<StateLocation>,
@@ -94,6 +122,34 @@ impl RemoteState {
         Ok(references)
     }
 
+    fn candidate(&self, claim: Claim, name: &str, value: &Value) -> Candidate {
+        let address = format!("{}.outputs.{name}", self.address);
+        Candidate::new(claim, &*address, name, value.clone()).at(address)
+    }
+
+    fn candidates(&self, outputs: Option<&Outputs>) -> Vec<Candidate> {
+        let sensitive = outputs
+            .into_iter()
+            .flatten()
+            .filter(|(name, (is_sensitive, _))| *is_sensitive && self.wants(name));
+        let current = sensitive
+            .map(|(name, (_, value))| self.candidate(Claim::Declared, name, value.expose()));
+        let copies = self.copies.iter().filter(|(name, _)| self.wants(name));
+        let copies = copies.filter_map(|(name, copy)| {
+            let claim = match outputs.and_then(|outputs| outputs.get(name)) {
+                Some((true, _)) => Claim::Declared,
+                Some((false, _)) => return None,
+                // Its mark is not known, so it may be a secret or a setting, as in a store.
+                None => Claim::Stored(StoreEntry {
+                    name: Hidden::new(name.clone()),
+                    ..StoreEntry::default()
+                }),
+            };
+            Some(self.candidate(claim, name, copy))
+        });
+        current.chain(copies).collect()
+    }
+
     fn wants(&self, name: &str) -> bool {
         self.wanted
             .as_ref()
@@ -127,89 +183,141 @@ fn copied_into(outputs: &Map<String, Value>, objects: &[&Object]) -> Result<BTre
 }
 
 impl OtherStates {
-    /// `read` is called once for each state, however often it is referred to.
-    pub fn report(
-        &self,
-        references: Vec<RemoteState>,
-        read: &dyn Fn(&StateLocation) -> Result<Outputs>,
-        report: &mut Report,
-    ) {
-        let mut known = lock(&self.read);
-        for reference in references.iter().filter(|reference| {
-            reference
-                .wanted
-                .as_ref()
-                .is_none_or(|wanted| !wanted.is_empty())
-        }) {
-            if let Some(location) = reference
-                .location
-                .as_ref()
-                .filter(|location| known.iter().all(|(other, _)| other != *location))
+    pub fn add(&self, readers: Vec<RemoteState>) {
+        let mut states = lock(&self.states);
+        for reader in readers
+            .into_iter()
+            .filter(|reader| reader.wanted != Some(BTreeSet::new()))
+        {
+            self.has_news.store(true, Ordering::SeqCst);
+            match states
+                .iter_mut()
+                .find(|state| state.location == reader.location)
             {
-                known.push((location.clone(), read(location).ok()));
-            }
-            let outputs = known
-                .iter()
-                .find(|(location, _)| Some(location) == reference.location.as_ref())
-                .and_then(|(_, outputs)| outputs.as_ref());
-            let mut add = |claim: Claim, name: &str, value: &Value| {
-                let address = format!("{}.outputs.{name}", reference.address);
-                report
-                    .candidates
-                    .push(Candidate::new(claim, &*address, name, value.clone()).at(address));
-            };
-            for (name, (_, value)) in outputs
-                .into_iter()
-                .flatten()
-                .filter(|(name, (is_sensitive, _))| *is_sensitive && reference.wants(name))
-            {
-                add(Claim::Declared, name, value.expose());
-            }
-            for (name, copy) in reference
-                .copies
-                .iter()
-                .filter(|(name, _)| reference.wants(name))
-            {
-                match outputs.and_then(|outputs| outputs.get(name)) {
-                    Some((true, _)) => add(Claim::Declared, name, copy),
-                    Some((false, _)) => {}
-                    // Its mark could not be read, so it may be a secret or a setting, as in a store.
-                    None => {
-                        let entry = StoreEntry {
-                            name: Hidden::new(name.clone()),
-                            ..StoreEntry::default()
-                        };
-                        add(Claim::Stored(entry), name, copy)
-                    }
-                }
-            }
-            if outputs.is_none() && !self.has_warned.swap(true, Ordering::SeqCst) {
-                let name = Address::parse(&reference.address).unkeyed;
-                notice::warn(format_args!(
-                    "can't read the state behind {name}, so those of its outputs that could be secrets are masked"
-                ));
+                Some(state) if state.readers.contains(&reader) => {}
+                Some(state) => state.readers.push(reader),
+                None => states.push(OtherState {
+                    location: reader.location.clone(),
+                    readers: vec![reader],
+                    outputs: Arc::default(),
+                }),
             }
         }
     }
 
-    /// Whether the state behind the data source `name` is one that has been read.
-    pub fn has_read(&self, receivers: &Receivers, name: &str) -> bool {
-        let known = lock(&self.read);
-        let mut locations = receivers
-            .other_states
+    /// The number of each state behind the data source `name`, which is `data.TYPE.NAME`, and whether
+    /// it could be read, if that has been tried.
+    fn behind(&self, name: &str) -> Vec<(usize, Option<bool>)> {
+        let is_named = |reader: &RemoteState| Address::parse(&reader.address).in_module() == name;
+        let states = lock(&self.states);
+        let behind = states
             .iter()
-            .filter(|(source, _)| source == name)
-            .peekable();
-        locations.peek().is_some()
-            && locations.all(|(_, location)| {
-                known
-                    .iter()
-                    .any(|(other, outputs)| other == location.expose() && outputs.is_some())
+            .enumerate()
+            .filter(|(_, state)| state.readers.iter().any(is_named));
+        behind
+            .map(|(number, state)| (number, state.outputs.get().map(Option::is_some)))
+            .collect()
+    }
+
+    pub fn untried(&self, name: &str) -> impl Iterator<Item = usize> + use<> {
+        self.behind(name)
+            .into_iter()
+            .filter_map(|(number, outcome)| outcome.is_none().then_some(number))
+    }
+
+    pub fn has_read(&self, name: &str) -> bool {
+        let states = self.behind(name);
+        !states.is_empty() && states.iter().all(|(_, outcome)| *outcome == Some(true))
+    }
+
+    /// Reads these states side by side, each once in a run. `ask` gives a backend's `output -json`.
+    pub fn read(
+        &self,
+        numbers: &[usize],
+        folder: &Path,
+        ask: &(dyn Fn(&StateLocation) -> Result<String> + Sync),
+    ) {
+        let read = |location: &StateLocation| {
+            read_file(location, folder).unwrap_or_else(|| {
+                outputs_of(&ShownJson::parse(json_in(&ask(location)?))?.record())
             })
+        };
+        let wanted: Vec<_> = {
+            let states = lock(&self.states);
+            let wanted = numbers.iter().map(|&number| &states[number]);
+            wanted
+                .filter(|state| state.outputs.get().is_none())
+                .map(|state| (state.location.clone(), Arc::clone(&state.outputs)))
+                .collect()
+        };
+        let (count, waiting) = (wanted.len(), Mutex::new(wanted));
+        let next = || lock(&waiting).pop();
+        let work = || {
+            while let Some((location, outputs)) = next() {
+                outputs.get_or_init(|| read(&location?).ok());
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..count.min(MOST_AT_ONCE) {
+                let _ = thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, work);
+            }
+            work();
+        });
+        self.has_news.store(true, Ordering::SeqCst);
+    }
+
+    /// `None` if nothing has changed since the last call. Local files are found from `folder`.
+    pub fn secrets(&self, folder: &Path) -> Option<OtherSecrets> {
+        if !self.has_news.swap(false, Ordering::SeqCst) {
+            return None;
+        }
+        let mut secrets = OtherSecrets::default();
+        for (number, state) in lock(&self.states).iter().enumerate() {
+            let unread = state
+                .location
+                .as_ref()
+                .filter(|_| state.outputs.get().is_none());
+            if let Some(Ok(outputs)) = unread.and_then(|location| read_file(location, folder)) {
+                let _ = state.outputs.set(Some(outputs));
+            }
+            let outputs = state.outputs.get();
+            let candidates = state
+                .readers
+                .iter()
+                .flat_map(|reader| reader.candidates(outputs.and_then(Option::as_ref)));
+            match outputs {
+                Some(_) => secrets.report.candidates.extend(candidates),
+                None => secrets.unconfirmed.push((number, candidates.collect())),
+            }
+            if let Some(None) = outputs {
+                let name = Address::parse(&state.readers[0].address).unkeyed;
+                let cause = anyhow!(
+                    "can't read the state behind {name}, so those of its outputs that could be secrets are masked"
+                );
+                secrets
+                    .report
+                    .gaps
+                    .push(Gap::new(Unread::OtherState, cause));
+            }
+        }
+        Some(secrets)
     }
 }
 
-pub fn outputs_of(record: &Record) -> Result<Outputs> {
+/// `None` unless the backend is local.
+fn read_file(location: &StateLocation, folder: &Path) -> Option<Result<Outputs>> {
+    let read = |path: &Path| {
+        outputs_of(&State::parse(&files::read(path, STATE_BYTES)?.to_str_lossy())?.record()?)
+    };
+    location
+        .backend
+        .file_of(&location.workspace, folder)
+        .map(|path| read(&path))
+}
+
+fn outputs_of(record: &Record) -> Result<Outputs> {
     let outputs = record
         .objects
         .iter()

@@ -8,7 +8,7 @@ use super::variable_claims::VariableClaims;
 use crate::config::assignments::Assignments;
 use crate::config::evaluate::{Evaluated, Link};
 use crate::config::modules::{Module, ROOT};
-use crate::config::tree::{Block, Expr, is_constant, to_value};
+use crate::config::tree::{Block, Expr, is_constant};
 use crate::terraform::{Backend, Invocation};
 
 /// A required variable that has no value yet.
@@ -24,6 +24,8 @@ pub struct MissingVariable {
 
 pub struct Project {
     pub backend: Backend,
+    /// As the configuration alone has it, if that takes no variable and no provider.
+    pub plain_backend: Option<Backend>,
     pub has_files: bool,
     pub is_encrypted: bool,
     /// Encryption, the backend or a module's source needs variables, so every command takes them.
@@ -48,23 +50,24 @@ fn declared_backend(block: &Block) -> Option<Backend> {
         "cloud" => "cloud",
         _ => return None,
     };
-    let paths = block.body.attributes.iter().filter(|_| kind == "local");
-    let config = Some(
-        paths
-            .map(|(name, value)| (name.clone(), to_value(value)))
-            .collect(),
-    );
+    let config = Some(block.body.to_json());
     Some(Backend {
         kind: kind.to_owned(),
         config,
     })
 }
 
+fn last_declared(root: &Module) -> Option<Backend> {
+    settings(root).filter_map(declared_backend).last()
+}
+
 pub fn backend(root: &Module, invocation: &Invocation) -> Backend {
-    Backend::find(
-        invocation,
-        settings(root).filter_map(declared_backend).last(),
-    )
+    // The other backends can't be used before `init` has recorded them.
+    let declared = last_declared(root).map(|backend| match &*backend.kind {
+        "local" => backend,
+        kind => Backend::named(kind),
+    });
+    Backend::find(invocation, declared)
 }
 
 /// The settings that the engine works out before any plan, by the kind of their block.
@@ -164,8 +167,11 @@ impl Project {
                     .iter()
                     .any(|given| given.source.starts_with("TF_VAR_"))
         });
+        let needs_more =
+            reads_variables_early || settings(root).any(|block| block.kind == "state_store");
         Self {
             backend,
+            plain_backend: last_declared(root).filter(|_| !needs_more),
             has_files: root.files.iter().any(|file| file.is_used),
             is_encrypted,
             reads_variables_early,

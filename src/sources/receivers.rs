@@ -45,8 +45,10 @@ impl Receivers {
         let suppliers = suppliers_by_trace(&evaluated.values.traces);
         for instance in &evaluated.instances {
             let kind = &*instance.block.kind;
-            if !(matches!(kind, "resource" | "data" | "ephemeral" | "provider")
-                || kind == "output" && instance.is_in_root)
+            if !(matches!(
+                kind,
+                "resource" | "data" | "ephemeral" | "provider" | "action" | "check"
+            ) || kind == "output" && instance.is_in_root)
             {
                 continue;
             }

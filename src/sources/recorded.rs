@@ -1,183 +1,83 @@
 //! Getting hold of what the engine has recorded: the state and saved plans.
 
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{self, Path};
 use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use bstr::ByteSlice;
 
+use super::calls::EngineCalls;
 use super::collector::Sources;
 use super::marked::{self, add_store_marks};
-use super::other_states::{RemoteState, outputs_of};
+use super::other_states::RemoteState;
+use super::pulled_state::pull;
+use super::saved_file::{SavedFile, cannot_read_plan};
 use super::schema_marks::{self, has_schema, may_lack_marks};
+use crate::files;
 use crate::hidden::Hidden;
-use crate::limits::STATE_BYTES;
+use crate::limits::{HELD_JSON_BYTES, STATE_BYTES};
 use crate::locking::lock;
-use crate::policy::Report;
 use crate::policy::providers::{self, REMOTE_STATE};
-use crate::process::program::NotFound;
-use crate::terraform::{
-    Address, DEFAULT_WORKSPACE, Helper, HelperFailure, Object, PlanFile, PromptAccess, Record,
-    Role, ShownJson, State, StateLocation, json_in, lists_workspace, workspace,
-};
-use crate::{files, notice};
+use crate::policy::{Gap, Report, Unread};
+use crate::terraform::{Address, Object, Record, Role, ShownJson, State, json_in, workspace};
 
 /// A local state is rewritten in place, so a read during another run's apply can be torn.
 const TORN_READ_TRIES: u32 = 5;
 const TORN_READ_PAUSE: Duration = Duration::from_millis(100);
 const JUST_WRITTEN: Duration = Duration::from_secs(1);
 
-/// Reads with helper calls that have this access to the user.
 #[derive(Clone, Copy)]
-pub struct RecordReader<'a> {
-    pub sources: &'a Sources,
-    pub access: PromptAccess,
-    /// Shows what a credential helper asks.
-    pub show: &'a dyn Fn(&[u8]),
-}
+pub struct RecordReader<'a>(pub EngineCalls<'a>);
 
-/// A saved plan, or a state that was named in its place.
-pub enum SavedFile {
-    Plan(PlanFile),
-    State(Hidden<String>),
-    /// The engine's `show -json` of a file that could not be read directly.
-    Shown(Hidden<String>),
-}
-
-impl SavedFile {
-    pub fn record(&self) -> Result<Record<'_>> {
-        match self {
-            Self::Plan(plan) => plan.record(),
-            Self::State(text) => State::parse(text.expose())?.record(),
-            Self::Shown(text) => ShownJson::parse(json_in(text.expose()))?.record(),
-        }
-    }
-
-    pub fn is_plan(&self) -> bool {
-        match self {
-            Self::Plan(_) => true,
-            Self::State(_) => false,
-            Self::Shown(text) => {
-                ShownJson::parse(json_in(text.expose())).is_ok_and(|shown| shown.is_plan())
-            }
-        }
-    }
-
-    pub fn has_failed(&self) -> bool {
-        match self {
-            Self::Plan(plan) => plan.has_failed(),
-            Self::State(_) => false,
-            Self::Shown(text) => {
-                ShownJson::parse(json_in(text.expose())).is_ok_and(|shown| shown.errored)
-            }
-        }
-    }
-
-    /// `None` unless the file is there, and is a plan in the known format.
-    pub fn plan_in(path: &Path) -> Result<Option<PlanFile>> {
-        let file = path
-            .is_file()
-            .then(|| File::open(path))
-            .and_then(io::Result::ok);
-        let plan = file
-            .map(|file| PlanFile::read(BufReader::new(file)))
-            .transpose();
-        Ok(plan.with_context(|| cannot_read_plan(path))?.flatten())
-    }
-}
-
-pub fn cannot_read_plan(path: &Path) -> String {
-    format!("can't read the plan in {}", files::shown(path))
-}
-
-pub fn is_younger_than(path: &Path, age: Duration) -> bool {
+fn is_younger_than(path: &Path, age: Duration) -> bool {
     let modified = fs::metadata(path).and_then(|file| file.modified());
     modified.is_ok_and(|time| time.elapsed().unwrap_or_default() <= age)
 }
 
 type Use<'u, T> = &'u dyn Fn(Record) -> Result<T>;
 
-impl<'a> RecordReader<'a> {
-    fn helper(&self) -> Result<Helper<'a>> {
-        let Sources {
-            engine,
-            requests,
-            is_cancelled,
-            ..
-        } = self.sources;
-        let engine = engine
-            .as_ref()
-            .map_err(|missing| NotFound(missing.0.clone()))?;
-        Ok(Helper {
-            engine,
-            access: self.access,
-            timeout: requests.helper_timeout,
-            is_cancelled,
-            show: self.show,
-        })
-    }
-
-    fn ask(&self, name: &str, more: &[OsString]) -> Result<String> {
-        // Older engines reject variables here, so they are passed only where they are needed.
-        let (helper, passes_variables) =
-            (self.helper()?, self.sources.project.reads_variables_early);
-        let call = more
-            .first()
-            .map_or(name.to_owned(), |flag| format!("{name} {}", flag.display()));
-        let mut command = self.sources.invocation.derive(
-            helper.engine,
-            name,
-            |flag| passes_variables && flag.is_variable(),
-            more,
-        );
-        let _feeding = self.sources.hand_on_input(&mut command, passes_variables)?;
-        helper.ask(&call, command)
-    }
-
+impl RecordReader<'_> {
     /// Adds the marks that the record lacks. `is_thorough` consults the schemas even where it seems to
     /// lack none.
-    pub fn complete(&self, record: &mut Record, is_thorough: bool) {
+    fn add_marks(&self, record: &mut Record, is_thorough: bool) -> Result<()> {
         add_store_marks(record);
-        let folder = self.sources.invocation.folder();
-        let ask = || self.ask("providers schema", &["-json".into()]);
-        // Without its providers, the engine can't print a resource either.
-        let is_tofu = self.sources.is_tofu();
-        match schema_marks::add(
-            record,
-            folder,
-            |object, version| may_lack_marks(object, version, is_tofu),
-            ask,
-        ) {
-            Err(_) if self.sources.is_cancelled.load(Ordering::SeqCst) => {}
-            Err(error) => notice::warn(format_args!(
-                "{error}, so only what the state itself marks is masked; run init"
-            )),
-            Ok(()) if is_thorough => {
-                _ = schema_marks::add(record, folder, |object, _| has_schema(object), ask)
-            }
-            Ok(()) => {}
+        let (folder, is_tofu) = (self.0.sources.invocation.folder(), self.0.sources.is_tofu());
+        let ask = || self.0.ask("providers schema", &["-json".into()]);
+        let lacks_marks = |object: &Object, version| may_lack_marks(object, version, is_tofu);
+        schema_marks::add(record, folder, lacks_marks, ask)?;
+        if is_thorough {
+            let _ = schema_marks::add(record, folder, |object, _| has_schema(object), ask);
         }
+        Ok(())
     }
 
     pub fn report(&self, mut record: Record) -> Result<Report> {
-        self.complete(&mut record, false);
-        self.report_complete(&record)
+        self.mark_and_report(&mut record, false)
     }
 
-    pub fn report_complete(&self, record: &Record) -> Result<Report> {
+    pub fn mark_and_report(&self, record: &mut Record, is_thorough: bool) -> Result<Report> {
         let Sources {
             receivers,
             project,
             invocation,
             held,
+            is_cancelled,
+            other_states,
+            familiar,
             ..
-        } = self.sources;
-        let mut report = marked::report(record, receivers, &project.variables)?;
+        } = self.0.sources;
+        let marking = self.add_marks(record, is_thorough);
+        let mut report = marked::report(record, receivers, &project.variables);
+        if let Err(error) = marking
+            && !is_cancelled.load(Ordering::SeqCst)
+        {
+            let cause = anyhow!("{error}, so only what the state itself marks is masked; run init");
+            report.gaps.push(Gap::new(Unread::Schema, cause));
+        }
         let is_supplier = |object: &&Object| {
             providers::type_suggests_secret(object.resource_type()) || object.kind == REMOTE_STATE
         };
@@ -189,40 +89,18 @@ impl<'a> RecordReader<'a> {
         lock(held)
             .extend(suppliers.map(|object| Address::parse(&object.address).in_module().to_owned()));
         let shows_all = invocation.is(&["show", "state show", "state pull", "console"]);
-        self.report_other_states(
-            RemoteState::recorded(record, receivers, shows_all)?,
-            &mut report,
-        );
+        other_states.add(RemoteState::recorded(record, receivers, shows_all)?);
+        familiar.add(record);
         Ok(report)
-    }
-
-    pub fn report_other_states(&self, references: Vec<RemoteState>, report: &mut Report) {
-        let folder = self.sources.invocation.folder();
-        let read = |location: &StateLocation| match location
-            .backend
-            .file_of(&location.workspace, folder)
-        {
-            Some(path) => outputs_of(
-                &State::parse(&files::read(&path, STATE_BYTES)?.to_str_lossy())?.record()?,
-            ),
-            None => outputs_of(
-                &ShownJson::parse(json_in(&location.ask(
-                    &self.helper()?,
-                    folder,
-                    "output -json",
-                )?))?
-                .record()?,
-            ),
-        };
-        self.sources.other_states.report(references, &read, report);
     }
 
     pub fn state<T>(&self, then: Use<T>) -> Result<T> {
         match self
+            .0
             .sources
             .project
             .backend
-            .local_path(&self.sources.invocation)
+            .local_path(&self.0.sources.invocation)
         {
             Some(path) => self.local_state(&path, then),
             None => self.pulled_state(then).context("can't read the state"),
@@ -231,10 +109,11 @@ impl<'a> RecordReader<'a> {
 
     /// The state that a run which began at `started` has left behind.
     pub fn final_state<T>(&self, started: SystemTime, then: Use<T>) -> Result<T> {
-        let invocation = &self.sources.invocation;
+        let invocation = &self.0.sources.invocation;
         let errored = invocation.folder().join("errored.tfstate");
         let age = started.elapsed().unwrap_or_default() + JUST_WRITTEN;
         let is_local = self
+            .0
             .sources
             .project
             .backend
@@ -262,7 +141,11 @@ impl<'a> RecordReader<'a> {
             let may_be_torn = tries_left > 0 && (is_locked || is_younger_than(path, JUST_WRITTEN));
             match State::parse(&text) {
                 Ok(state) if state.is_readable() => {
-                    return state.record().and_then(then).with_context(describe);
+                    let file = Some(files::shown(path));
+                    return state
+                        .record()
+                        .and_then(|record| then(Record { file, ..record }))
+                        .with_context(describe);
                 }
                 Ok(_) => return self.unreadable_state(path, then).with_context(describe),
                 Err(_) if text.trim().is_empty() && !(may_be_torn && is_locked) => break,
@@ -279,7 +162,7 @@ impl<'a> RecordReader<'a> {
             project,
             invocation,
             ..
-        } = self.sources;
+        } = self.0.sources;
         match project
             .backend
             .file_of(&workspace(invocation), invocation.folder())
@@ -290,42 +173,16 @@ impl<'a> RecordReader<'a> {
     }
 
     fn pulled_state<T>(&self, then: Use<T>) -> Result<T> {
-        let Sources {
-            project,
-            invocation,
-            requests,
-            ..
-        } = self.sources;
-        let workspace = workspace(invocation);
-        // Reading a workspace that is missing would create it.
-        if requests.is_own_command
-            && workspace != DEFAULT_WORKSPACE
-            && !lists_workspace(&self.ask("workspace list", &[])?, &workspace)
-        {
-            notice::warn("the selected workspace does not exist, so it has no state to read");
-            return then(Record::default());
-        }
-        let answer = match self.ask("state pull", &[]) {
-            // `output` does not check the version that the configuration requires.
-            Err(error)
-                if HelperFailure::is_about_the_version(&error) && invocation.is(&["output"]) =>
-            {
-                StateLocation {
-                    backend: project.backend.clone(),
-                    workspace,
-                }
-                .ask(&self.helper()?, invocation.folder(), "state pull")?
-            }
-            answer => answer?,
-        };
-        match json_in(&answer) {
-            "" => then(Record::default()),
-            text => then(State::parse(text)?.record()?),
+        match pull(self.0)? {
+            Some(answer) => then(State::parse(json_in(&answer))?.record()?),
+            None => then(Record::default()),
         }
     }
 
     fn shown(&self, path: &Path) -> Result<SavedFile> {
-        let answer = self.ask("show", &["-json".into(), path::absolute(path)?.into()])?;
+        let answer = self
+            .0
+            .ask("show", &["-json".into(), path::absolute(path)?.into()])?;
         Ok(SavedFile::Shown(Hidden::new(answer)))
     }
 
@@ -355,9 +212,32 @@ impl<'a> RecordReader<'a> {
 /// What a text says of itself, if it is a state or any JSON in which the engine flags values.
 pub fn report_on_json(sources: &Sources, text: &str) -> Option<Report> {
     let state = State::parse(text).ok().filter(State::is_readable);
-    let mut record = state
-        .map_or_else(|| ShownJson::parse(text)?.record(), |state| state.record())
-        .ok()?;
-    add_store_marks(&mut record);
-    marked::report(&record, &sources.receivers, &sources.project.variables).ok()
+    match state.map_or_else(
+        || Ok(ShownJson::parse(text)?.record()),
+        |state| state.record(),
+    ) {
+        Ok(mut record) => {
+            add_store_marks(&mut record);
+            Some(marked::report(
+                &record,
+                &sources.receivers,
+                &sources.project.variables,
+            ))
+        }
+        Err(_) if text.len() > HELD_JSON_BYTES => Some(
+            Gap::new(
+                Unread::Record,
+                anyhow!("a JSON document in the output is too large to be read"),
+            )
+            .into(),
+        ),
+        Err(error) if text.contains("\"terraform_version\"") => Some(
+            Gap::new(
+                Unread::Record,
+                error.context("can't read a state or plan in the output"),
+            )
+            .into(),
+        ),
+        Err(_) => None,
+    }
 }

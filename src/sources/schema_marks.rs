@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
 
 use crate::policy::{Policy, providers};
@@ -34,12 +34,18 @@ pub fn add(
         }
     }
     let schemas = Schemas::load(&providers, folder, ask)?;
+    let missing = providers
+        .into_iter()
+        .find(|provider| !schemas.has(provider))
+        .map(str::to_owned);
     for object in &mut record.objects {
         if let Some(marks) = schemas.marks(object) {
             object.add_marks(marks);
         }
     }
-    Ok(())
+    missing.map_or(Ok(()), |provider| {
+        Err(anyhow!("the engine has no schema for {provider}"))
+    })
 }
 
 pub fn has_schema(object: &Object) -> bool {

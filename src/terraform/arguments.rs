@@ -245,11 +245,22 @@ impl Invocation {
             || self.values("var-file").any(|file| file == "/dev/stdin")
     }
 
-    /// The arguments as given, with one more flag.
-    pub fn with_flag(&self, flag: OsString) -> Vec<OsString> {
+    /// The command as given, with one more flag. A wrapper may add the same flag, and the last one
+    /// counts, so ours then goes where the engine looks first.
+    pub fn with_flag(&self, engine: &Engine, flag: OsString) -> std::process::Command {
         let mut arguments = self.arguments.clone();
-        arguments.insert(self.after_command, flag);
-        arguments
+        if !engine.may_be_wrapper() {
+            arguments.insert(self.after_command, flag);
+            return engine.command(&arguments);
+        }
+        let variable = cli_args::variable(&self.command);
+        let flags = [
+            cli_args::join([flag].into_iter()),
+            env::var_os(&variable).unwrap_or_default(),
+        ];
+        let mut command = engine.command(&arguments);
+        command.env(variable, flags.join(OsStr::new(" ")));
+        command
     }
 
     /// Another command in the same folder, with those of these flags that `keeps` wants, and then

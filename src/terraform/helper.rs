@@ -10,12 +10,11 @@ use std::{env, fmt};
 use anyhow::{Error, Result, bail};
 use bstr::ByteSlice;
 
+use super::answer::without_prefixes;
 use super::engine::Engine;
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::process::capture::Capture;
-use crate::syntax::json_end::{JsonEnd, Progress};
-use crate::syntax::node::range_in;
 
 /// The engine failed. What it said must be masked before it is shown.
 #[derive(Debug)]
@@ -124,68 +123,12 @@ impl Helper<'_> {
                 .unwrap_or_else(|error| error.as_bytes().to_str_lossy().into_owned())
         };
         if output.status.success() {
-            return Ok(text(output.stdout));
+            return Ok(without_prefixes(text(output.stdout)));
         }
         Err(HelperFailure {
             call: call.to_owned(),
             said: Hidden::new(text(output.stderr)),
         }
         .into())
-    }
-}
-
-/// The JSON object in an answer, without what a version manager or wrapper printed around it. It
-/// is empty if there is none.
-pub fn json_in(answer: &str) -> &str {
-    let starts = answer.match_indices('{').map(|(at, _)| at);
-    let mut starts = starts
-        .filter(|&at| at == 0 || answer[..at].ends_with('\n') || answer[..at].ends_with("[0m"));
-    let Some(first) = starts.next() else {
-        return "";
-    };
-    let whole = |start: usize| match JsonEnd::default().read(&answer.as_bytes()[start..]) {
-        Progress::Ended(length) => Some(&answer[start..start + length]),
-        _ => None,
-    };
-    // A banner may be JSON itself, and is the shorter.
-    let (mut best, mut next) = (whole(first), first);
-    for start in starts {
-        next = best.map_or(next, |best| next.max(range_in(answer, best).end));
-        if start >= next
-            && let Some(later) = whole(start)
-        {
-            next = start + later.len();
-            best = [best, Some(later)]
-                .into_iter()
-                .flatten()
-                .max_by_key(|text| text.len());
-        }
-    }
-    best.unwrap_or(&answer[first..])
-}
-
-/// Whether the output of `workspace list` has `name`.
-pub fn lists_workspace(answer: &str, name: &str) -> bool {
-    answer.lines().any(|line| {
-        line.trim_end_matches("\x1b[0m")
-            .trim_start_matches("\x1b[0m")
-            .trim_start_matches(['*', ' '])
-            .trim_end()
-            == name
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn an_answer_is_found_among_banners() {
-        for (answer, json) in [
-            ("Switching to v1.9 {default}\n", ""),
-            ("using 1.9\n{\"a\": {}}\n::debug::exit 0\n", "{\"a\": {}}"),
-            ("{\"l\":1}\n{\"version\": 4}\n", "{\"version\": 4}"),
-            ("{\"version\": 4, \"cut", "{\"version\": 4, \"cut"),
-        ] {
-            assert_eq!(super::json_in(answer), json);
-        }
     }
 }

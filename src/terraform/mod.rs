@@ -1,8 +1,10 @@
 //! The engine: finding it, reading its arguments, states and plans, and asking it things.
 
 mod address;
+mod answer;
 mod arguments;
 mod backend;
+mod backend_folder;
 mod cli_args;
 mod engine;
 mod extract;
@@ -17,14 +19,16 @@ mod state;
 mod terragrunt;
 
 pub use address::Address;
+pub use answer::{is_only_a_banner, json_in, lists_workspace};
 pub use arguments::{Flag, Invocation, takes_value};
 pub use backend::{Backend, DEFAULT_WORKSPACE, data_folder, workspace};
+pub use backend_folder::{BackendFolder, depends_on_folder};
 pub use engine::{Engine, invoked_as_engine, product};
 pub use extract::{Extract, Extraction, unwrapped, values_at};
-pub use helper::{Helper, HelperFailure, PromptAccess, json_in, lists_workspace};
+pub use helper::{Helper, HelperFailure, PromptAccess};
 pub use marks::{EVERY, Marks};
 pub use other_backend::StateLocation;
-pub use plan_file::PlanFile;
+pub use plan_file::{PlanFile, ZIP_END_BYTES, is_whole_zip};
 pub use record::{Mode, Object, Record, RecordedVariable, Role, Side};
 pub use schema::Schemas;
 pub use shown::ShownJson;

@@ -1,16 +1,15 @@
-//! Reads a state from any backend, through a private folder that has nothing but that backend.
+//! Reads a state from any backend, and never creates one by reading it.
 
-use std::ffi::OsString;
-use std::fs;
 use std::path::{self, Path};
+use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value, json};
 
-use super::arguments::Invocation;
+use super::answer::lists_workspace;
 use super::backend::{Backend, DEFAULT_WORKSPACE};
-use super::helper::{Helper, lists_workspace};
-use crate::process::private::private_folder;
+use super::backend_folder::{BackendFolder, is_path};
+use super::helper::Helper;
 
 #[derive(Clone, PartialEq)]
 pub struct StateLocation {
@@ -36,54 +35,108 @@ impl StateLocation {
 
     /// The engine's answer to `call` there. Paths in the settings start at `folder`.
     pub fn ask(&self, helper: &Helper, folder: &Path, call: &str) -> Result<String> {
-        let private = private_folder().context("can't make a temporary folder")?;
-        let settings = portable(
-            self.backend.config.clone().unwrap_or_default().into(),
-            folder,
-        );
-        let block = match &*self.backend.kind {
-            "cloud" => json!({ "cloud": settings }),
-            kind => json!({ "backend": { kind: settings } }),
-        };
-        fs::write(
-            private.path().join("main.tf.json"),
-            json!({ "terraform": block }).to_string(),
-        )?;
-        fs::create_dir(private.path().join("none"))?;
-        let ask = |call: &str| {
-            let mut chdir = OsString::from("-chdir=");
-            chdir.push(private.path());
-            let arguments: Vec<OsString> = [chdir]
-                .into_iter()
-                .chain(call.split(' ').map(OsString::from))
-                .collect();
-            let mut command = helper.engine.command(&arguments);
-            Invocation::remove_from_environment(&mut command);
-            command.env_remove("TF_DATA_DIR").env_remove("TF_WORKSPACE");
-            // These backends have no workspace of that name.
-            if !(self.backend.runs_remotely() && self.workspace == DEFAULT_WORKSPACE) {
-                command.env("TF_WORKSPACE", &self.workspace);
+        let opened = self.open(helper, folder)?;
+        ensure!(opened.exists()?, "its workspace does not exist");
+        opened.ask(call)
+    }
+
+    pub fn exists(&self, helper: &Helper, folder: &Path) -> Result<bool> {
+        self.open(helper, folder)?.exists()
+    }
+
+    /// The one workspace that a `remote` backend or a `cloud` block names, if it names one.
+    pub fn fixed_workspace(&self) -> Option<&str> {
+        let config = self
+            .backend
+            .config
+            .as_ref()
+            .filter(|_| self.backend.runs_remotely())?;
+        let workspaces = config.get("workspaces")?;
+        workspaces.get(0).unwrap_or(workspaces)["name"]
+            .as_str()
+            .filter(|name| !name.is_empty())
+    }
+
+    fn open<'a>(&self, helper: &'a Helper, folder: &Path) -> Result<Opened<'a>> {
+        let settings = portable(self.backend.config.clone().into(), folder);
+        let mut settings = settings.as_object().cloned().unwrap_or_default();
+        let (mut kind, mut workspace) = (&*self.backend.kind, &*self.workspace);
+        if let Some(name) = self.fixed_workspace() {
+            if kind == "cloud" {
+                add_cloud_variables(&mut settings);
             }
-            helper.ask(call, command)
+            // The engine creates a workspace that is named, but only lists those that have a prefix.
+            let (prefix, last) = split_name(name)?;
+            settings.insert("workspaces".into(), json!({ "prefix": prefix }));
+            (kind, workspace) = ("remote", last);
+        }
+        let backend = Backend {
+            kind: kind.to_owned(),
+            config: Some(settings),
+        };
+        let mut folder =
+            BackendFolder::create(&backend).context("can't make a temporary folder")?;
+        // `init` copies the settings there.
+        folder.0.add_file(".terraform/terraform.tfstate", "")?;
+        fs::create_dir(folder.0.path().join("none"))?;
+        let opened = Opened {
+            helper,
+            folder,
+            workspace: workspace.to_owned(),
         };
         // It fails to find the state's providers in the empty folder, but has set the backend up by then.
-        let _ = ask("init -input=false -plugin-dir=none");
-        // Reading a workspace that is missing would create it.
-        let is_there = self.workspace == DEFAULT_WORKSPACE
-            || lists_workspace(&ask("workspace list")?, &self.workspace);
-        ensure!(is_there, "its workspace does not exist");
-        ask(call)
+        let _ = opened.ask("init -input=false -plugin-dir=none");
+        Ok(opened)
+    }
+}
+
+struct Opened<'a> {
+    helper: &'a Helper<'a>,
+    folder: BackendFolder,
+    workspace: String,
+}
+
+impl Opened<'_> {
+    fn ask(&self, call: &str) -> Result<String> {
+        let mut command = self.folder.command(self.helper.engine, call);
+        command
+            .env_remove("TF_DATA_DIR")
+            .env("TF_WORKSPACE", &self.workspace);
+        self.helper.ask(call, command)
+    }
+
+    /// Every backend lists the default workspace, so asking would tell nothing.
+    fn exists(&self) -> Result<bool> {
+        Ok(self.workspace == DEFAULT_WORKSPACE
+            || lists_workspace(&self.ask("workspace list")?, &self.workspace))
+    }
+}
+
+/// A workspace's name as a prefix and its last character.
+fn split_name(name: &str) -> Result<(&str, &str)> {
+    match name.split_at(name.char_indices().last().map_or(0, |(at, _)| at)) {
+        // The engine would not put the prefix before it.
+        (prefix, last) if last.starts_with(prefix) => {
+            bail!("its workspace's name is too short to be looked up")
+        }
+        parts => Ok(parts),
+    }
+}
+
+/// The `remote` backend does not read these.
+fn add_cloud_variables(settings: &mut Map<String, Value>) {
+    for (key, variable) in [
+        ("hostname", "TF_CLOUD_HOSTNAME"),
+        ("organization", "TF_CLOUD_ORGANIZATION"),
+    ] {
+        if let Some(value) = env::var(variable).ok().filter(|value| !value.is_empty()) {
+            settings.entry(key).or_insert(value.into());
+        }
     }
 }
 
 /// Without unset settings, and with paths that hold in any folder.
 fn portable(setting: Value, folder: &Path) -> Value {
-    let is_path = |key: &str| {
-        key.ends_with("file")
-            || key.ends_with("files")
-            || key.ends_with("path")
-            || key == "credentials"
-    };
     let absolute = |value: &mut Value| {
         let file = value
             .as_str()

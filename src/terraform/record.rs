@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use anyhow::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -14,8 +15,23 @@ use super::marks::Marks;
 pub struct Record<'a> {
     /// The version of the engine that wrote it last.
     pub version: (u32, u32),
+    /// The file that it is in, for messages.
+    pub file: Option<String>,
     pub objects: Vec<Object<'a>>,
     pub variables: Vec<RecordedVariable>,
+    /// Why a part of it had to be left out.
+    pub unread: Vec<Error>,
+}
+
+impl<'a> Record<'a> {
+    pub fn add(&mut self, object: Result<Object<'a>>) {
+        let object = self.unless_unread(object);
+        self.objects.extend(object);
+    }
+    /// One value that can't be read must not hide the marks of all the others.
+    pub fn unless_unread<T>(&mut self, read: Result<T>) -> Option<T> {
+        read.map_err(|error| self.unread.push(error)).ok()
+    }
 }
 
 pub struct RecordedVariable {

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use super::helper::json_in;
+use super::answer::json_in;
 use super::marks::{EVERY, Marks};
 use super::record::{Mode, Object};
 use crate::config::hcl::strict;
@@ -26,9 +25,6 @@ pub struct Schemas(BTreeMap<String, ProviderMarks>);
 
 #[derive(Deserialize)]
 struct Answer {
-    /// It is required, so that other JSON is not taken for an answer without providers.
-    #[serde(rename = "format_version")]
-    _format: IgnoredAny,
     #[serde(default)]
     provider_schemas: BTreeMap<String, Provider>,
 }

@@ -131,16 +131,16 @@ impl<'a> ShownJson<'a> {
         !self.resource_drift.is_empty()
     }
 
-    pub fn record(&self) -> Result<Record<'a>> {
+    pub fn record(&self) -> Record<'a> {
         let mut record = Record {
             version: major_and_minor(&self.terraform_version),
             ..Record::default()
         };
-        self.add_to(&mut record)?;
-        Ok(record)
+        self.add_to(&mut record);
+        record
     }
 
-    fn add_to(&self, record: &mut Record<'a>) -> Result<()> {
+    fn add_to(&self, record: &mut Record<'a>) {
         for (name, given) in &self.variables {
             let declared = self
                 .configuration
@@ -153,11 +153,12 @@ impl<'a> ShownJson<'a> {
                 .into_iter()
                 .chain(declared.and_then(|variable| variable.default))
             {
-                record.variables.push(RecordedVariable {
+                let value = record.unless_unread(json::parse_tree(raw.get()));
+                record.variables.extend(value.map(|value| RecordedVariable {
                     name: name.clone(),
-                    value: json::parse_tree(raw.get())?,
+                    value,
                     is_marked,
-                });
+                }));
             }
         }
         for (resources, role) in [
@@ -165,26 +166,22 @@ impl<'a> ShownJson<'a> {
             (&self.resource_drift, Role::Drift),
         ] {
             for resource in resources {
-                record
-                    .objects
-                    .push(resource.change.sides(resource.object(role))?);
+                record.add(resource.change.sides(resource.object(role)));
             }
         }
         for (name, change) in &self.output_changes {
-            record
-                .objects
-                .push(change.sides(Object::output(name, Role::Change))?);
+            record.add(change.sides(Object::output(name, Role::Change)));
         }
         record.objects.extend(flagged_outputs(&self.outputs));
         let mut modules = vec![&self.root_module];
         while let Some(module) = modules.pop() {
             modules.extend(&module.child_modules);
             for resource in &module.resources {
-                let after = side(resource.values, resource.sensitive_values)?;
-                record.objects.push(Object {
+                let after = side(resource.values, resource.sensitive_values);
+                record.add(after.map(|after| Object {
                     after,
                     ..resource.object(Role::State)
-                });
+                }));
             }
         }
         // The changes hold the planned values too.
@@ -202,7 +199,7 @@ impl<'a> ShownJson<'a> {
             .into_iter()
             .flatten()
             .chain(planned)
-            .try_for_each(|inner| inner.add_to(record))
+            .for_each(|inner| inner.add_to(record));
     }
 }
 

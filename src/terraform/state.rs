@@ -92,7 +92,7 @@ impl<'a> State<'a> {
         Ok(Record {
             version,
             objects,
-            variables: Vec::new(),
+            ..Record::default()
         })
     }
 }

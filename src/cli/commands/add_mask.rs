@@ -24,7 +24,9 @@ pub fn run(
         env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
         "add-mask prints the secrets, so it runs only where GITHUB_ACTIONS=true"
     );
-    let targets = collect()?.masker.inspect(|store| store.targets().to_vec());
+    let context = collect()?;
+    context.masker.confirm_all();
+    let targets = context.masker.inspect(|store| store.targets().to_vec());
     let texts: BTreeSet<&str> = targets
         .iter()
         .filter(|target| is_distinctive(target))

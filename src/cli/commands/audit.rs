@@ -6,10 +6,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::cli::as_plan::AsPlan;
-use crate::cli::output::{FOUND, print, print_json};
+use crate::cli::output::{print, print_json, search_code};
+use crate::policy::{Gap, Unread};
 use crate::review::blind_spots::{self, BlindSpot};
 use crate::review::exposures::{self, Exposure, Kind};
 use crate::review::paths::make_printable;
+use crate::run::Moment;
 use crate::sources::SavedFile;
 use crate::terraform::Record;
 
@@ -22,20 +24,26 @@ struct Audit {
 pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
     let (context, saved) = as_plan.with_saved(plan)?;
     let (sources, masker) = (&context.sources, &*context.masker);
+    let moment = Moment::CanRefuse("nothing was audited");
     let found = context.fetch(context.access, |reader| {
+        // The outer error is one of reading, and the inner one a refusal.
         let audit = |mut record: Record| {
-            reader.complete(&mut record, true);
-            context.learn(reader.report_complete(&record)?)?;
-            exposures::find(&record, &sources.receivers, masker)
+            let report = reader.mark_and_report(&mut record, true)?;
+            Ok(context
+                .learn_or_refuse(report, Unread::Record, moment)
+                .and_then(|()| {
+                    masker.confirm_all();
+                    exposures::find(&record, &sources.receivers, masker)
+                }))
         };
         saved
             .as_ref()
             .map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))
     });
-    let exposures = found.or_else(|error| {
+    let exposures = found.unwrap_or_else(|error| {
         context
-            .refusal(&error, "nothing was audited")
-            .map_or(Ok(Vec::new()), Err)
+            .meet(&Gap::new(Unread::Record, error), moment)
+            .map(|()| Vec::new())
     })?;
     let mut audit = Audit {
         exposures,
@@ -58,19 +66,13 @@ pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
     if as_json {
         print_json(&audit)?
     } else {
-        print(&describe(&audit))?
+        print(&describe(&audit, context.has_gaps()))?
     }
-    Ok(
-        if audit
-            .exposures
-            .iter()
-            .all(|found| found.kind == Kind::Mirror)
-        {
-            0
-        } else {
-            FOUND
-        },
-    )
+    let can_be_fixed = audit
+        .exposures
+        .iter()
+        .any(|found| found.kind != Kind::Mirror);
+    Ok(search_code(can_be_fixed, context.has_gaps()))
 }
 
 fn describe(
@@ -78,11 +80,12 @@ fn describe(
         exposures,
         blind_spots,
     }: &Audit,
+    has_gaps: bool,
 ) -> String {
-    let mut text = String::from(if exposures.is_empty() {
-        "No secret appears outside a sensitive attribute.\n"
-    } else {
-        "Exposures:\n"
+    let mut text = String::from(match exposures.is_empty() {
+        true if has_gaps => "No exposure was found in what could be read.\n",
+        true => "No secret appears outside a sensitive attribute.\n",
+        false => "Exposures:\n",
     });
     for Exposure {
         kind,

@@ -9,9 +9,11 @@ use serde_json::Value;
 
 use crate::cli::as_plan::AsPlan;
 use crate::cli::output::{print, print_json};
+use crate::policy::Unread;
 use crate::review::changes::{self, Action, Change, UNKNOWN};
 use crate::review::explain::print_legend;
 use crate::review::paths::make_printable;
+use crate::run::Moment;
 use crate::sources::SavedFile;
 use crate::{files, notice};
 
@@ -32,10 +34,15 @@ pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
         )
     })?;
     let (masker, mut record) = (&context.masker, saved.record()?);
-    context.learn(context.fetch(context.access, |reader| {
-        reader.complete(&mut record, false);
-        reader.report_complete(&record)
-    })?)?;
+    let report = context.fetch(context.access, |reader| {
+        reader.mark_and_report(&mut record, false)
+    })?;
+    context.learn_or_refuse(
+        report,
+        Unread::Input,
+        Moment::CanRefuse("nothing was compared"),
+    )?;
+    masker.confirm_all();
     let mut changes = changes::find(&record, &context.sources.receivers, masker)?;
     make_printable(
         masker,

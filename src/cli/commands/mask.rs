@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::process::pump::{Filter, filter_stdin};
 use crate::review::explain::print_legend;
-use crate::run::{Console, LateSecrets, Rewording, RunContext, SecretSource};
+use crate::run::{Console, RunContext};
 
 /// With `--off`.
 struct Unmasked;
@@ -18,14 +18,7 @@ impl Filter for Unmasked {
 }
 
 pub fn run(context: &Arc<RunContext>) -> Result<u8> {
-    let code = filter(
-        &mut Console::new(
-            &LateSecrets::new(context, SecretSource::Nothing),
-            Rewording::None,
-            false,
-        )
-        .without_rescue(),
-    );
+    let code = filter(&mut Console::for_a_log(context));
     print_legend(&context.masker);
     code
 }

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::cli::output::{FAILURE, FOUND, print, print_json};
+use crate::cli::output::{FAILURE, print, print_json, search_code};
 use crate::notice;
-use crate::redact::masker::Masker;
+
 use crate::redact::output::write::Sink;
-use crate::redact::redactor::Redactor;
+
 use crate::redact::span::Source;
-use crate::redact::stream::Stream;
+
 use crate::review::paths::printable_origins;
+use crate::run::{Console, RunContext};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -70,34 +71,36 @@ fn is_compressed(start: &[u8]) -> bool {
         .any(|is_format| is_format(start))
 }
 
-fn scan(path: &Path, redactor: &Arc<Redactor>) -> io::Result<Vec<(u64, Source)>> {
+fn scan(path: &Path, context: &Arc<RunContext>) -> io::Result<Vec<(u64, Source)>> {
     let mut log: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else {
         Box::new(File::open(path)?)
     };
-    let (mut stream, mut lines) = (Stream::new(Arc::clone(redactor), false), Lines::default());
+    let (mut console, mut lines) = (Console::for_a_log(context), Lines::default());
     let mut buffer = vec![0; 256 * 1024];
     let mut is_first = true;
     while let length @ 1.. = log.read(&mut buffer)? {
         if std::mem::take(&mut is_first) && is_compressed(&buffer[..length]) {
             return Err(io::Error::other("it is compressed; unpack it first"));
         }
-        stream.push(&buffer[..length], &mut lines);
+        console.read(&buffer[..length], &mut lines);
     }
-    stream.finish(&mut lines);
+    console.end(&mut lines);
     Ok(lines.found)
 }
 
-pub fn run(masker: &Masker, paths: &[PathBuf], as_json: bool) -> Result<u8> {
-    let (redactor, places) = (masker.redactor(), printable_origins(masker)?);
+pub fn run(context: &Arc<RunContext>, paths: &[PathBuf], as_json: bool) -> Result<u8> {
+    let results: Vec<_> = paths.iter().map(|path| scan(path, context)).collect();
+    // A log can tell of secrets of its own, so the origins are known only now.
+    let places = printable_origins(&context.masker)?;
     let names: Vec<String> = paths
         .iter()
-        .map(|path| Stream::mask(&redactor, &path.to_string_lossy()))
+        .map(|path| context.mask(&path.to_string_lossy()))
         .collect();
     let (mut findings, mut has_failed) = (Vec::new(), false);
-    for (path, file) in paths.iter().zip(&names) {
-        let found = scan(path, &redactor).unwrap_or_else(|error| {
+    for (result, file) in results.into_iter().zip(&names) {
+        let found = result.unwrap_or_else(|error| {
             notice::say(format_args!("can't read {file}: {error}"));
             has_failed = true;
             Vec::new()
@@ -112,10 +115,8 @@ pub fn run(masker: &Masker, paths: &[PathBuf], as_json: bool) -> Result<u8> {
     }
     let code = if has_failed {
         FAILURE
-    } else if findings.is_empty() {
-        0
     } else {
-        FOUND
+        search_code(!findings.is_empty(), context.has_gaps())
     };
     let line = |found: &Finding| format!("{}:{}: {}\n", found.file, found.line, found.origin);
     if as_json {

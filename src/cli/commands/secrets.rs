@@ -95,6 +95,21 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
             }
         }
     });
+    // The other state is not read for a list, so it is not known whether these are sensitive there.
+    let unconfirmed = masker.redactor().unconfirmed.clone();
+    let origins: Vec<&str> = unconfirmed
+        .origins
+        .iter()
+        .map(|(_, origin)| &**origin.expose())
+        .collect();
+    for origin in printable(masker, &origins)? {
+        summaries.entry(origin).or_insert(Summary {
+            evidence: Evidence::Suspected,
+            rule: Rule::Part,
+            is_everywhere: true,
+            remedies: Vec::new(),
+        });
+    }
     let remedies: Vec<_> = summaries
         .values()
         .map(|summary| summary.remedies.clone())

@@ -85,6 +85,8 @@ pub struct Values {
     pub(super) recipes: FxHashMap<usize, Arc<Recipe>>,
     pub(super) root_variables: FxHashMap<usize, String>,
     spent: u64,
+    /// Something was left unknown for want of budget.
+    pub has_run_out: bool,
 }
 
 impl Shape {
@@ -262,7 +264,8 @@ impl Values {
     /// Takes `bytes` out of the budget, unless they are not left. Locals can double a value at
     /// every step, and loops the work.
     pub(super) fn spend(&mut self, bytes: u64) -> Result<(), Error> {
-        limits::check_size(self.spent.saturating_add(bytes), SECRET_BYTES)?;
+        limits::check_size(self.spent.saturating_add(bytes), SECRET_BYTES)
+            .inspect_err(|_| self.has_run_out = true)?;
         self.spent += bytes;
         Ok(())
     }

@@ -1,27 +1,28 @@
-//! Waits for what a run records, and reads it. Both output streams ask the same lookout.
+//! Reads what a run records. Both output streams share one of these.
 
+use std::io;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant, SystemTime};
-use std::{io, mem, thread};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Error, Result, anyhow};
 
+use super::background::BackgroundRead;
+use super::step::{Awaited, Reading, Reads, Source, Treatment};
 use super::suspects::Suspects;
 use crate::files::{self, Stamp};
-use crate::limits::STACK_BYTES;
 use crate::locking::lock;
-use crate::notice;
+use crate::policy::{Gap, Unread};
 use crate::process::private::Inlet;
 use crate::run::context::RunContext;
+use crate::run::gaps::Moment;
+use crate::run::parse::Event;
 use crate::sources::SavedFile;
-use crate::terraform::{HelperFailure, PlanFile, PromptAccess, State};
+use crate::terraform::{PlanFile, PromptAccess, State, ZIP_END_BYTES, is_whole_zip};
 
-/// How long refresh lines wait for the plan, before they go out masked with the state alone.
-const PATIENCE_WITH_STATE: Duration = Duration::from_secs(1);
-/// The same where that state must first be pulled.
-const PATIENCE_WITHOUT: Duration = Duration::from_secs(3);
+const NOT_SAVED: &str = "the plan was not saved where tfsafe can read it";
+const FAILURE_TO_SAVE: &str = "Failed to write plan file";
 
 /// Where the secrets will be that are not known when the program starts.
 pub enum SecretSource {
@@ -37,6 +38,7 @@ pub enum SecretSource {
     },
 }
 
+#[derive(Clone)]
 pub enum PlanSource {
     /// With the stamp of what was there before the run.
     File(PathBuf, Option<Stamp>),
@@ -53,276 +55,244 @@ impl SecretSource {
     }
 }
 
-/// What is to become of held text.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Release {
-    Show,
-    /// Its secrets could not be looked up, so each generated word in it is masked.
-    Suspect,
-    /// Only its diagnostics are shown.
-    Withhold,
-}
+impl PlanSource {
+    /// Unless the plan `is_due`, the engine may be in the middle of writing it.
+    fn is_written(&self, is_due: bool) -> bool {
+        match self {
+            Self::Pipe(inlet) => {
+                inlet.peek(|bytes| is_whole_zip(bytes) || is_due && !bytes.is_empty())
+            }
+            Self::File(file, before) => {
+                let is_whole =
+                    || files::read_end::<ZIP_END_BYTES>(file).is_ok_and(|end| is_whole_zip(&end));
+                files::stamp(file) != *before && file.is_file() && (is_due || is_whole())
+            }
+        }
+    }
 
-/// What the text that is being held has in it, besides diagnostics.
-#[derive(Clone, Copy, Default)]
-pub struct Content {
-    pub has_reads: bool,
-    pub has_body: bool,
+    fn read(&self, context: &RunContext) -> Result<SavedFile> {
+        let saved = match self {
+            Self::Pipe(inlet) => {
+                let plan = PlanFile::read(io::Cursor::new(inlet.take()))
+                    .and_then(|plan| plan.context("its format is not known"));
+                SavedFile::Plan(plan.context("can't read the plan")?)
+            }
+            Self::File(file, _) => context
+                .fetch_late(|reader| reader.saved(file))?
+                .context("the plan was not saved; is its folder full?")?,
+        };
+        context.learn(context.fetch(PromptAccess::None, |reader| reader.report(saved.record()?))?);
+        Ok(saved)
+    }
 }
 
 pub struct LateSecrets {
     pub context: Arc<RunContext>,
-    pub awaited: SecretSource,
+    pub source: SecretSource,
     pub suspects: Suspects,
-    started: SystemTime,
-    progress: Mutex<Progress>,
+    started: Instant,
+    started_at: SystemTime,
+    prior_state: BackgroundRead<()>,
+    prior_state_with_prompts: BackgroundRead<()>,
+    new_state: BackgroundRead<()>,
+    plan: BackgroundRead<SavedFile>,
+    /// A wrapper has had the plan saved there instead.
+    other_plan: OnceLock<PlanSource>,
+    seen: Seen,
+    /// Why output was withheld.
+    refusal: Mutex<Option<Error>>,
 }
 
+/// What either stream has seen of the engine.
 #[derive(Default)]
-struct Progress {
-    /// `None` until the plan has been looked for and was there.
-    plan: Option<Result<SavedFile>>,
-    pull: Option<thread::JoinHandle<Result<()>>>,
-    pull_failure: Option<Error>,
-    has_retried_pull: bool,
-    first_held: Option<Instant>,
-    has_waited_for_lock: bool,
-    /// When the last reading of the new state began, and how it went.
-    last_read: Option<(Instant, Release)>,
-    /// The engine printed its final state, so there is no better one to read.
-    has_final_state: bool,
-    has_warned: bool,
-    could_not_save: bool,
-    withheld: Option<Error>,
+struct Seen {
+    has_waited_for_lock: AtomicBool,
+    has_lock: AtomicBool,
+    has_changed_things: AtomicBool,
+    /// It printed its final state, so there is no better one to read.
+    has_final_state: AtomicBool,
+    /// It can't write to the pipe that only tfsafe asked for.
+    could_not_save: AtomicBool,
+    has_failed: AtomicBool,
 }
 
 impl LateSecrets {
-    pub fn new(context: &Arc<RunContext>, awaited: SecretSource) -> Arc<Self> {
-        let late_secrets = Self {
-            suspects: Suspects::find(
-                &context.sources,
-                matches!(awaited, SecretSource::Plan { .. }),
-            ),
+    pub fn new(context: &Arc<RunContext>, source: SecretSource) -> Arc<Self> {
+        let late = Arc::new(Self {
+            suspects: Suspects::find(context, matches!(source, SecretSource::Plan { .. })),
             context: Arc::clone(context),
+            source,
+            started: Instant::now(),
+            started_at: SystemTime::now(),
+            prior_state: BackgroundRead::default(),
+            prior_state_with_prompts: BackgroundRead::default(),
+            new_state: BackgroundRead::default(),
+            plan: BackgroundRead::default(),
+            other_plan: OnceLock::new(),
+            seen: Seen::default(),
+            refusal: Mutex::default(),
+        });
+        if late.awaited() == Awaited::PriorState {
+            late.ask(Source::PriorState, late.started);
+        }
+        late
+    }
+
+    pub(super) fn awaited(&self) -> Awaited {
+        match self.source {
+            SecretSource::Nothing => Awaited::Nothing,
+            SecretSource::PriorState => Awaited::PriorState,
+            SecretSource::NewState => Awaited::NewState,
+            SecretSource::Plan { is_needed, .. } => Awaited::Plan { is_needed },
+        }
+    }
+
+    /// For text that was `printed` then.
+    pub(super) fn reads(&self, printed: Instant) -> Reads {
+        let prior_state = match self.prior_state_with_prompts.reading(self.started) {
+            _ if self.context.has_state() => Reading::Done,
+            Reading::NotAsked => self.prior_state.reading(self.started),
+            Reading::Refused => Reading::Failed,
+            reading => reading,
+        };
+        let awaited = match self.source {
+            SecretSource::NewState if self.seen.has_final_state.load(SeqCst) => Reading::Done,
+            SecretSource::NewState => self.new_state.reading(printed),
+            SecretSource::Plan { .. } => self.plan.reading(self.started),
+            _ => prior_state,
+        };
+        Reads {
+            prior_state,
             awaited,
-            started: SystemTime::now(),
-            progress: Mutex::default(),
-        };
-        if matches!(late_secrets.awaited, SecretSource::PriorState) {
-            late_secrets.start_pull(&mut lock(&late_secrets.progress));
-        }
-        Arc::new(late_secrets)
-    }
-
-    fn start_pull(&self, seen: &mut Progress) {
-        if seen.pull.is_none() && seen.pull_failure.is_none() && !self.context.has_state() {
-            let context = Arc::clone(&self.context);
-            let pull = thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn(move || context.read_state(PromptAccess::None));
-            match pull {
-                Ok(pull) => seen.pull = Some(pull),
-                Err(error) => seen.pull_failure = Some(error.into()),
-            }
         }
     }
 
-    fn join_pull(&self, seen: &mut Progress) {
-        if let Some(pull) = seen.pull.take() {
-            seen.pull_failure = pull
-                .join()
-                .unwrap_or_else(|_| Err(anyhow!("can't read the state")))
-                .err();
+    pub(super) fn ask(&self, source: Source, printed: Instant) {
+        let (context, started_at) = (Arc::clone(&self.context), self.started_at);
+        match source {
+            Source::PriorState => self
+                .prior_state
+                .start(self.started, move || context.read_state(PromptAccess::None)),
+            Source::PriorStateWithPrompts => self
+                .prior_state_with_prompts
+                .start(self.started, move || context.read_state(context.access)),
+            Source::NewState => self.new_state.start(printed, move || {
+                let report = context.fetch_late(|reader| {
+                    reader.final_state(started_at, &|record| reader.report(record))
+                });
+                report.map(|report| context.learn(report))
+            }),
+            Source::Plan => self.look_for_plan(true),
         }
     }
 
-    pub fn note_lock_wait(&self) {
-        lock(&self.progress).has_waited_for_lock = true;
-    }
-
-    /// The engine has the lock. Whoever had it before may have written new secrets.
-    pub fn note_lock_won(&self) {
-        let (seen, invocation) = (&mut *lock(&self.progress), &self.context.sources.invocation);
-        let is_stale = match self.context.local_state() {
-            Some(_) => self.context.is_local_state_stale(),
-            // A JSON stream does not tell of the wait.
-            None => {
-                invocation.values("lock-timeout").next().is_some()
-                    && (mem::take(&mut seen.has_waited_for_lock) || invocation.has("json"))
-            }
-        };
-        if is_stale
-            && self.context.has_state()
-            && invocation.saved_file().is_none()
-            && let Err(error) = self.context.read_state(PromptAccess::None)
+    /// Starts to read the plan if it has been written.
+    pub fn look_for_plan(&self, is_due: bool) {
+        if let SecretSource::Plan { source, .. } = &self.source
+            && self.plan.reading(self.started) == Reading::NotAsked
+            && let source = self.other_plan.get().unwrap_or(source)
+            && source.is_written(is_due)
         {
-            notice::warn(format_args!(
-                "{error:#}; secrets that another run has just written may show below"
-            ));
+            let (source, context) = (source.clone(), Arc::clone(&self.context));
+            self.plan.start(self.started, move || source.read(&context));
         }
     }
 
-    /// Whether text that can hold no more than the prior state's secrets need wait no longer.
-    pub fn is_state_enough(&self) -> bool {
-        let seen = &mut *lock(&self.progress);
-        let waited = seen.first_held.get_or_insert_with(Instant::now).elapsed();
-        if matches!(self.awaited, SecretSource::PriorState) {
-            return self.context.has_state();
-        }
-        if waited > PATIENCE_WITHOUT {
-            self.start_pull(seen);
-        }
-        matches!(seen.plan, Some(Ok(_))) || self.context.has_state() && waited > PATIENCE_WITH_STATE
-    }
-
-    /// Reads the plan if it has been written, and says whether its secrets are known.
-    pub fn look_for_plan(&self) -> bool {
-        let seen = &mut *lock(&self.progress);
-        if seen.plan.is_none() {
-            seen.plan = self.read_plan().transpose();
-        }
-        matches!(seen.plan, Some(Ok(_)))
-    }
-
-    fn read_plan(&self) -> Result<Option<SavedFile>> {
-        let saved = match &self.awaited {
-            SecretSource::Plan {
-                source: PlanSource::Pipe(inlet),
-                ..
-            } if inlet.has_bytes() => {
-                let plan = PlanFile::read(io::Cursor::new(inlet.take()))
-                    .and_then(|plan| plan.context("its format is not known"));
-                Some(SavedFile::Plan(plan.context("can't read the plan")?))
-            }
-            SecretSource::Plan {
-                source: PlanSource::File(file, before),
-                ..
-            } if files::stamp(file) != *before => {
-                self.context.fetch_late(|reader| reader.saved(file))?
-            }
-            _ => None,
-        };
-        if let Some(saved) = &saved {
-            self.context.learn(
-                self.context
-                    .fetch(PromptAccess::None, |reader| reader.report(saved.record()?))?,
-            )?;
-        }
-        Ok(saved)
+    /// Whether the plan has come to where tfsafe asked for it.
+    pub fn has_own_plan(&self) -> bool {
+        self.other_plan.get().is_none() && self.plan.reading(self.started) != Reading::NotAsked
     }
 
     /// The plan that was read, for the step that applies it.
-    pub fn take_plan(&self) -> Result<SavedFile> {
-        self.look_for_plan();
-        lock(&self.progress)
-            .plan
+    pub fn take_plan(&self) -> Result<SavedFile, Arc<Error>> {
+        self.plan
             .take()
-            .context("the plan was not saved; is the temporary folder full?")?
+            .unwrap_or_else(|| Err(anyhow!(NOT_SAVED).into()))
     }
 
-    /// The engine can't write to the pipe that only tfsafe asked for.
-    pub fn note_failure_to_save(&self) -> bool {
-        let is_ours = matches!(
-            self.awaited,
-            SecretSource::Plan {
-                source: PlanSource::Pipe(_),
-                ..
-            }
-        );
-        lock(&self.progress).could_not_save |= is_ours;
-        is_ours
-    }
-
-    pub fn could_not_save(&self) -> bool {
-        lock(&self.progress).could_not_save
-    }
-
-    /// The engine has ended, or the hold can go on no longer.
-    pub fn conclude(&self, content: Content) -> Release {
-        if self.look_for_plan() {
-            return Release::Show;
-        }
-        let seen = &mut *lock(&self.progress);
-        if seen.could_not_save {
-            return Release::Show;
-        }
-        self.start_pull(seen);
-        self.join_pull(seen);
-        let is_at_stake = content.has_reads || content.has_body;
-        if is_at_stake
-            && seen
-                .pull_failure
-                .as_ref()
-                .is_some_and(Error::is::<HelperFailure>)
-            && !mem::replace(&mut seen.has_retried_pull, true)
-        {
-            seen.pull_failure = self.context.read_state(self.context.access).err();
-        }
-        if let Some(error) = seen
-            .pull_failure
-            .as_ref()
-            .filter(|_| is_at_stake && !seen.has_warned)
-        {
-            let what = if content.has_body {
-                "the output was withheld"
-            } else {
-                "the refresh lines were left out"
-            };
-            seen.withheld = self.context.refusal(error, what);
-            seen.has_warned = true;
-        }
-        let SecretSource::Plan { is_needed, .. } = self.awaited else {
-            return if seen.withheld.is_some() {
-                Release::Withhold
-            } else {
-                Release::Show
-            };
+    /// What becomes of held text whose `source` can't be had.
+    pub(super) fn give_up(&self, source: Source, has_body: bool) -> Treatment {
+        let (failure, moment) = match source {
+            // What is held may be an apply's error, which must never be lost.
+            Source::NewState => (self.new_state.failure(), Moment::Running),
+            Source::Plan => (
+                self.plan
+                    .failure()
+                    .or_else(|| Some(anyhow!(NOT_SAVED).into())),
+                match self.awaited() {
+                    Awaited::Plan { is_needed: true } => {
+                        Moment::CanRefuse("the plan was withheld, and nothing was applied")
+                    }
+                    _ => Moment::Running,
+                },
+            ),
+            Source::PriorState | Source::PriorStateWithPrompts => (
+                self.prior_state_with_prompts
+                    .failure()
+                    .or_else(|| self.prior_state.failure()),
+                Moment::CanRefuse(if has_body {
+                    "the output was withheld"
+                } else {
+                    "the refresh lines were left out"
+                }),
+            ),
         };
-        if content.has_body && seen.withheld.is_none() {
-            let cause = match &seen.plan {
-                Some(Err(error)) => format!("{error:#}"),
-                _ => "the plan was not saved; is its folder full?".to_owned(),
-            };
-            if is_needed && !self.context.sources.requests.allows_missing_state {
-                seen.withheld = Some(anyhow!(
-                    "{cause}\nthe plan was withheld, and nothing was applied"
-                ));
-            } else {
-                notice::warn(format_args!(
-                    "{cause}\nwhat data sources read is not known, so each word that looks generated is masked"
-                ));
+        let cause = failure.unwrap_or_else(|| anyhow!("the state did not come in time").into());
+        match self.context.meet(&Gap::new(Unread::Record, cause), moment) {
+            Ok(()) => Treatment::SuspectAll,
+            Err(refusal) => {
+                *lock(&self.refusal) = Some(refusal);
+                Treatment::Withhold
             }
-        }
-        match seen.withheld {
-            Some(_) => Release::Withhold,
-            None if content.has_body => Release::Suspect,
-            None => Release::Show,
         }
     }
 
-    /// Learns what was recorded by the time `printed`, unless the other stream just has.
-    pub fn read_new_state(&self, printed: Instant) -> Release {
-        let seen = &mut *lock(&self.progress);
-        match seen.last_read {
-            _ if seen.has_final_state => return Release::Show,
-            Some((read, release)) if read >= printed => return release,
+    pub fn note(&self, event: &Event) {
+        let seen = &self.seen;
+        match (event, &self.source) {
+            (_, SecretSource::Nothing) => {}
+            (Event::LockWait, _) => seen.has_waited_for_lock.store(true, SeqCst),
+            (Event::Read | Event::Change | Event::PlanStart, _)
+                if !seen.has_lock.swap(true, SeqCst) =>
+            {
+                self.read_state_if_stale()
+            }
+            (
+                Event::Diagnostic { summary, .. },
+                SecretSource::Plan {
+                    source: PlanSource::Pipe(_),
+                    ..
+                },
+            ) if summary == FAILURE_TO_SAVE => seen.could_not_save.store(true, SeqCst),
+            (Event::SavedTo(file), SecretSource::Plan { .. }) if !self.has_own_plan() => {
+                let file = self.context.sources.invocation.folder().join(file);
+                let _ = self.other_plan.set(PlanSource::File(file, None));
+            }
             _ => {}
         }
-        let began = Instant::now();
-        let report = self
-            .context
-            .fetch_late(|reader| reader.final_state(self.started, &|record| reader.report(record)));
-        // What is held may be an apply's error, which must never be lost. The engine's own words
-        // are not shown: they could hold the very secret that was not learnt.
-        let release = report.and_then(|report| self.context.learn(report)).map_or_else(
-            |error| {
-                notice::warn(format_args!("{error:#}; secrets that are new in this run are not known, so each word that looks generated is masked"));
-                Release::Suspect
-            },
-            |()| Release::Show,
-        );
-        seen.last_read = Some((began, release));
-        release
+        if matches!(event, Event::Change | Event::Applied) {
+            seen.has_changed_things.store(true, SeqCst);
+        }
+    }
+
+    /// The engine has won the lock. Whoever had it before may have written new secrets.
+    fn read_state_if_stale(&self) {
+        let (context, invocation) = (&self.context, &self.context.sources.invocation);
+        let is_stale = match context.local_state() {
+            Some(_) => context.is_local_state_stale(),
+            // A JSON stream does not tell of the wait.
+            None => {
+                invocation.values("lock-timeout").next().is_some()
+                    && (self.seen.has_waited_for_lock.load(SeqCst) || invocation.has("json"))
+            }
+        };
+        if is_stale
+            && context.has_state()
+            && invocation.saved_file().is_none()
+            && let Err(error) = context.read_state(PromptAccess::None)
+        {
+            context.learn(Gap::new(Unread::Record, error).into());
+        }
     }
 
     /// The engine has printed the state that it could not store.
@@ -330,17 +300,43 @@ impl LateSecrets {
         let report = self.context.fetch(PromptAccess::None, |reader| {
             reader.report(State::parse(text)?.record()?)
         });
-        lock(&self.progress).has_final_state =
-            report.and_then(|report| self.context.learn(report)).is_ok();
+        let is_learnt = report.map(|report| self.context.learn(report)).is_ok();
+        self.seen.has_final_state.store(is_learnt, SeqCst);
     }
 
-    /// Ends a pull that is no longer needed, and says why output was withheld, if any was.
+    pub fn note_exit(&self, code: u8) {
+        // 2 is a plan with changes.
+        self.seen.has_failed.store(!matches!(code, 0 | 2), SeqCst);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.seen.has_failed.load(SeqCst)
+    }
+
+    pub(super) fn has_changed_things(&self) -> bool {
+        self.seen.has_changed_things.load(SeqCst)
+    }
+
+    pub fn could_not_save(&self) -> bool {
+        self.seen.could_not_save.load(SeqCst)
+    }
+
+    /// Ends the reads that are no longer needed, and says why output was withheld, if any was.
     pub fn close(&self) -> Option<Error> {
-        let seen = &mut *lock(&self.progress);
+        self.look_for_plan(!self.has_failed());
+        self.plan.finish();
         let is_cancelled = &self.context.sources.is_cancelled;
-        is_cancelled.store(true, Ordering::SeqCst);
-        self.join_pull(seen);
-        is_cancelled.store(false, Ordering::SeqCst);
-        seen.withheld.take()
+        is_cancelled.store(true, SeqCst);
+        self.prior_state.finish();
+        is_cancelled.store(false, SeqCst);
+        // Behind a wrapper, the plan may have gone out as text that was not recognised.
+        if self.awaited() == (Awaited::Plan { is_needed: false })
+            && self.plan.reading(self.started) != Reading::Done
+            && !self.has_failed()
+            && !self.suspects.after_data_sources(&self.context).is_empty()
+        {
+            self.give_up(Source::Plan, true);
+        }
+        lock(&self.refusal).take()
     }
 }

@@ -1,6 +1,18 @@
 //! Keeps text back until the secrets that it may show are known.
+//!
+//! `classifier` says what a piece of text could show, `step` decides what becomes of it, and `queue`
+//! carries that out. `late_secrets` makes the reads that they wait for.
 
+mod background;
+mod classifier;
+mod ids;
 mod late_secrets;
+mod mentions;
+mod queue;
+mod step;
 mod suspects;
+#[cfg(test)]
+mod tests;
 
-pub use late_secrets::{Content, LateSecrets, PlanSource, Release, SecretSource};
+pub use late_secrets::{LateSecrets, PlanSource, SecretSource};
+pub use queue::Queue;

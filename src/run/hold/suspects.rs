@@ -1,125 +1,200 @@
-//! Which text is about a resource that receives a secret which tfsafe does not hold.
+//! Which text is about a block that a secret can get to which tfsafe does not hold.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
+use super::mentions::Mentions;
 use crate::locking::lock;
-use crate::policy::providers::STORE_LOG_CLUES;
-use crate::redact::view::map::plain_text;
+use crate::policy::Unread;
+use crate::policy::providers::{REMOTE_STATE, STORE_LOG_CLUES};
+use crate::run::context::RunContext;
 use crate::run::parse::Event;
-use crate::sources::{Sources, Supplier};
+use crate::sources::Supplier;
 use crate::terraform::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
 
 pub struct Suspects {
-    /// How a diagnostic, a provisioner's line or a log entry names each of them.
-    mentions: Vec<String>,
+    /// The blocks that receive such a secret, and will until the run ends.
+    receivers: Mentions,
     /// Those whose block in a plan is suspected too, as `TYPE.NAME`.
     in_plans: FxHashSet<String>,
     /// The run can print an ephemeral value.
     has_ephemeral: bool,
+    /// The engine reads data sources, and no plan will tell what it has read.
+    reads_data: bool,
+    other_states: Vec<StateReader>,
+    after_data_sources: OnceLock<Mentions>,
+}
+
+/// A `terraform_remote_state` whose outputs may have changed since they were recorded.
+struct StateReader {
+    /// `data.TYPE.NAME`
+    name: String,
+    /// The engine has said that it reads it.
+    is_read_by_engine: AtomicBool,
+    reached: OnceLock<Mentions>,
 }
 
 impl Suspects {
     /// `saves_plan`: what data sources read will be learnt before it is printed.
-    pub fn find(sources: &Sources, saves_plan: bool) -> Self {
-        let (invocation, receivers, held) =
-            (&sources.invocation, &sources.receivers, lock(&sources.held));
-        let is_test = invocation.is(&["test"]);
+    pub fn find(context: &RunContext, saves_plan: bool) -> Self {
+        let sources = &context.sources;
+        let (invocation, held) = (&sources.invocation, lock(&sources.held));
+        let (is_test, lacks_plan) = (
+            invocation.is(&["test"]),
+            context.gaps.has(|unread| unread == Unread::RemotePlan),
+        );
         let reads_data = !saves_plan
             && !sources.requests.is_own_command
-            && (is_test || invocation.is(&["plan", "import"]) || invocation.applies());
-        let has_fresh_data = invocation.saved_file().is_some();
-        let mut suspects = Self {
-            mentions: Vec::new(),
-            in_plans: FxHashSet::default(),
-            has_ephemeral: false,
+            && (is_test
+                || lacks_plan
+                || invocation.is(&["plan", "import"])
+                || invocation.applies());
+        let has_fresh_data = invocation.saved_file().is_some() && !lacks_plan;
+        // Whether a receiver is suspected at all, and whether in a plan too.
+        let suspicion = |supplier: &Supplier| match supplier {
+            Supplier::Ephemeral(_) => Some(true),
+            Supplier::Read(source) if reads_data && source.starts_with("data.") => {
+                (!held.contains(source) || !has_fresh_data).then_some(!held.contains(source))
+            }
+            Supplier::Made(source)
+                if reads_data && !held.contains(source) && (is_test || invocation.applies()) =>
+            {
+                Some(is_test)
+            }
+            _ => None,
         };
-        for (address, receiver) in receivers.iter() {
-            let address = Address::parse(address);
-            let name = address.in_module();
-            // Whether it is suspected at all, and whether in a plan too.
-            let suspicion = |supplier: &Supplier| match supplier {
-                Supplier::Ephemeral(_) => Some(true),
-                Supplier::Read(source) if reads_data && source.starts_with("data.") => {
-                    (!held.contains(source) || !has_fresh_data).then_some(!held.contains(source))
-                }
-                Supplier::OtherState(source, _)
-                    if reads_data
-                        && !held.contains(source)
-                        && !sources.other_states.has_read(receivers, source) =>
-                {
-                    Some(true)
-                }
-                Supplier::Made(source)
-                    if reads_data
-                        && !held.contains(source)
-                        && (is_test || invocation.applies()) =>
-                {
-                    Some(is_test)
-                }
-                _ => None,
-            };
-            let is_ephemeral = name.starts_with("ephemeral.");
-            suspects.has_ephemeral |= is_ephemeral;
+        let (mut receivers, mut in_plans, mut readers) =
+            (Vec::new(), FxHashSet::default(), BTreeSet::new());
+        let mut has_ephemeral = false;
+        for (unkeyed, receiver) in sources.receivers.iter() {
+            let address = Address::parse(unkeyed);
+            has_ephemeral |= address.is_ephemeral();
             let suspicions = receiver.suppliers.iter().filter_map(suspicion);
-            if let Some(is_in_plans) = suspicions.max().or(is_ephemeral.then_some(false)) {
-                suspects.add(name, is_in_plans);
+            if let Some(is_in_plans) = suspicions.max().or(address.is_ephemeral().then_some(false))
+            {
+                receivers.push(unkeyed);
+                in_plans.extend(is_in_plans.then(|| address.in_module().to_owned()));
+            }
+            if !saves_plan
+                && address
+                    .in_module()
+                    .starts_with(&format!("data.{REMOTE_STATE}."))
+            {
+                readers.insert(address.in_module().to_owned());
             }
         }
-        suspects
-    }
-
-    fn add(&mut self, name: &str, is_in_plans: bool) {
-        match name.rsplit('.').collect::<Vec<_>>()[..] {
-            [provider, "provider"] => self.mentions.extend([
-                format!("provider \"{provider}\""),
-                format!("/{provider}\"]"),
-                format!("with {provider}_"),
-                format!(".{provider}_"),
-                format!("provider-{provider}"),
-            ]),
-            [_, "output"] => {}
-            [label, kind, ..] => self.mentions.extend([
-                format!("{kind}.{label}"),
-                format!("\"{kind}\" \"{label}\""),
-                format!("_type={kind}"),
-            ]),
-            _ => {}
-        }
-        self.in_plans.extend(is_in_plans.then(|| name.to_owned()));
-    }
-
-    pub fn has_block(&self, address: &str) -> bool {
-        !self.in_plans.is_empty() && self.in_plans.contains(Address::parse(address).in_module())
-    }
-
-    pub fn is_about_one(&self, event: &Event, bytes: &[u8]) -> bool {
-        let is_mentioned = || {
-            let text = plain_text(bytes);
-            let is_whole = |mention: &String, at: usize| {
-                mention.ends_with(['_', '"', ']'])
-                    || text
-                        .get(at + mention.len())
-                        .is_none_or(|&next| !next.is_ascii_alphanumeric() && next != b'_')
-            };
-            self.mentions
-                .iter()
-                .any(|mention| text.find_iter(mention).any(|at| is_whole(mention, at)))
+        let reader = |name| StateReader {
+            name,
+            is_read_by_engine: AtomicBool::new(false),
+            reached: OnceLock::new(),
         };
+        Self {
+            receivers: Mentions::of(receivers),
+            in_plans,
+            has_ephemeral,
+            reads_data,
+            other_states: readers.into_iter().map(reader).collect(),
+            after_data_sources: OnceLock::new(),
+        }
+    }
+
+    /// Whether any block receives such a secret, so that text which names none may show one.
+    pub fn has_receivers(&self) -> bool {
+        !self.receivers.is_empty()
+    }
+
+    /// The blocks that a data source can get to. Until the plan is read, any may have read a secret.
+    pub fn after_data_sources(&self, context: &RunContext) -> &Mentions {
+        self.after_data_sources.get_or_init(|| {
+            let is_data = |address: &Address| address.in_module().starts_with("data.");
+            Mentions::of(context.sources.receivers.flows.reached_from(is_data))
+        })
+    }
+
+    pub fn is_about_a_receiver(&self, event: &Event, bytes: &[u8]) -> bool {
         match event {
+            Event::Heading(address) => {
+                !self.in_plans.is_empty()
+                    && self.in_plans.contains(Address::parse(address).in_module())
+            }
             Event::Diagnostic { summary, .. } if summary.starts_with(FAILED_ASSERTION) => true,
             // Any provider may log what it is handed, without a word of whose it is.
             Event::Log => {
                 STORE_LOG_CLUES.iter().any(|clue| bytes.contains_str(clue))
                     || self.has_ephemeral && bytes.contains_str("provider.")
-                    || !self.mentions.is_empty() && is_mentioned()
+                    || self.receivers.are_in(bytes)
             }
-            Event::Diagnostic { .. } | Event::Provisioner => {
-                !self.mentions.is_empty() && is_mentioned()
-            }
+            Event::Diagnostic { .. } | Event::Provisioner => self.receivers.are_in(bytes),
             _ => false,
         }
+    }
+
+    pub fn has_other_states(&self) -> bool {
+        !self.other_states.is_empty()
+    }
+
+    pub fn note_read(&self, line: &[u8]) {
+        for reader in self
+            .other_states
+            .iter()
+            .filter(|reader| line.contains_str(&reader.name))
+        {
+            reader
+                .is_read_by_engine
+                .fetch_or(Mentions::of([&*reader.name]).are_in(line), Ordering::SeqCst);
+        }
+    }
+
+    /// Reads the other states whose outputs `text` may show, and says whether any is still not known.
+    /// Those of the text that is `coming` are read at the same time.
+    pub fn lacks_other_state(
+        &self,
+        context: &RunContext,
+        text: &[u8],
+        coming: impl FnOnce() -> Vec<u8>,
+    ) -> bool {
+        let sources = &context.sources;
+        // `-concise` drops the lines that tell of reads.
+        let is_in_use = |reader: &StateReader| {
+            reader.is_read_by_engine.load(Ordering::SeqCst)
+                || self.reads_data && sources.invocation.has("concise")
+        };
+        let is_lacking = |reader: &StateReader, text: &[u8]| {
+            let reached = || {
+                Mentions::of(
+                    sources
+                        .receivers
+                        .flows
+                        .reached_from(|address| address.in_module() == reader.name),
+                )
+            };
+            (is_in_use(reader) || self.reads_data && !lock(&sources.held).contains(&reader.name))
+                && reader.reached.get_or_init(reached).are_in(text)
+                && !sources.other_states.has_read(&reader.name)
+        };
+        let lacks_any = || {
+            self.other_states
+                .iter()
+                .any(|reader| is_lacking(reader, text))
+        };
+        let to_read = |text: &[u8]| -> Vec<usize> {
+            let readers = self
+                .other_states
+                .iter()
+                .filter(|reader| is_in_use(reader) && is_lacking(reader, text));
+            readers
+                .flat_map(|reader| sources.other_states.untried(&reader.name))
+                .collect()
+        };
+        if !to_read(text).is_empty() {
+            context.masker.confirm(to_read(&[text, &coming()].concat()));
+        }
+        self.reads_data && lacks_any()
     }
 }

@@ -29,9 +29,24 @@ const CHANGES: [&str; 4] = [
     ": Destroying...",
     ": Importing...",
 ];
+const OTHER_PROGRESS: [&str; 6] = [
+    ": Still ",
+    " complete after ",
+    ": Import ",
+    ": Closing...",
+    ": Renewing...",
+    ": Provisioning with '",
+];
+/// How the lines start in which the engine says only what it is doing.
+#[rustfmt::skip]
+const NOTICES: [&str; 6] = [
+    "Releasing state lock.", "Interrupt received.", "Please wait for ", "Gracefully shutting down...",
+    "Two interrupts received.", "Stopping operation...",
+];
 const ERROR: &str = "Error: ";
 const WARNING: &str = "Warning: ";
 const OUTPUTS: &str = "Outputs:";
+const SAVED_TO: &str = "Saved the plan to:";
 const RULE: &str = "─";
 pub const BOX_TOP: &str = "╷";
 pub const BOX_BOTTOM: &str = "╵";
@@ -41,7 +56,9 @@ pub const HEAD: usize = 4096;
 #[derive(Clone, PartialEq)]
 pub enum Event {
     Text,
-    /// An empty line, or an output that the engine hides.
+    /// A line that is not indented, and none of those below. Behind a wrapper it may be any of them.
+    Unrecognised,
+    /// An empty line, a notice, or an output that the engine hides.
     Valueless,
     /// An unfinished line before a pause, which reads like a question.
     Prompt,
@@ -49,6 +66,9 @@ pub enum Event {
     /// A resource is being refreshed or read.
     Read,
     Change,
+    /// Any other line about how a resource is getting on.
+    Progress,
+    /// What a provisioner or an action prints.
     Provisioner,
     PlanStart,
     /// `# ADDRESS will be created`
@@ -65,7 +85,8 @@ pub enum Event {
     Outputs,
     /// The line above a plan's footer, with its width.
     Rule(usize),
-    SavedTo,
+    /// With the name of the plan's file.
+    SavedTo(String),
     /// `terraform apply "FILE"`, with the program's name.
     HowToApply(String),
     /// The summary of an apply.
@@ -146,13 +167,23 @@ impl Event {
             _ if line.ends_with(b" = <sensitive>") => Self::Valueless,
             _ if PLAN_STARTS.iter().any(|start| starts(start)) => Self::PlanStart,
             _ if starts(RULE) => Self::Rule(line.find_iter(RULE).count()),
-            _ if starts("Saved the plan to:") => Self::SavedTo,
-            _ if starts("Apply complete! ") => Self::Applied,
+            _ if starts(SAVED_TO) => Self::SavedTo(
+                line[SAVED_TO.len()..]
+                    .trim_ascii()
+                    .to_str_lossy()
+                    .into_owned(),
+            ),
+            _ if starts("Apply complete! ") || starts("Destroy complete! ") => Self::Applied,
             _ if starts("Acquiring state lock") => Self::LockWait,
+            _ if NOTICES.iter().any(|start| starts(start)) => Self::Valueless,
             _ if holds("-exec): ") => Self::Provisioner,
+            _ if starts("Action started: ") || starts("Action complete: ") => Self::Progress,
+            _ if starts("Action ") => Self::Provisioner,
             _ if has(&CHANGES) => Self::Change,
             _ if has(&READS) => Self::Read,
-            _ => Self::Text,
+            _ if has(&OTHER_PROGRESS) => Self::Progress,
+            _ if starts("-/+ ") || starts("+/- ") => Self::Text,
+            _ => Self::Unrecognised,
         }
     }
 
@@ -191,7 +222,8 @@ impl Event {
                 Self::Read
             }
             "apply_start" => Self::Change,
-            "provision_progress" | "apply_errored" => Self::Provisioner,
+            "apply_progress" | "apply_complete" => Self::Progress,
+            "provision_progress" | "apply_errored" | "action_progress" => Self::Provisioner,
             _ => Self::Document,
         }
     }

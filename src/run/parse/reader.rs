@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::event::{BOX_BOTTOM, BOX_TOP, Event, HEAD};
 use crate::limits::HELD_JSON_BYTES;
-use crate::notice;
+
 use crate::redact::view::map::{invisible_length, plain_text};
 use crate::syntax::json_end::{JsonEnd, Progress};
 
@@ -59,7 +59,7 @@ impl EventReader {
             let is_whole_line =
                 self.line.is_empty() && self.rest_of_line.is_none() && piece.ends_with(b"\n");
             let event = (is_whole_line && self.open.is_none() && !starts_group(piece))
-                .then(|| Event::of_line(piece));
+                .then(|| self.event_of(piece));
             if event != Some(Event::Text) {
                 if plain_from < at {
                     take(Event::Text, &bytes[plain_from..at]);
@@ -74,6 +74,18 @@ impl EventReader {
         }
         if plain_from < at {
             take(Event::Text, &bytes[plain_from..]);
+        }
+    }
+
+    /// Where nothing is awaited, and inside a group, one line of text is like another.
+    fn event_of(&self, line: &[u8]) -> Event {
+        match Event::of_line(line) {
+            Event::Unrecognised
+                if !self.awaits_landmarks || self.open.is_some() || line.contains_str(BOX_TOP) =>
+            {
+                Event::Text
+            }
+            event => event,
         }
     }
 
@@ -111,8 +123,8 @@ impl EventReader {
             self.rest_of_line = (!line.ends_with(b"\n")).then_some(Event::Text);
             return take(Event::Text, &line[start..]);
         }
-        let event = match Event::of_line(&line) {
-            Event::Text | Event::Valueless
+        let event = match self.event_of(&line) {
+            Event::Text | Event::Unrecognised | Event::Valueless
                 if is_paused
                     && plain_text(&line)
                         .trim_ascii_end()
@@ -124,11 +136,16 @@ impl EventReader {
             event => event,
         };
         if !line.ends_with(b"\n") {
-            self.rest_of_line = Some(if matches!(event, Event::Provisioner | Event::Read) {
-                event.clone()
-            } else {
-                Event::Text
-            });
+            self.rest_of_line = Some(
+                if matches!(
+                    event,
+                    Event::Provisioner | Event::Read | Event::Unrecognised
+                ) {
+                    event.clone()
+                } else {
+                    Event::Text
+                },
+            );
         }
         self.take_event(event, &line, take);
     }
@@ -216,9 +233,6 @@ impl EventReader {
             let text = mem::take(&mut self.group);
             take(Event::of_json(&text), &text);
         } else if self.group.len() > HELD_JSON_BYTES {
-            notice::warn(
-                "a JSON document is too large to be held, so the marks in it are not read",
-            );
             self.close(take);
         }
         true

@@ -10,7 +10,9 @@ use bstr::ByteSlice;
 use super::approval::{self, destroys};
 use super::private_plan::{folder_with_file, plan_path};
 use crate::locking::lock;
+use crate::policy::{Gap, Unread};
 use crate::run::context::RunContext;
+use crate::run::gaps::Moment;
 use crate::run::hold::SecretSource;
 use crate::run::launch::{Launch, open_session};
 use crate::run::rewording::{PlanningOutput, Rewording};
@@ -68,7 +70,7 @@ pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
     } else {
         context.require_state()?
     }
-    let folder = folder_with_file()?;
+    let (folder, _file) = folder_with_file(engine)?;
     let (file, said) = (plan_path(&folder), Arc::<Mutex<PlanningOutput>>::default());
     let mut session = open_session(true, Some(folder.path()))?;
 
@@ -96,15 +98,16 @@ pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
     }
 
     // The plan itself says whether there is something to approve: a wrapper may change exit codes.
-    let summary = match planning
-        .late_secrets
-        .take_plan()
-        .and_then(|saved| PlanSummary::of(&saved, invocation))
-    {
+    let saved = planning.late_secrets.take_plan();
+    let summary = match saved.and_then(|saved| Ok(PlanSummary::of(&saved, invocation)?)) {
         Ok(summary) => summary,
-        Err(error) => context
-            .refusal(&error, "nothing was applied")
-            .map_or(Ok(PlanSummary::default()), Err)?,
+        Err(error) => {
+            context.meet(
+                &Gap::new(Unread::Record, error),
+                Moment::CanRefuse("nothing was applied"),
+            )?;
+            PlanSummary::default()
+        }
     };
     ensure!(!summary.has_failed, "the plan failed; nothing was applied");
     if !summary.is_idle && !invocation.has("auto-approve") {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::limits::STATE_BYTES;
-use crate::process::private::{Inlet, private_folder};
+use crate::process::private::{Inlet, file_in_memory, private_file, private_folder};
 use crate::run::context::RunContext;
 use crate::run::hold::{PlanSource, SecretSource};
 use crate::run::launch::{Launch, open_session};
@@ -33,11 +33,12 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         .can_read_plans_directly()
         .then(|| pipe(engine, context))
         .flatten();
-    let (folder, awaited) = match piped {
+    let (folder, _file, awaited) = match piped {
         Some((folder, inlet)) => {
             context.require_state_unless_remote()?;
             (
                 folder,
+                None,
                 SecretSource::Plan {
                     source: PlanSource::Pipe(inlet),
                     is_needed,
@@ -46,13 +47,13 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         }
         None if is_needed => {
             context.require_state()?;
-            let folder = folder_with_file()?;
+            let (folder, file) = folder_with_file(engine)?;
             let awaited = SecretSource::plan_in(plan_path(&folder), true);
-            (folder, awaited)
+            (folder, Some(file), awaited)
         }
         None => return Ok(None),
     };
-    let command = engine.command(&invocation.with_flag(Flag::argument("out", plan_path(&folder))));
+    let command = invocation.with_flag(engine, Flag::argument("out", plan_path(&folder)));
     let launch = Launch {
         rewording: Rewording::as_unsaved(),
         ..Launch::new(context, awaited)
@@ -71,15 +72,12 @@ pub fn plan_path(folder: &TempDir) -> PathBuf {
     folder.path().join("plan")
 }
 
-/// A private folder with an empty plan file that only this user can read.
-pub fn folder_with_file() -> Result<TempDir> {
-    let create = |folder: TempDir| {
-        std::os::unix::fs::OpenOptionsExt::mode(
-            File::options().write(true).create_new(true),
-            0o600,
-        )
-        .open(plan_path(&folder))?;
-        Ok(folder)
+/// A private folder with an empty plan file, which lasts as long as the `File` does.
+pub fn folder_with_file(engine: &Engine) -> Result<(TempDir, File)> {
+    // A wrapper may start the engine in a container, which can't reach our memory.
+    let create = |folder: TempDir| match engine.may_be_wrapper() {
+        true => private_file(&plan_path(&folder)).map(|file| (folder, file)),
+        false => file_in_memory(&plan_path(&folder)).map(|file| (folder, file)),
     };
     private_folder()
         .and_then(create)

@@ -24,6 +24,15 @@ use crate::terraform::record::{Object, Record, RecordedVariable, Role, Side, maj
 use crate::terraform::state::State;
 use crate::value::scalar_text;
 
+/// The length of the record that ends a zip without a comment.
+pub const ZIP_END_BYTES: usize = 22;
+
+/// Whether the engine has finished writing a plan whose last bytes are `end`.
+pub fn is_whole_zip(end: &[u8]) -> bool {
+    end.last_chunk::<ZIP_END_BYTES>()
+        .is_some_and(|record| record.starts_with(b"PK\x05\x06"))
+}
+
 pub struct PlanFile {
     plan: Plan,
     /// After the refresh, with the data sources.
@@ -161,6 +170,7 @@ impl PlanFile {
             version: self.engine_version(),
             objects,
             variables: self.variables()?,
+            ..Record::default()
         })
     }
 }

@@ -112,10 +112,7 @@ fn a_plan_reads_the_same_directly_as_through_show_on_every_engine() {
                 run("show -json saved"),
             );
             let shown = ShownJson::parse(&text).unwrap();
-            let (ours, theirs) = (
-                digest(&direct.record().unwrap()),
-                digest(&shown.record().unwrap()),
-            );
+            let (ours, theirs) = (digest(&direct.record().unwrap()), digest(&shown.record()));
             assert_eq!(
                 ours["null_resource.replaced before"][0],
                 ("triggers.word".into(), "aconite".into())

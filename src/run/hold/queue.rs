@@ -1,0 +1,153 @@
+//! The text that one stream holds, and its way out through the masker.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use super::classifier::{Class, Classifier};
+use super::ids::new_ids;
+use super::late_secrets::LateSecrets;
+use super::step::{Action, Awaited, Content, Input, Phase, Treatment, step};
+use crate::redact::output::write::Sink;
+use crate::redact::stream::Stream;
+use crate::run::parse::Event;
+
+const MOST_HELD: usize = 32 * 1024 * 1024;
+const POLL: Duration = Duration::from_millis(2);
+
+pub struct Queue {
+    late: Arc<LateSecrets>,
+    pub stream: Stream,
+    classifier: Classifier,
+    phase: Phase,
+    pieces: Vec<(Class, Vec<u8>)>,
+    held_bytes: usize,
+    last_held: Instant,
+}
+
+impl Queue {
+    pub fn new(late: &Arc<LateSecrets>, is_json: bool) -> Self {
+        Self {
+            late: Arc::clone(late),
+            stream: Stream::following(&late.context.masker, is_json),
+            classifier: Classifier::default(),
+            phase: Phase::awaiting(late.awaited()),
+            pieces: Vec::new(),
+            held_bytes: 0,
+            last_held: Instant::now(),
+        }
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.phase.held.is_some()
+    }
+
+    /// `batch` is all that came in the same read.
+    pub fn add(&mut self, event: &Event, bytes: &[u8], batch: &[u8], sink: &mut impl Sink) {
+        let class = self
+            .classifier
+            .classify(&self.late, self.phase.awaited, event, bytes, batch);
+        if self.phase.awaited == Awaited::Nothing {
+            return self.show(class, bytes, Treatment::Plain, sink);
+        }
+        // The plan is written before it is rendered, and before the errors of one that failed.
+        if matches!(
+            event,
+            Event::PlanStart | Event::Heading(_) | Event::Diagnostic { .. }
+        ) {
+            self.late.look_for_plan(true);
+        }
+        match self.pieces.last_mut() {
+            Some((last, held)) if *last == class && *event != Event::Prompt => {
+                held.extend_from_slice(bytes)
+            }
+            _ => self.pieces.push((class, bytes.to_vec())),
+        }
+        (self.held_bytes, self.last_held) = (self.held_bytes + bytes.len(), Instant::now());
+        self.run(Input::Text(class.content, class.has_new_value), sink);
+        if *event == Event::Prompt {
+            self.run(Input::Prompt, sink);
+            // If what came before it must still wait, the question goes ahead.
+            if let Some((class, prompt)) = self.pieces.pop() {
+                self.show(class, &prompt, Treatment::SuspectAll, sink);
+            }
+        } else if self.held_bytes > MOST_HELD {
+            self.run(Input::Full, sink);
+        }
+    }
+
+    /// The engine is silent, and has been for a while if `is_idle`.
+    pub fn tick(&mut self, is_idle: bool, sink: &mut impl Sink) {
+        if self.is_holding() {
+            self.late.look_for_plan(false);
+            self.run(if is_idle { Input::Idle } else { Input::Tick }, sink);
+            if !self.is_holding() {
+                self.stream.pause(sink);
+            }
+        }
+    }
+
+    pub fn finish(&mut self, sink: &mut impl Sink) {
+        self.late.look_for_plan(self.is_holding());
+        self.run(
+            Input::Ended {
+                has_failed: self.late.has_failed(),
+            },
+            sink,
+        );
+        self.stream.finish(sink);
+    }
+
+    fn run(&mut self, input: Input, sink: &mut impl Sink) {
+        let treatment = loop {
+            if self.late.could_not_save() {
+                // The plan will be made again, and say it all again.
+                (self.phase.held, self.pieces) = (None, Vec::new());
+            }
+            let held = self.phase.held;
+            let (phase, action) = step(
+                self.phase,
+                input,
+                self.late.reads(self.last_held),
+                Instant::now(),
+            );
+            self.phase = phase;
+            match action {
+                Action::Keep => return,
+                Action::Ask(source) => self.late.ask(source, self.last_held),
+                Action::Wait => thread::sleep(POLL),
+                Action::Release(treatment) => break treatment,
+                Action::GiveUp(source) => {
+                    break self.late.give_up(
+                        source,
+                        held.is_some_and(|held| held.content == Content::Body),
+                    );
+                }
+            }
+        };
+        self.held_bytes = 0;
+        for (class, bytes) in mem::take(&mut self.pieces) {
+            self.show(class, &bytes, treatment, sink);
+        }
+    }
+
+    fn show(&mut self, class: Class, bytes: &[u8], treatment: Treatment, sink: &mut impl Sink) {
+        let context = &self.late.context;
+        let is_suspected = match treatment {
+            Treatment::Withhold if !class.is_diagnostic => return,
+            Treatment::Withhold | Treatment::SuspectAll => true,
+            Treatment::SuspectReached => class.is_reached,
+            Treatment::Plain => false,
+        };
+        if is_suspected || class.is_suspected || context.gaps.suspects_all() {
+            let ids = if class.has_ids {
+                new_ids(context, bytes)
+            } else {
+                Vec::new()
+            };
+            self.stream.add_suspected(bytes, ids, sink);
+        } else {
+            self.stream.add(bytes, sink);
+        }
+    }
+}

@@ -77,7 +77,9 @@ impl StateLocation {
         let mut folder =
             BackendFolder::create(&backend).context("can't make a temporary folder")?;
         // `init` copies the settings there.
-        folder.0.add_file(".terraform/terraform.tfstate", "")?;
+        folder
+            .0
+            .add_file(".terraform/terraform.tfstate", r#"{"version": 3}"#)?;
         fs::create_dir(folder.0.path().join("none"))?;
         let opened = Opened {
             helper,

@@ -242,4 +242,18 @@ fn an_old_states_schema_is_asked_for_once_for_each_provider_version() {
     let ask = "providers schema -json";
     assert_eq!(sandbox.calls(), [ask, "plan", "plan", ask, "plan"]);
     assert_eq!(sandbox.run(&format!("grep -r {OTHER} \"$HOME\"")).code, 1);
+
+    // A cache that can't be read or written only costs time.
+    sandbox.run("ln -sf /dev/null ../bin/terraform.calls").ok();
+    for spoil in [
+        "for file in $(find ~ -name '*.json'); do rm $file; mkfifo $file; done;",
+        "rm -r ~/.cache ~/Library 2>&-; ulimit -f 0;",
+        "HOME=/dev/null",
+    ] {
+        assert_eq!(
+            sandbox.run(&format!("{spoil} tfsafe plan")).ok().trim(),
+            MASK,
+            "{spoil}"
+        );
+    }
 }

@@ -70,6 +70,18 @@ fn the_time_limit_is_named_when_it_runs_out() {
 }
 
 #[test]
+fn time_spent_stopped_does_not_count_against_the_limit() {
+    let sandbox = remote(
+        "kill -STOP $PPID; sleep 3; kill -CONT $PPID; sleep 0.1",
+        &format!("echo {OTHER}"),
+    );
+    assert_eq!(
+        sandbox.run("tfsafe --helper-timeout 2 apply").ok().trim(),
+        MASK
+    );
+}
+
+#[test]
 fn before_init_the_advice_is_to_run_it() {
     let ran = remote(
         "echo 'Error: Backend initialization required' >&2; exit 1",

@@ -48,14 +48,14 @@ fn the_plan_file_is_removed_when_tfsafe_is_killed() {
 #[test]
 fn each_flag_goes_to_the_step_that_takes_it() {
     let sandbox = sandbox("");
-    let out = sandbox.run("TF_CLI_ARGS_destroy=-auto-approve tfsafe --plan-first destroy -target a.b -parallelism=3 -backup=-").ok();
+    let out = sandbox.run("TF_CLI_ARGS_destroy=-auto-approve tfsafe --plan-first destroy -target a.b -parallelism=3 -backup=- -json-into log -suppress-forget-errors").ok();
     assert!(out.ends_with(&format!("\"{MASK}\"\napplied\n")), "{out}");
     assert_eq!(
         calls(&sandbox),
         [
             "plan -target=a.b -parallelism=3 -out=FILE -destroy",
             "show -json FILE",
-            "apply -parallelism=3 -backup=- FILE",
+            "apply -parallelism=3 -backup=- -json-into=log -suppress-forget-errors FILE",
         ]
     );
 }

@@ -1,5 +1,6 @@
 //! Against real engines. Run them with `eval "$(tests/lab/install)"; cargo test -- --ignored`.
 
+mod backends;
 mod cases;
 mod names;
 mod plan_first;

@@ -1,6 +1,6 @@
 //! Terraform's `http` backend, on loopback.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -10,6 +10,7 @@ pub struct HttpBackend {
     server: Arc<Server>,
     pub refuses_writes: Arc<AtomicBool>,
     pub state: Arc<Mutex<String>>,
+    pub requests: Arc<AtomicUsize>,
 }
 
 impl HttpBackend {
@@ -18,11 +19,13 @@ impl HttpBackend {
             server: Arc::new(Server::http("127.0.0.1:0").unwrap()),
             refuses_writes: Arc::default(),
             state: Arc::default(),
+            requests: Arc::default(),
         };
         let (server, state) = (backend.server.clone(), backend.state.clone());
-        let refuses_writes = backend.refuses_writes.clone();
+        let (refuses_writes, requests) = (backend.refuses_writes.clone(), backend.requests.clone());
         thread::spawn(move || {
             for mut request in server.incoming_requests() {
+                requests.fetch_add(1, Ordering::SeqCst);
                 let mut body = String::new();
                 request.as_reader().read_to_string(&mut body).unwrap();
                 let mut state = state.lock().unwrap();
@@ -41,12 +44,14 @@ impl HttpBackend {
         backend
     }
 
+    pub fn address(&self) -> String {
+        format!("http://{}", self.server.server_addr())
+    }
+
     /// The `terraform` block that selects it.
     pub fn configuration(&self) -> String {
-        let address = self.server.server_addr();
-        format!(
-            "terraform {{\n  backend \"http\" {{\n    address = \"http://{address}\"\n  }}\n}}\n"
-        )
+        let address = self.address();
+        format!("terraform {{\n  backend \"http\" {{\n    address = \"{address}\"\n  }}\n}}\n")
     }
 }
 

@@ -1,0 +1,75 @@
+//! Masked text is never taken back as data.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn a_masked_state_is_not_pushed() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("echo pushed");
+    let output =
+        json!({"version": 4, "outputs": {"a": {"value": MASK, "sensitive": true}}}).to_string();
+    for (options, state) in [
+        ("", state_with(MASK)),
+        ("", state_with(format!("db://app:{MASK}@host"))),
+        ("", output),
+        ("--replacement XX", state_with("XX")),
+    ] {
+        sandbox.write("edited", state);
+        for operand in ["edited", "-force - < edited"] {
+            sandbox
+                .run(&format!("tfsafe {options} state push {operand}"))
+                .refused(1, &["--off", "nothing was run"]);
+        }
+    }
+    assert_eq!(
+        sandbox.run("tfsafe --off state push edited").ok(),
+        "pushed\n"
+    );
+}
+
+#[test]
+fn helms_own_masking_is_pushed_and_a_piped_state_arrives_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("cat > arrived");
+    let release = state_with(json!({"values": format!("{{\"password\":\"{MASK}\"}}")}))
+        .replace("vault_thing", "helm_release")
+        .replace("\"word\"", "\"metadata\"");
+    for state in [
+        release,
+        state_with(SECRET).replace("\"7\"", &format!("\"{MASK}\"")),
+    ] {
+        sandbox.write("edited", &state);
+        sandbox.run("cat edited | tfsafe state push -").ok();
+        assert_eq!(sandbox.read("arrived"), state);
+    }
+}
+
+#[test]
+fn a_run_is_refused_if_the_value_that_it_would_use_is_masked() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.engine("echo ran");
+    sandbox.write("masked.tfvars", format!("phrase = \"{MASK}\"\n"));
+    for command in [
+        format!("tfsafe apply -var 'phrase={MASK}'"),
+        "tfsafe plan -var phrase=real -var-file masked.tfvars".into(),
+    ] {
+        sandbox.run(&command).refused(1, &["var.phrase", "--off"]);
+    }
+    for command in [
+        format!("TF_VAR_phrase='{MASK}' tfsafe apply"),
+        format!("tfsafe apply -var 'open={MASK}' -var 'phrase=it says {MASK} here'"),
+        "tfsafe plan -var-file masked.tfvars -var phrase=real".into(),
+        "tfsafe plan -var-file masked.tfvars -var-file terraform.tfvars".into(),
+    ] {
+        assert_eq!(sandbox.run(&command).ok(), "ran\n", "{command}");
+    }
+    let ran = sandbox.run(&format!(
+        "rm terraform.tfvars; echo '{MASK}' | tfsafe apply"
+    ));
+    assert!(
+        ran.code == 1 && ran.err.contains("--off") && !ran.out.contains("ran"),
+        "{ran:?}"
+    );
+}

@@ -92,7 +92,7 @@ impl Gaps {
             (Response::Suspect, _) => {
                 self.suspects_all.store(true, Ordering::SeqCst);
                 format!(
-                    "{cause}\ngoing on without its secrets, and masking each word that looks generated"
+                    "{cause}\nits secrets are not known, so words that look generated are masked"
                 )
             }
             (Response::Warn, Unread::Input | Unread::Record) => {

@@ -53,7 +53,10 @@ pub fn pull(calls: EngineCalls) -> Result<Option<String>> {
 
 fn exists(calls: EngineCalls, own: &StateLocation) -> Result<bool> {
     if own.fixed_workspace().is_some() {
-        return own.exists(&calls.helper()?, calls.sources.invocation.folder());
+        // If it can't be looked up, the pull either works or says why not.
+        return Ok(own
+            .exists(&calls.helper()?, calls.sources.invocation.folder())
+            .unwrap_or(true));
     }
     Ok(own.workspace == DEFAULT_WORKSPACE
         || lists_workspace(&calls.ask("workspace list", &[])?, &own.workspace))

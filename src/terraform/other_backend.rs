@@ -81,6 +81,9 @@ impl StateLocation {
             .0
             .add_file(".terraform/terraform.tfstate", r#"{"version": 3}"#)?;
         fs::create_dir(folder.0.path().join("none"))?;
+        // If the backend has just one workspace and it is not ours, `init` notes that one in this file, and
+        // goes on to create ours. A folder in the file's place stops it.
+        fs::create_dir(folder.0.path().join(".terraform/environment"))?;
         let opened = Opened {
             helper,
             folder,

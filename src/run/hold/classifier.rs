@@ -9,11 +9,7 @@ use crate::redact::view::map::plain_text;
 use crate::run::parse::Event;
 
 /// These end a run before it has a state to quote.
-const ERRORS_WITHOUT_VALUES: [&str; 3] = [
-    "Backend initialization required",
-    "Error acquiring the state lock",
-    "operation canceled",
-];
+const ERRORS_WITHOUT_VALUES: [&str; 2] = ["Error acquiring the state lock", "operation canceled"];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Class {

@@ -37,11 +37,11 @@ const OTHER_PROGRESS: [&str; 6] = [
     ": Renewing...",
     ": Provisioning with '",
 ];
-/// How the lines start in which the engine says only what it is doing.
+/// How the lines start in which the engine only says what it is doing, or asks for approval.
 #[rustfmt::skip]
-const NOTICES: [&str; 6] = [
+const NOTICES: [&str; 8] = [
     "Releasing state lock.", "Interrupt received.", "Please wait for ", "Gracefully shutting down...",
-    "Two interrupts received.", "Stopping operation...",
+    "Two interrupts received.", "Stopping operation...", "Do you ", "Would you like to ",
 ];
 const ERROR: &str = "Error: ";
 const WARNING: &str = "Warning: ";
@@ -176,6 +176,8 @@ impl Event {
             _ if starts("Apply complete! ") || starts("Destroy complete! ") => Self::Applied,
             _ if starts("Acquiring state lock") => Self::LockWait,
             _ if NOTICES.iter().any(|start| starts(start)) => Self::Valueless,
+            // The link to a run in HCP Terraform.
+            _ if starts("https://") && holds("/runs/run-") => Self::Valueless,
             _ if holds("-exec): ") => Self::Provisioner,
             _ if starts("Action started: ") || starts("Action complete: ") => Self::Progress,
             _ if starts("Action ") => Self::Provisioner,

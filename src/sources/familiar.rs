@@ -12,7 +12,7 @@ use crate::terraform::{Address, Mode, Record};
 /// What the engine prints around the values of outputs.
 #[rustfmt::skip]
 const SYNTAX: &[&str] = &[
-    "<<EOT", "<<-EOT", "<sensitive>", "EOT", "Outputs", "null", "tobool", "tolist", "tomap",
+    "<<EOT", "<<-EOT", "EOT", "Outputs", "null", "tobool", "tolist", "tomap",
     "tonumber", "toset", "tostring",
 ];
 

@@ -12,6 +12,7 @@ use std::thread;
 use aho_corasick::AhoCorasick;
 use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::receivers::Receivers;
@@ -23,9 +24,7 @@ use crate::locking::lock;
 use crate::policy::providers::REMOTE_STATE;
 use crate::policy::{Candidate, Claim, Gap, Report, StoreEntry, Unread};
 use crate::syntax::json;
-use crate::terraform::{
-    Address, Mode, Object, Record, ShownJson, State, StateLocation, json_in, unwrapped,
-};
+use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in, unwrapped};
 use crate::value::for_each_scalar;
 
 /// Each read is an engine of its own, which mostly waits for a backend.
@@ -238,9 +237,7 @@ impl OtherStates {
         ask: &(dyn Fn(&StateLocation) -> Result<String> + Sync),
     ) {
         let read = |location: &StateLocation| {
-            read_file(location, folder).unwrap_or_else(|| {
-                outputs_of(&ShownJson::parse(json_in(&ask(location)?))?.record())
-            })
+            read_file(location, folder).unwrap_or_else(|| outputs_in(&ask(location)?))
         };
         let wanted: Vec<_> = {
             let states = lock(&self.states);
@@ -315,6 +312,20 @@ fn read_file(location: &StateLocation, folder: &Path) -> Option<Result<Outputs>>
         .backend
         .file_of(&location.workspace, folder)
         .map(|path| read(&path))
+}
+
+/// Each must have its flag, so that other JSON is not taken for outputs that are all open.
+fn outputs_in(answer: &str) -> Result<Outputs> {
+    #[derive(Deserialize)]
+    struct Output {
+        sensitive: bool,
+        value: Hidden<Value>,
+    }
+    let outputs: BTreeMap<String, Output> = json::parse_tree(json_in(answer))?;
+    Ok(outputs
+        .into_iter()
+        .map(|(name, output)| (name, (output.sensitive, output.value)))
+        .collect())
 }
 
 fn outputs_of(record: &Record) -> Result<Outputs> {

@@ -58,8 +58,15 @@ fn exists(calls: EngineCalls, own: &StateLocation) -> Result<bool> {
             .exists(&calls.helper()?, calls.sources.invocation.folder())
             .unwrap_or(true));
     }
-    Ok(own.workspace == DEFAULT_WORKSPACE
-        || lists_workspace(&calls.ask("workspace list", &[])?, &own.workspace))
+    if own.workspace == DEFAULT_WORKSPACE {
+        return Ok(true);
+    }
+    let answer = calls.ask("workspace list", &[])?;
+    ensure!(
+        own.backend.runs_remotely() || lists_workspace(&answer, DEFAULT_WORKSPACE),
+        "the answer to `workspace list` is no list; run it to see what it says"
+    );
+    Ok(lists_workspace(&answer, &own.workspace))
 }
 
 /// `None` where that would gain nothing, might read something else, or has failed.

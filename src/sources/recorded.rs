@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
 
 use super::calls::EngineCalls;
@@ -183,6 +183,12 @@ impl RecordReader<'_> {
         let answer = self
             .0
             .ask("show", &["-json".into(), path::absolute(path)?.into()])?;
+        let is_shown =
+            ShownJson::parse(json_in(&answer)).is_ok_and(|shown| shown.is_state_or_plan());
+        ensure!(
+            is_shown,
+            "the answer to `show -json` is no state or plan; run it to see what it says"
+        );
         Ok(SavedFile::Shown(Hidden::new(answer)))
     }
 

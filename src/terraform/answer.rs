@@ -72,12 +72,9 @@ pub fn json_in(answer: &str) -> &str {
 
 /// Whether the output of `workspace list` has `name`.
 pub fn lists_workspace(answer: &str, name: &str) -> bool {
-    answer.lines().any(|line| {
-        line.trim_end_matches("\x1b[0m")
-            .trim_start_matches("\x1b[0m")
-            .trim_start_matches(['*', ' '])
-            .trim_end()
-            == name
+    answer.replace("\x1b[0m", "").lines().any(|line| {
+        let before = line.trim_end().strip_suffix(name);
+        before.is_some_and(|before| before.ends_with("  ") || before.ends_with("* "))
     })
 }
 
@@ -91,6 +88,15 @@ mod tests {
         assert_eq!(
             json_in(&without_prefixes(answer.into())),
             "{\n  \"a\": {}\n}"
+        );
+    }
+
+    #[test]
+    fn a_workspace_is_found_behind_a_label() {
+        let answer = "[eu] using prod\n[eu] * default\n\x1b[0m  preprod\x1b[0m\n";
+        assert_eq!(
+            ["default", "preprod", "prod"].map(|name| lists_workspace(answer, name)),
+            [true, true, false]
         );
     }
 

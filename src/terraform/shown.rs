@@ -16,6 +16,7 @@ use crate::syntax::json::{self, Entries};
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct ShownJson<'a> {
+    format_version: Option<IgnoredAny>,
     terraform_version: String,
     variables: BTreeMap<String, ShownVariable<'a>>,
     resource_changes: Vec<ShownResource<'a>>,
@@ -104,6 +105,10 @@ impl<'a> ShownJson<'a> {
             }),
             false => json::parse(text),
         }
+    }
+
+    pub fn is_state_or_plan(&self) -> bool {
+        self.format_version.is_some() || self.is_plan()
     }
 
     pub fn is_plan(&self) -> bool {

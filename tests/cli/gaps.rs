@@ -29,6 +29,18 @@ fn an_answer_that_is_no_state_is_refused() {
 }
 
 #[test]
+fn an_answer_that_is_no_plan_or_no_list_of_workspaces_is_refused() {
+    let sandbox = pulling(":");
+    sandbox.engine(r#"echo '{"message": "expired"}'"#);
+    sandbox
+        .run("echo encrypted > saved; tfsafe apply saved")
+        .refused(1, &["show -json", "nothing was run"]);
+    sandbox
+        .run("TF_WORKSPACE=prod tfsafe scan /dev/null")
+        .refused(1, &["workspace list"]);
+}
+
+#[test]
 fn a_wrappers_banner_alone_is_no_state_and_its_labels_do_no_harm() {
     for (answer, shown) in [(":", WORDS), ("sed 's/^/[eu] /' ../state", MASK)] {
         assert!(

@@ -107,6 +107,22 @@ fn an_apply_reads_a_state_that_the_engine_has_read_once_it_shows_what_that_reach
 }
 
 #[test]
+fn an_answer_that_is_no_list_of_outputs_leaves_the_copies_masked() {
+    let sandbox = reading(
+        &["db"],
+        "http",
+        http,
+        r#"echo '{"word": {"value": "expired"}}'; exit"#,
+    );
+    sandbox.write("../printed", format!("{WORDS} db\n"));
+    let ran = sandbox.run("tfsafe output");
+    assert!(
+        ran.out.trim() == MASK && ran.err.contains("can't read the state behind"),
+        "{ran:?}"
+    );
+}
+
+#[test]
 fn a_workspace_that_is_gone_is_only_listed() {
     let config = |_: &str| json!({"organization": "shop", "workspaces": {"name": "orders"}});
     let sandbox = reading(

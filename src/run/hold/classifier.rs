@@ -6,7 +6,7 @@ use super::ids::new_ids;
 use super::late_secrets::LateSecrets;
 use super::step::{Awaited, Content};
 use crate::redact::view::map::plain_text;
-use crate::run::parse::Event;
+use crate::run::parse::{Event, HIDDEN_OUTPUT};
 
 /// These end a run before it has a state to quote.
 const ERRORS_WITHOUT_VALUES: [&str; 2] = ["Error acquiring the state lock", "operation canceled"];
@@ -46,58 +46,83 @@ impl Classifier {
         }
         self.is_in_plan |= matches!(event, Event::PlanStart | Event::Heading(_));
         self.is_in_outputs |= *event == Event::Outputs;
-        let is_progress = matches!(event, Event::Read | Event::Change | Event::Progress);
-        let is_plain_line = matches!(
-            event,
-            Event::Text | Event::Unrecognised | Event::Valueless | Event::Prompt
-        );
-        let continues = is_plain_line && !self.last.is_diagnostic;
         let mut class = Class {
-            is_suspected: continues && self.last.is_suspected
+            is_suspected: self.continues(event) && self.last.is_suspected
                 || late.suspects.is_about_a_receiver(event, bytes),
             is_diagnostic: matches!(event, Event::Diagnostic { .. }),
-            has_ids: is_progress
-                || is_plain_line && !self.is_in_plan && matches!(awaited, Awaited::Plan { .. }),
+            has_ids: event.is_progress(),
             ..Class::default()
         };
-        let has_new_id = || !new_ids(&late.context, bytes).is_empty();
-        if late.suspects.has_other_states() {
-            if *event == Event::Read {
-                late.suspects.note_read(bytes);
-            }
-            let is_in_block = *event == Event::Text && self.is_in_plan;
-            class.is_suspected |= !is_in_block
-                && (!is_progress || has_new_id())
-                && late
-                    .suspects
-                    .lacks_other_state(&late.context, bytes, || headings(batch));
-        }
+        class.is_suspected |= self.lacks_other_state(late, event, bytes, batch);
         match awaited {
             Awaited::Nothing => {}
-            _ if is_valueless(event) => class.is_reached = continues && self.last.is_reached,
-            Awaited::NewState => self.in_an_apply(late, event, bytes, &mut class),
-            _ if class.is_diagnostic || *event == Event::Prompt => class.content = Content::Message,
-            Awaited::PriorState => class.content = Content::Body,
-            _ if is_progress || matches!(event, Event::Log | Event::Provisioner) => {
-                class.content = Content::Progress
+            // A value of several lines may have one that reads like a notice.
+            Awaited::NewState if self.is_in_outputs => {
+                self.in_an_apply(late, event, bytes, &mut class)
             }
-            _ if self.is_in_plan => class.content = Content::Body,
-            _ => class.content = Content::Message,
-        }
-        if matches!(awaited, Awaited::Plan { .. }) && class.content != Content::Valueless {
-            let reached = late.suspects.after_data_sources(&late.context);
-            class.is_reached = match event {
-                _ if is_progress => reached.are_in(bytes) && has_new_id(),
-                _ if is_plain_line && self.is_in_plan => continues && self.last.is_reached,
-                _ if is_plain_line || matches!(event, Event::Log | Event::Document) => {
-                    !reached.is_empty()
-                }
-                _ => reached.are_in(bytes),
-            };
-            class.has_new_value = is_progress && class.is_reached;
+            _ if is_valueless(event) => {
+                class.is_reached = self.continues(event) && self.last.is_reached
+            }
+            Awaited::NewState => self.in_an_apply(late, event, bytes, &mut class),
+            Awaited::Plan { .. } => self.in_a_plan(late, event, bytes, &mut class),
+            Awaited::PriorState if class.is_diagnostic || *event == Event::Prompt => {
+                class.content = Content::Message
+            }
+            Awaited::PriorState => class.content = Content::Body,
         }
         self.last = class;
         class
+    }
+
+    /// Whether it is more of the block, or of the provisioner's output, that came last.
+    fn continues(&self, event: &Event) -> bool {
+        event.is_plain_line() && !self.last.is_diagnostic
+    }
+
+    fn lacks_other_state(
+        &self,
+        late: &LateSecrets,
+        event: &Event,
+        bytes: &[u8],
+        batch: &[u8],
+    ) -> bool {
+        if !late.suspects.has_other_states() || *event == Event::Text && self.is_in_plan {
+            return false;
+        }
+        if *event == Event::Read {
+            late.suspects.note_read(bytes);
+        }
+        (!event.is_progress() || !new_ids(&late.context, bytes).is_empty())
+            && late
+                .suspects
+                .lacks_other_state(&late.context, bytes, || headings(batch))
+    }
+
+    fn in_a_plan(&self, late: &LateSecrets, event: &Event, bytes: &[u8], class: &mut Class) {
+        let reached = late.suspects.after_data_sources(&late.context);
+        class.content = match event {
+            Event::Diagnostic { .. } | Event::Prompt => Content::Message,
+            _ if event.is_progress() || matches!(event, Event::Log | Event::Provisioner) => {
+                Content::Progress
+            }
+            _ if self.is_in_plan => Content::Body,
+            _ => Content::Message,
+        };
+        class.is_reached = match event {
+            _ if event.is_progress() => {
+                reached.are_in(bytes) && !new_ids(&late.context, bytes).is_empty()
+            }
+            _ if event.is_plain_line() && self.is_in_plan => {
+                self.continues(event) && self.last.is_reached
+            }
+            // It could be about any block.
+            _ if event.is_plain_line() || matches!(event, Event::Log | Event::Document) => {
+                !reached.is_empty()
+            }
+            _ => reached.are_in(bytes),
+        };
+        class.has_new_value = event.is_progress() && class.is_reached;
+        class.has_ids |= event.is_plain_line() && !self.is_in_plan;
     }
 
     fn in_an_apply(&self, late: &LateSecrets, event: &Event, bytes: &[u8], class: &mut Class) {
@@ -112,12 +137,12 @@ impl Classifier {
             _ => Content::Progress,
         };
         class.is_reached = is_unrecognised && late.suspects.has_receivers();
-        class.has_new_value = class.content == Content::Progress
-            || !late
-                .context
-                .sources
-                .familiar
-                .has(&plain_text(bytes).to_str_lossy());
+        let is_familiar = || {
+            let text = plain_text(bytes);
+            *event == Event::Valueless && text.contains_str(HIDDEN_OUTPUT)
+                || late.context.sources.familiar.has(&text.to_str_lossy())
+        };
+        class.has_new_value = class.content == Content::Progress || !is_familiar();
     }
 }
 

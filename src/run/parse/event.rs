@@ -47,6 +47,7 @@ const ERROR: &str = "Error: ";
 const WARNING: &str = "Warning: ";
 const OUTPUTS: &str = "Outputs:";
 const SAVED_TO: &str = "Saved the plan to:";
+pub const HIDDEN_OUTPUT: &str = " = <sensitive>";
 const RULE: &str = "─";
 pub const BOX_TOP: &str = "╷";
 pub const BOX_BOTTOM: &str = "╵";
@@ -164,7 +165,7 @@ impl Event {
                 Self::Log
             }
             _ if line == OUTPUTS.as_bytes() => Self::Outputs,
-            _ if line.ends_with(b" = <sensitive>") => Self::Valueless,
+            _ if line.ends_with(HIDDEN_OUTPUT.as_bytes()) => Self::Valueless,
             _ if PLAN_STARTS.iter().any(|start| starts(start)) => Self::PlanStart,
             _ if starts(RULE) => Self::Rule(line.find_iter(RULE).count()),
             _ if starts(SAVED_TO) => Self::SavedTo(
@@ -228,6 +229,18 @@ impl Event {
             "provision_progress" | "apply_errored" | "action_progress" => Self::Provisioner,
             _ => Self::Document,
         }
+    }
+
+    pub fn is_progress(&self) -> bool {
+        matches!(self, Self::Read | Self::Change | Self::Progress)
+    }
+
+    /// Whether it starts nothing of its own.
+    pub fn is_plain_line(&self) -> bool {
+        matches!(
+            self,
+            Self::Text | Self::Unrecognised | Self::Valueless | Self::Prompt
+        )
     }
 
     /// Whether an unfinished line could still become one that starts a hold.

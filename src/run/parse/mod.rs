@@ -3,5 +3,5 @@
 mod event;
 mod reader;
 
-pub use event::{BOX_BOTTOM, Event};
+pub use event::{BOX_BOTTOM, Event, HIDDEN_OUTPUT};
 pub use reader::EventReader;

@@ -25,7 +25,7 @@ pub fn gather(
     plan: Option<&PlanFile>,
     access: PromptAccess,
 ) -> Result<Arc<RunContext>> {
-    settings.requests.is_own_command = true;
+    settings.collect_options.is_own_command = true;
     let engine = Engine::find(settings.binary.as_deref(), &[]);
     RunContext::gather(settings, invocation, engine, plan, Some(access))
 }

@@ -215,7 +215,7 @@ impl Options {
                 Allowances::new(self.allow, &self.allow_value)?,
             ),
             file,
-            requests: CollectOptions {
+            collect_options: CollectOptions {
                 environment: self.mask_env,
                 files: self.mask_file,
                 variables: GlobSet::new(variables.concat())?,

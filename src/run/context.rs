@@ -1,32 +1,25 @@
 //! The secrets of a run in progress: its sources, its store, and the ways to learn more.
 
-use std::env;
 use std::mem;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
 use super::gaps::{self, BEFORE_START, Gaps, Moment};
 use super::nested::{OuterRun, SharedSecrets};
 use super::settings::Settings;
-use crate::files::{self, Stamp};
-use crate::limits::STATE_BYTES;
+use crate::files::Stamp;
 use crate::locking::lock;
 use crate::notice;
 use crate::policy::{Gap, Report, Unread};
 use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
-use crate::sources::{
-    Collected, EngineCalls, RecordReader, RemoteState, SavedFile, Sources, cannot_read_plan,
-    collect, is_remote_plan, report_on_json,
-};
-use crate::terraform::{
-    DEFAULT_WORKSPACE, Engine, HelperFailure, Invocation, PlanFile, PromptAccess,
-};
+use crate::sources::{Collected, EngineCalls, RecordReader, Sources, collect, report_on_json};
+use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
 pub struct RunContext {
     pub sources: Sources,
@@ -38,9 +31,9 @@ pub struct RunContext {
     outer_run: Option<OuterRun>,
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
     confirming: Mutex<()>,
-    has_state: AtomicBool,
+    pub(super) has_state: AtomicBool,
     /// Of a local state, when it was last read.
-    state_stamp: Mutex<Option<Stamp>>,
+    pub(super) state_stamp: Mutex<Option<Stamp>>,
 }
 
 /// Stdin goes to a helper call only if the run itself will not read it.
@@ -69,17 +62,17 @@ impl RunContext {
         plan: Option<&PlanFile>,
         access: Option<PromptAccess>,
     ) -> Result<Arc<Self>> {
-        let Collected { sources, report } = collect(invocation, engine, settings.requests, plan)?;
-
+        let Collected { sources, report } =
+            collect(invocation, engine, settings.collect_options, plan)?;
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
         let context = Arc::new_cyclic(|context: &Weak<Self>| {
             let context = Weak::clone(context);
             let confirm = move |numbers: &[usize]| {
-                _ = context
-                    .upgrade()
-                    .inspect(|context| context.read_other_states(numbers))
+                if let Some(context) = context.upgrade() {
+                    context.read_other_states(numbers);
+                }
             };
             Self {
                 sources,
@@ -154,16 +147,18 @@ impl RunContext {
     pub fn meet(&self, gap: &Gap, moment: Moment) -> Result<()> {
         let Sources {
             invocation,
-            requests,
+            collect_options,
             ..
         } = &self.sources;
         self.gaps
-            .meet(gap, moment, invocation, requests, |text| self.mask(text))
+            .meet(gap, moment, invocation, collect_options, |text| {
+                self.mask(text)
+            })
     }
 
     /// Whether a search that found nothing may have missed something, and the user has not allowed that.
     pub fn has_gaps(&self) -> bool {
-        !self.sources.requests.allows_missing_state && self.gaps.has(|_| true)
+        !self.sources.collect_options.allows_missing_state && self.gaps.has(|_| true)
     }
 
     pub fn learn_from_inner_run(
@@ -182,7 +177,7 @@ impl RunContext {
         Ok(())
     }
 
-    fn tell_outer(&self) {
+    pub(super) fn tell_outer(&self) {
         if let Some(outer_run) = &self.outer_run {
             outer_run.tell(&self.masker);
         }
@@ -218,122 +213,6 @@ impl RunContext {
             Err(error) if error.is::<HelperFailure>() => self.fetch(self.access, &read),
             answer => answer,
         }
-    }
-
-    /// Whether the prior state has been read, or the user has allowed going on without it.
-    pub fn has_state(&self) -> bool {
-        self.has_state.load(Ordering::SeqCst)
-    }
-
-    /// Whether a local state has been written since it was read.
-    pub fn is_local_state_stale(&self) -> bool {
-        self.local_state()
-            .is_some_and(|path| files::stamp(&path) != *lock(&self.state_stamp))
-    }
-
-    fn fetch_state(&self, access: PromptAccess) -> Result<Report> {
-        *lock(&self.state_stamp) = self.local_state().and_then(|path| files::stamp(&path));
-        self.fetch(access, |reader| {
-            reader.state(&|record| reader.report(record))
-        })
-    }
-
-    pub fn read_state(&self, access: PromptAccess) -> Result<()> {
-        self.learn(self.fetch_state(access)?);
-        self.has_state.store(true, Ordering::SeqCst);
-        Ok(())
-    }
-
-    pub fn local_state(&self) -> Option<PathBuf> {
-        self.sources
-            .project
-            .backend
-            .local_path(&self.sources.invocation)
-    }
-
-    /// For commands that must work whatever has become of the state. It starts no process.
-    pub fn read_state_if_at_hand(&self) {
-        let bytes = self
-            .local_state()
-            .and_then(|path| files::read(&path, STATE_BYTES).ok());
-        if let Some(report) =
-            bytes.and_then(|bytes| report_on_json(&self.sources, &bytes.to_str_lossy()))
-        {
-            let _ = self.masker.admit(report);
-            self.tell_outer();
-        }
-    }
-
-    pub fn require_state(&self) -> Result<()> {
-        if !self.sources.invocation.only_reads() {
-            self.sources
-                .other_states
-                .add(RemoteState::configured(&self.sources.receivers));
-        }
-        self.require("the state", || self.fetch_state(self.access))
-    }
-
-    /// A plan holds the state that it starts from, so only a local one is worth reading first.
-    pub fn require_state_unless_remote(&self) -> Result<()> {
-        match self.local_state() {
-            Some(_) => self.require("the state", || self.fetch_state(self.access)),
-            None => Ok(()),
-        }
-    }
-
-    /// `plan` is what has been read of `file` already. That it is missing is the engine's to report.
-    pub fn require_saved(&self, file: &Path, plan: Option<PlanFile>) -> Result<()> {
-        self.require("the saved plan", || {
-            let report = self.fetch(self.access, |reader| {
-                let saved = plan.map_or_else(
-                    || reader.saved(file),
-                    |plan| Ok(Some(SavedFile::Plan(plan))),
-                )?;
-                saved.map_or(Ok(Report::default()), |saved| {
-                    saved
-                        .record()
-                        .and_then(|record| reader.report(record))
-                        .with_context(|| cannot_read_plan(file))
-                })
-            });
-            report.or_else(|error| match is_remote_plan(file) {
-                true => Ok(self.report_without_remote_plan()),
-                false => Err(error),
-            })
-        })
-    }
-
-    /// Only an admin may have its JSON, but anyone who may see the run can show or apply it.
-    fn report_without_remote_plan(&self) -> Report {
-        let mut report = self.fetch_state(self.access).unwrap_or_default();
-        let cause = anyhow!(
-            "this user can't read the saved plan as JSON, so secrets that only the plan has are masked only if they look generated"
-        );
-        report.gaps.push(Gap::new(Unread::RemotePlan, cause));
-        report
-    }
-
-    pub fn can_read_plans_directly(&self) -> bool {
-        let project = &self.sources.project;
-        !project.backend.runs_remotely() && !project.is_encrypted
-    }
-
-    /// A workspace that only `TF_WORKSPACE` names may not exist yet, and two readers would race to
-    /// create it.
-    pub fn can_pull_beside(&self) -> bool {
-        self.local_state().is_none()
-            && env::var("TF_WORKSPACE")
-                .ok()
-                .is_none_or(|name| name.is_empty() || name == DEFAULT_WORKSPACE)
-    }
-
-    /// Reads something without which nothing is to be run, unless the user allows it.
-    fn require(&self, what: &str, read: impl FnOnce() -> Result<Report>) -> Result<()> {
-        let report = notice::while_waiting_for(what, read)
-            .unwrap_or_else(|error| Gap::new(Unread::Record, error).into());
-        self.learn_or_refuse(report, Unread::Record, BEFORE_START)?;
-        self.has_state.store(true, Ordering::SeqCst);
-        Ok(())
     }
 
     /// An error's text, with what the engine said about it, masked.

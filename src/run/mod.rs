@@ -9,11 +9,13 @@ mod nested;
 mod parse;
 mod plan_first;
 mod prompt;
+mod records;
 mod rescue;
 mod rewording;
 mod settings;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -41,7 +43,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         return Err(replace_with(engine.command(&invocation.arguments)));
     }
     let masks_stdout = settings.masks_stdout(invocation);
-    let (wish, saved) = (settings.plans_first, invocation.saved_file());
+    let (plan_first_setting, saved) = (settings.plans_first, invocation.saved_file());
 
     // What is at hand: files, arguments, the environment, and the answers to prompts.
     let plan = saved
@@ -56,66 +58,33 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         plan.as_ref(),
         None,
     )?;
-    let code = run(&engine, &context, plan, masks_stdout, wish);
+    let code = run(&engine, &context, plan, masks_stdout, plan_first_setting);
     print_legend(&context.masker);
     code
 }
 
-/// `wish` is what the user has said of `--plan-first`.
 fn run(
     engine: &Engine,
     context: &Arc<RunContext>,
     plan: Option<PlanFile>,
     masks_stdout: bool,
-    wish: Option<bool>,
+    plan_first_setting: Option<bool>,
 ) -> Result<u8> {
     let invocation = &context.sources.invocation;
-    let plans_first = wish == Some(true) && plan_first::applies_to(&context.sources)?;
+    let plans_first = plan_first_setting == Some(true) && plan_first::applies_to(&context.sources)?;
     prompt::for_variables(context, plans_first && invocation.applies())?;
 
     if plans_first && invocation.applies() {
         return plan_first::apply(engine, context);
     }
     if invocation.is(&["plan"])
-        && wish != Some(false)
+        && plan_first_setting != Some(false)
         && let Some(code) = plan_first::plan(engine, context, plans_first)?
     {
         return Ok(code);
     }
 
-    // What is recorded: before the run where it must be, beside it where it can be.
-    let awaited = match (invocation.saved_file(), invocation.path("out")) {
-        (Some(file), _) if masks_stdout || plan.is_some() => {
-            context.require_saved(&file, plan)?;
-            if invocation.applies() {
-                SecretSource::NewState
-            } else {
-                SecretSource::Nothing
-            }
-        }
-        (_, Some(file))
-            if invocation.is(&["plan"])
-                && context.can_read_plans_directly()
-                && (file.is_file() || !file.exists()) =>
-        {
-            context.require_state_unless_remote()?;
-            SecretSource::plan_in(file, false)
-        }
-        _ if !masks_stdout || !invocation.can_print_state() => {
-            context.read_state_if_at_hand();
-            SecretSource::Nothing
-        }
-        _ if invocation.only_reads() && context.can_pull_beside() => SecretSource::PriorState,
-        (_, out) => {
-            context.require_state()?;
-            match out.filter(|file| invocation.is(&["plan"]) && (file.is_file() || !file.exists()))
-            {
-                Some(file) => SecretSource::plan_in(file, false),
-                None if invocation.applies() => SecretSource::NewState,
-                None => SecretSource::Nothing,
-            }
-        }
-    };
+    let awaited = read_records(context, plan, masks_stdout)?;
 
     // An outer tfsafe needs the flags of `output -json` before its program gets the values.
     let taps_stdout = !masks_stdout
@@ -129,6 +98,34 @@ fn run(
         ..Launch::new(context, awaited)
     };
     launch.run(&mut session, engine.command(&invocation.arguments))
+}
+
+/// Reads what is recorded before the run where it must, and says what is left to read beside it.
+fn read_records(
+    context: &RunContext,
+    plan: Option<PlanFile>,
+    masks_stdout: bool,
+) -> Result<SecretSource> {
+    let invocation = &context.sources.invocation;
+    let is_readable =
+        |file: &PathBuf| invocation.is(&["plan"]) && (file.is_file() || !file.exists());
+    let out = invocation.path("out").filter(is_readable);
+    match invocation.saved_file() {
+        Some(file) if masks_stdout || plan.is_some() => context.require_saved(&file, plan)?,
+        _ if out.is_some() && context.can_read_plans_directly() => {
+            context.require_state_unless_remote()?
+        }
+        _ if !masks_stdout || !invocation.can_print_state() => context.read_state_if_at_hand(),
+        _ if invocation.only_reads() && context.can_pull_beside() => {
+            return Ok(SecretSource::PriorState);
+        }
+        _ => context.require_state()?,
+    }
+    Ok(match out {
+        Some(file) => SecretSource::plan_in(file, false),
+        None if invocation.applies() => SecretSource::NewState,
+        None => SecretSource::Nothing,
+    })
 }
 
 /// Runs any other program, masked, and returns its exit code.

@@ -12,7 +12,7 @@ pub struct Settings {
     pub binary: Option<OsString>,
     pub policy: Policy,
     pub output: OutputOptions,
-    pub requests: CollectOptions,
+    pub collect_options: CollectOptions,
     /// The settings file that was read.
     pub file: Option<PathBuf>,
     pub masks_data: bool,

@@ -20,7 +20,7 @@ impl<'a> EngineCalls<'a> {
     pub fn helper(&self) -> Result<Helper<'a>> {
         let Sources {
             engine,
-            requests,
+            collect_options,
             is_cancelled,
             ..
         } = self.sources;
@@ -30,7 +30,7 @@ impl<'a> EngineCalls<'a> {
         Ok(Helper {
             engine,
             access: self.access,
-            timeout: requests.helper_timeout,
+            timeout: collect_options.helper_timeout,
             is_cancelled,
             show: self.show,
         })

@@ -47,7 +47,7 @@ pub struct CollectOptions {
 
 pub struct Sources {
     pub invocation: Invocation,
-    pub requests: CollectOptions,
+    pub collect_options: CollectOptions,
     pub project: Project,
     pub receivers: Receivers,
     /// Variables files that came through a pipe, to be handed on.
@@ -73,7 +73,7 @@ pub struct Collected {
 pub fn collect(
     invocation: Invocation,
     engine: Result<Engine, NotFound>,
-    requests: CollectOptions,
+    collect_options: CollectOptions,
     plan: Option<&PlanFile>,
 ) -> Result<Collected> {
     let (folder, is_tofu) = (
@@ -116,7 +116,7 @@ pub fn collect(
     {
         within_limits(
             &mut gaps,
-            facts.add(modules, &given, &requests, may_be_incomplete),
+            facts.add(modules, &given, &collect_options, may_be_incomplete),
         )?;
     }
     let ConfigurationFacts {
@@ -134,18 +134,18 @@ pub fn collect(
     }
     report.gaps.splice(..0, gaps);
     if invocation.is(&["state push"]) {
-        requests
+        collect_options
             .replacements
             .check_pushed_state(&invocation, &mut feeds)?;
-    } else if invocation.uses_variables() && !requests.is_own_command {
-        requests
+    } else if invocation.uses_variables() && !collect_options.is_own_command {
+        collect_options
             .replacements
             .check_variables(&variables, &given.values)?;
     }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
-    environment::variables(&requests.environment, &mut report);
-    environment::files(&requests.files, &mut report)?;
+    environment::variables(&collect_options.environment, &mut report);
+    environment::files(&collect_options.files, &mut report)?;
     environment::backend(
         &project.backend,
         &invocation,
@@ -158,7 +158,7 @@ pub fn collect(
     let (typed, is_cancelled, other_states, held, familiar) = Default::default();
     let sources = Sources {
         invocation,
-        requests,
+        collect_options,
         project,
         receivers,
         feeds,
@@ -216,11 +216,11 @@ impl ConfigurationFacts {
         &mut self,
         modules: &[Module],
         given: &GivenValues,
-        requests: &CollectOptions,
+        collect_options: &CollectOptions,
         may_be_incomplete: bool,
     ) -> Result<()> {
         let is_marked = |name: &str| {
-            requests.variables.is_match(name)
+            collect_options.variables.is_match(name)
                 || given.marked_by_tests.iter().any(|marked| marked == name)
         };
         // Past a limit below, the variables still count.
@@ -256,7 +256,7 @@ impl Sources {
     pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();
         for value in assignments::from_text(&text, variable.type_name.as_deref())? {
-            self.requests.replacements.check_variable(
+            self.collect_options.replacements.check_variable(
                 &self.project.variables,
                 &variable.name,
                 "prompt",

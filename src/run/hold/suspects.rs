@@ -50,7 +50,7 @@ impl Suspects {
             context.gaps.has(|unread| unread == Unread::RemotePlan),
         );
         let reads_data = !saves_plan
-            && !sources.requests.is_own_command
+            && !sources.collect_options.is_own_command
             && (is_test
                 || lacks_plan
                 || invocation.is(&["plan", "import"])

@@ -50,7 +50,7 @@ impl OuterRun {
     pub fn tell(&self, masker: &Masker) {
         let mut told = lock(&self.told);
         let Some(since) = *told else { return };
-        let (news, generation) = masker.inspect(|store| {
+        let (shared, generation) = masker.inspect(|store| {
             let of_secret = |targets: &[Target]| {
                 let secret = &store.secrets()[targets[0].secret];
                 let texts = targets
@@ -71,7 +71,7 @@ impl OuterRun {
         });
         *told = Some(generation);
         if generation != since
-            && let Err(error) = self.send(&news)
+            && let Err(error) = self.send(&shared)
         {
             *told = None;
             notice::warn(format_args!(
@@ -80,10 +80,10 @@ impl OuterRun {
         }
     }
 
-    fn send(&self, news: &SharedSecrets) -> io::Result<()> {
+    fn send(&self, shared: &SharedSecrets) -> io::Result<()> {
         let mut socket = UnixStream::connect(&self.socket)?;
         socket.set_read_timeout(Some(ANSWER_TIME))?;
-        socket.write_all(&[serde_json::to_vec(news)?, b"\n".to_vec()].concat())?;
+        socket.write_all(&[serde_json::to_vec(shared)?, b"\n".to_vec()].concat())?;
         socket.read_exact(&mut [0])
     }
 }

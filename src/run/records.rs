@@ -1,0 +1,135 @@
+//! Reads the prior state and a saved plan into the context of a run.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, Result, anyhow};
+use bstr::ByteSlice;
+
+use super::context::RunContext;
+use super::gaps::BEFORE_START;
+use crate::limits::STATE_BYTES;
+use crate::locking::lock;
+use crate::policy::{Gap, Report, Unread};
+use crate::sources::{RemoteState, SavedFile, cannot_read_plan, is_remote_plan, report_on_json};
+use crate::terraform::{DEFAULT_WORKSPACE, PlanFile, PromptAccess};
+use crate::{files, notice};
+
+impl RunContext {
+    /// Whether the prior state has been read, or the user has allowed going on without it.
+    pub fn has_state(&self) -> bool {
+        self.has_state.load(Ordering::SeqCst)
+    }
+
+    /// Whether a local state has been written since it was read.
+    pub fn is_local_state_stale(&self) -> bool {
+        self.local_state()
+            .is_some_and(|path| files::stamp(&path) != *lock(&self.state_stamp))
+    }
+
+    fn fetch_state(&self, access: PromptAccess) -> Result<Report> {
+        *lock(&self.state_stamp) = self.local_state().and_then(|path| files::stamp(&path));
+        self.fetch(access, |reader| {
+            reader.state(&|record| reader.report(record))
+        })
+    }
+
+    pub fn read_state(&self, access: PromptAccess) -> Result<()> {
+        self.learn(self.fetch_state(access)?);
+        self.has_state.store(true, Ordering::SeqCst);
+        Ok(())
+    }
+
+    pub fn local_state(&self) -> Option<PathBuf> {
+        self.sources
+            .project
+            .backend
+            .local_path(&self.sources.invocation)
+    }
+
+    /// For commands that must work whatever has become of the state. It starts no process.
+    pub fn read_state_if_at_hand(&self) {
+        let bytes = self
+            .local_state()
+            .and_then(|path| files::read(&path, STATE_BYTES).ok());
+        if let Some(report) =
+            bytes.and_then(|bytes| report_on_json(&self.sources, &bytes.to_str_lossy()))
+        {
+            let _ = self.masker.admit(report);
+            self.tell_outer();
+        }
+    }
+
+    pub fn require_state(&self) -> Result<()> {
+        if !self.sources.invocation.only_reads() {
+            self.sources
+                .other_states
+                .add(RemoteState::configured(&self.sources.receivers));
+        }
+        self.require("the state", || self.fetch_state(self.access))
+    }
+
+    /// A plan holds the state that it starts from, so only a local one is worth reading first.
+    pub fn require_state_unless_remote(&self) -> Result<()> {
+        match self.local_state() {
+            Some(_) => self.require("the state", || self.fetch_state(self.access)),
+            None => Ok(()),
+        }
+    }
+
+    /// `plan` is what has been read of `file` already. That it is missing is the engine's to report.
+    pub fn require_saved(&self, file: &Path, plan: Option<PlanFile>) -> Result<()> {
+        self.require("the saved plan", || {
+            let report = self.fetch(self.access, |reader| {
+                let saved = plan.map_or_else(
+                    || reader.saved(file),
+                    |plan| Ok(Some(SavedFile::Plan(plan))),
+                )?;
+                saved.map_or(Ok(Report::default()), |saved| {
+                    saved
+                        .record()
+                        .and_then(|record| reader.report(record))
+                        .with_context(|| cannot_read_plan(file))
+                })
+            });
+            report.or_else(|error| match is_remote_plan(file) {
+                true => Ok(self.report_without_remote_plan()),
+                false => Err(error),
+            })
+        })
+    }
+
+    /// Only an admin may have its JSON, but anyone who may see the run can show or apply it.
+    fn report_without_remote_plan(&self) -> Report {
+        let mut report = self.fetch_state(self.access).unwrap_or_default();
+        let cause = anyhow!(
+            "this user can't read the saved plan as JSON, so secrets that only the plan has are masked only if they look generated"
+        );
+        report.gaps.push(Gap::new(Unread::RemotePlan, cause));
+        report
+    }
+
+    pub fn can_read_plans_directly(&self) -> bool {
+        let project = &self.sources.project;
+        !project.backend.runs_remotely() && !project.is_encrypted
+    }
+
+    /// A workspace that only `TF_WORKSPACE` names may not exist yet, and two readers would race to
+    /// create it.
+    pub fn can_pull_beside(&self) -> bool {
+        self.local_state().is_none()
+            && env::var("TF_WORKSPACE")
+                .ok()
+                .is_none_or(|name| name.is_empty() || name == DEFAULT_WORKSPACE)
+    }
+
+    /// Reads something without which nothing is to be run, unless the user allows it.
+    fn require(&self, what: &str, read: impl FnOnce() -> Result<Report>) -> Result<()> {
+        let report = notice::while_waiting_for(what, read)
+            .unwrap_or_else(|error| Gap::new(Unread::Record, error).into());
+        self.learn_or_refuse(report, Unread::Record, BEFORE_START)?;
+        self.has_state.store(true, Ordering::SeqCst);
+        Ok(())
+    }
+}

@@ -102,6 +102,12 @@ pub fn is_generated(text: &str) -> bool {
     (is_mixed(text) || is_random(text)) && !is_locator()
 }
 
+/// A quick test that most words fail. If it is false, `is_generated` holds for no part of `word`.
+pub fn may_hold_generated(word: &str) -> bool {
+    word.len() >= SHORTEST_RANDOM
+        || word.len() >= SHORTEST_MIXED && !word.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
 /// Words in camel or snake case with a digit here and there, as error codes and policy names are.
 pub fn is_phrase(text: &str) -> bool {
     let words = names::words(text);

@@ -7,6 +7,7 @@ use super::public::Trust;
 use super::rules::Policy;
 use super::{harmless, looks, names};
 use crate::syntax::node::range_in;
+use crate::syntax::url;
 
 /// A longer text before a `=` or `:` is not taken for a key.
 const LONGEST_KEY: usize = 40;
@@ -22,6 +23,12 @@ impl Policy {
             || self.is_public(id, Trust::Shared)
             || self.allows_value(id)
     }
+    /// Whether a harmless value is still worth a read that could show it to be declared sensitive:
+    /// knowing a webhook's random host may be all that it takes to call it.
+    pub fn doubts_harmless(text: &str) -> bool {
+        url::scheme_and_host(text).is_some_and(|[_, host]| looks::is_random(host))
+    }
+
     /// Each word of `text` that looks generated and is not harmless, open or labelled as an id.
     pub fn suspected_words(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();
@@ -50,7 +57,7 @@ fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl 
             || policy.allowances.has_name(key)
             || policy.allows_value(text)
     };
-    if is_open(key, bare) {
+    if !looks::may_hold_generated(bare) || is_open(key, bare) {
         return;
     }
     // The steps of a URL, a path or an address are each other's keys.

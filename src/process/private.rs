@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use super::pump::ready;
 use crate::locking::lock;
 
+pub const FOLDER_PREFIX: &str = "tfsafe-";
 const POLL: Duration = Duration::from_millis(50);
 
 pub fn private_folder() -> io::Result<TempDir> {
@@ -23,7 +24,7 @@ pub fn private_folder() -> io::Result<TempDir> {
 
 pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
     tempfile::Builder::new()
-        .prefix("tfsafe-")
+        .prefix(FOLDER_PREFIX)
         .permissions(Permissions::from_mode(0o700))
         .tempdir_in(parent)
 }

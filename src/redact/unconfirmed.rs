@@ -7,7 +7,8 @@ use super::search::known::Known;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Policy, Report};
 use crate::store::ledger::Store;
-use crate::store::secret::Target;
+use crate::store::secret::{Reach, Target};
+use crate::value::for_each_scalar;
 
 /// One read settles a whole group of values.
 #[derive(Default)]
@@ -22,6 +23,18 @@ impl Unconfirmed {
     pub fn new(policy: &Policy, groups: Vec<(usize, Vec<Candidate>)>) -> Result<Self> {
         let (mut unconfirmed, mut targets) = (Self::default(), Vec::new());
         for (group, candidates) in groups {
+            for candidate in &candidates {
+                for_each_scalar("", candidate.value.expose(), &mut |_, text| {
+                    if Policy::doubts_harmless(text) {
+                        targets.push(Target {
+                            text: Hidden::new(text.to_owned()),
+                            reach: Reach::Anywhere,
+                            secret: group,
+                        });
+                        unconfirmed.origins.push((group, candidate.origin.clone()));
+                    }
+                });
+            }
             let mut store = Store::default();
             policy.admit(
                 Report {

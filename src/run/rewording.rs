@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::locking::lock;
+use crate::process::private::FOLDER_PREFIX;
 use crate::redact::view::map::{invisible, plain_text};
 use crate::run::parse::Event;
 use crate::terraform::product;
@@ -85,7 +86,8 @@ impl Rewording {
                 return Some(unsaved_note(program, *width).into_bytes());
             }
             (Self::AsUnsaved { is_in_footer, .. }, _) => {
-                *is_in_footer = matches!(event, Event::SavedTo(_))
+                // A long name is wrapped to the next line. Behind a prefix, any other may be part of a value.
+                *is_in_footer = matches!(event, Event::SavedTo(file) if file.is_empty() || file.contains(FOLDER_PREFIX))
                     || *is_in_footer
                         && matches!(event, Event::Text | Event::Unrecognised | Event::Valueless);
                 return is_in_footer.then(Vec::new);

@@ -117,6 +117,7 @@ impl Reader<'_> {
                 self.add(&name, &source, value);
             }
         } else {
+            // Named again, it overrides what came between.
             for values in self.given.values.values_mut() {
                 values.sort_by_key(|given| given.source == source);
             }

@@ -245,11 +245,12 @@ impl Invocation {
             || self.values("var-file").any(|file| file == "/dev/stdin")
     }
 
-    /// The command as given, with one more flag. A wrapper may add the same flag, and the last one
-    /// counts, so ours then goes where the engine looks first.
-    pub fn with_flag(&self, engine: &Engine, flag: OsString) -> std::process::Command {
+    /// The command as given, with an `-out`. A wrapper may add its own, and the last one counts, so
+    /// ours then goes where the engine looks first.
+    pub fn saving_to(&self, engine: &Engine, file: &Path) -> std::process::Command {
+        let flag = Flag::argument("out", file);
         let mut arguments = self.arguments.clone();
-        if !engine.may_be_wrapper() {
+        if !engine.may_add_out_flag() {
             arguments.insert(self.after_command, flag);
             return engine.command(&arguments);
         }

@@ -9,8 +9,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use crate::files;
 use crate::process::program::{NotFound, shown_program};
 
 const NAMES: [&str; 2] = ["terraform", "tofu"];
@@ -18,6 +20,7 @@ const NAMES: [&str; 2] = ["terraform", "tofu"];
 const CHAIN_VARIABLE: &str = "TFSAFE_INTERNAL_CHAIN";
 /// A shim that changes the arguments hides the loop, so this many nested runs count as one.
 const DEEPEST_NESTING: u32 = 3;
+const LONGEST_SCRIPT: u64 = 1_000_000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Chain {
@@ -134,6 +137,15 @@ impl Engine {
     /// A script or a version manager may run the real one where our files can't be seen.
     pub fn may_be_wrapper(&self) -> bool {
         may_be_shim(&self.path)
+    }
+
+    /// Whether it may be a wrapper that names a plan file. One that sets `TF_CLI_ARGS*` for some other
+    /// purpose is taken not to.
+    pub fn may_add_out_flag(&self) -> bool {
+        let script = || files::read(&self.path, LONGEST_SCRIPT).unwrap_or_default();
+        let sets_other_flags =
+            |script: Vec<u8>| script.contains_str("TF_CLI_ARGS") && !script.contains_str("-out");
+        self.may_be_wrapper() && !sets_other_flags(script())
     }
 
     pub fn is_tofu(&self) -> bool {

@@ -29,7 +29,9 @@ pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
     let (mut words, mut arguments) = (rest.iter().cloned(), Vec::new());
     let (mut format, mut is_stack) = (env::var_os("TG_FORMAT"), false);
     while let Some(word) = words.next() {
-        match Flag::parse(&word).filter(|_| word.as_encoded_bytes().starts_with(b"--")) {
+        let is_own =
+            |flag: &Flag| word.as_encoded_bytes().starts_with(b"--") || flag.name == "format";
+        match Flag::parse(&word).filter(is_own) {
             Some(flag) if flag.name == "format" => format = flag.value.or_else(|| words.next()),
             Some(flag) if !OF_THE_ENGINE.contains(&&*flag.name) => {
                 if flag.value.is_none()
@@ -69,7 +71,7 @@ mod tests {
                 true,
             ),
             ("terragrunt stack output --format=json", true),
-            ("terragrunt stack output --format raw", true),
+            ("terragrunt stack output -format raw", true),
             ("terragrunt stack output --format hcl", false),
             ("terragrunt output --log-level debug", false),
             ("terragrunt --working-dir console plan", false),

@@ -48,6 +48,47 @@ fn in_a_slow_plan_only_the_ids_that_a_data_source_reaches_are_masked() {
 }
 
 #[test]
+fn a_modules_key_and_an_imports_id_are_reached_too() {
+    let lines = |key: &str| {
+        format!(
+            "module.m[\"{key}\"].data.acme_page.a: Reading...\nacme_app.f: Refreshing state... [id={key}]\n"
+        )
+    };
+    let sandbox = planning("cat lines; exit 1");
+    sandbox.write("m/main.tf", "data \"acme_page\" \"a\" {}\n");
+    sandbox.write("more.tf", "module \"m\" {\n  source = \"./m\"\n  for_each = toset([data.acme_store.a.word])\n}\nimport {\n  to = acme_app.f\n  id = data.acme_store.a.word\n}\n");
+    sandbox.write("lines", lines(WORDS));
+    assert_eq!(sandbox.run("tfsafe plan").out, lines(MASK));
+}
+
+#[test]
+fn a_plan_that_is_run_as_typed_loses_the_ids_that_a_stores_entry_reaches() {
+    let line = |id: &str| format!("data.acme_page.b: Read complete after 0s [id={id}]\n");
+    let sandbox = planning("cat line");
+    sandbox.write(
+        "main.tf",
+        CONFIGURATION.replace("acme_store", "acme_secret"),
+    );
+    sandbox.write("line", line(WORDS));
+    assert_eq!(
+        sandbox.run("TFSAFE_PLAN_FIRST=0 tfsafe plan").ok(),
+        line(MASK)
+    );
+}
+
+#[test]
+fn a_wrappers_prefix_does_not_leave_the_private_plans_footer() {
+    let sandbox = planning(
+        r#"save; printf '[eu] %s\n' "Saved the plan to: $out" '' 'To perform it, run:' "    tofu apply \"$out\"""#,
+    );
+    let out = sandbox.run("tfsafe plan").ok();
+    assert!(
+        out.starts_with("Note: You didn't use the -out option") && out.lines().count() == 1,
+        "{out}"
+    );
+}
+
+#[test]
 fn a_json_event_of_a_slow_plan_loses_both_copies_of_its_id() {
     let event = |id: &str| {
         format!(

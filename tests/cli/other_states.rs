@@ -6,6 +6,8 @@ use crate::support::*;
 
 const WORDS: &str = "marigold ferry lantern";
 
+const HOOK: &str = "https://eo7x2k9p4q1m8z3.hooks.example.com";
+
 /// A stack that has read a state for each of `names`. In each, the output `word` is sensitive and
 /// `build` is not. `elsewhere` runs before each call in a private folder, which is `$folder`.
 fn reading(
@@ -24,12 +26,12 @@ fn reading(
     };
     sandbox.write("main.tf", names.iter().map(block).collect::<String>());
     let resource = |name: &&str| {
-        let attributes = json!({"backend": backend, "config": config(name), "outputs": {"word": format!("{WORDS} {name}"), "build": OTHER, "region": "eu-west-1"}});
+        let attributes = json!({"backend": backend, "config": config(name), "outputs": {"word": format!("{WORDS} {name}"), "build": OTHER, "region": "eu-west-1", "hook": HOOK}});
         json!({"mode": "data", "type": "terraform_remote_state", "name": name, "provider": "terraform.io/builtin/terraform", "instances": [{"attributes": attributes}]})
     };
     let state = json!({"version": 4, "terraform_version": "1.15.5", "resources": names.iter().map(resource).collect::<Vec<_>>()});
     sandbox.write("terraform.tfstate", state.to_string());
-    let outputs = json!({"word": {"sensitive": true, "value": "since rotated"}, "build": {"sensitive": false, "value": OTHER}});
+    let outputs = json!({"word": {"sensitive": true, "value": "since rotated"}, "hook": {"sensitive": true, "value": HOOK}, "build": {"sensitive": false, "value": OTHER}});
     sandbox.engine(&format!(
         "case $1 in -chdir=*) folder=${{1#*=}}; {elsewhere}\n [ $2 != output ] || echo '{outputs}' ;; *) cat ../printed ;; esac"
     ));
@@ -67,6 +69,13 @@ fn a_state_is_read_only_when_a_value_of_it_that_is_not_harmless_is_printed() {
         (sandbox.run("tfsafe output").ok().trim(), reads(&sandbox)),
         (MASK, 1)
     );
+}
+
+#[test]
+fn a_url_with_a_random_host_is_worth_the_read() {
+    let sandbox = reading(&["db"], "http", http, ":");
+    sandbox.write("../printed", HOOK);
+    assert_eq!(sandbox.run("tfsafe output").ok(), MASK);
 }
 
 #[test]

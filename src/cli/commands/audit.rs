@@ -66,7 +66,7 @@ pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
     if as_json {
         print_json(&audit)?
     } else {
-        print(&describe(&audit, context.has_gaps()))?
+        print(&describe(&audit, context.gaps.has(|_| true)))?
     }
     let can_be_fixed = audit
         .exposures

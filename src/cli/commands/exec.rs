@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::cli::as_plan::{AsPlan, gather};
-use crate::run::{self};
+use crate::run;
 use crate::terraform::{PromptAccess, engine_invocation};
 
 pub fn run(as_plan: AsPlan, words: &[OsString], command: std::process::Command) -> Result<u8> {

@@ -10,11 +10,8 @@ use serde::Serialize;
 
 use crate::cli::output::{FAILURE, print, print_json, search_code};
 use crate::notice;
-
 use crate::redact::output::write::Sink;
-
 use crate::redact::span::Source;
-
 use crate::review::paths::printable_origins;
 use crate::run::{Console, RunContext};
 

@@ -26,7 +26,9 @@ fn spellings(address: &str) -> Vec<String> {
         [name, "output"] if address.unkeyed == address.in_module() => {
             vec![format!("output \"{name}\""), "Changes to Outputs:".into()]
         }
-        [name, kind @ ("check" | "module" | "output" | "variable")] => {
+        // The keys of its instances are in the address of all that is inside.
+        [name, "module"] => vec![format!("module \"{name}\""), format!("module.{name}[")],
+        [name, kind @ ("check" | "output" | "variable")] => {
             vec![format!("{kind} \"{name}\"")]
         }
         [name, kind, ..] => vec![
@@ -34,11 +36,14 @@ fn spellings(address: &str) -> Vec<String> {
             format!("\"{kind}\" \"{name}\""),
             format!("_type={kind}"),
         ],
-        ["import"] => vec![
-            "in import".into(),
-            ": Preparing import...".into(),
-            ": Refreshing state...".into(),
-        ],
+        ["import"] => [
+            "in import",
+            ": Preparing import...",
+            ": Refreshing state...",
+            ": Refresh complete",
+        ]
+        .map(Into::into)
+        .into(),
         ["locals"] => vec!["in locals".into(), "\"locals\"".into()],
         _ => Vec::new(),
     }

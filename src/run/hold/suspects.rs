@@ -27,6 +27,8 @@ pub struct Suspects {
     has_ephemeral: bool,
     /// The engine reads data sources, and no plan will tell what it has read.
     reads_data: bool,
+    /// It is a `plan` that is run as typed.
+    is_unsaved_plan: bool,
     other_states: Vec<StateReader>,
     after_data_sources: OnceLock<Mentions>,
 }
@@ -99,6 +101,7 @@ impl Suspects {
             in_plans,
             has_ephemeral,
             reads_data,
+            is_unsaved_plan: reads_data && invocation.is(&["plan"]),
             other_states: readers.into_iter().map(reader).collect(),
             after_data_sources: OnceLock::new(),
         }
@@ -130,6 +133,7 @@ impl Suspects {
                     || self.has_ephemeral && bytes.contains_str("provider.")
                     || self.receivers.are_in(bytes)
             }
+            Event::Read if self.is_unsaved_plan => self.receivers.are_in(bytes),
             Event::Diagnostic { .. } | Event::Provisioner => self.receivers.are_in(bytes),
             _ => false,
         }

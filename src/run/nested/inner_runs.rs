@@ -14,7 +14,6 @@ use super::outer_run::{SOCKET_VARIABLE, SharedSecrets};
 use crate::limits::STATE_BYTES;
 use crate::notice;
 use crate::process::private::{private_folder, private_folder_in};
-
 use crate::syntax::json;
 
 /// A socket's path may have about a hundred bytes.

@@ -152,15 +152,7 @@ impl Event {
                     Self::Heading(address.to_str_lossy().into_owned())
                 })
             }
-            [b' ', ..] => match line
-                .strip_prefix(b"    ")
-                .and_then(|command| command.split_once_str(" apply"))
-            {
-                Some((program @ (b"terraform" | b"tofu"), _)) => {
-                    Self::HowToApply(program.to_str_lossy().into_owned())
-                }
-                _ => Self::Text,
-            },
+            [b' ', ..] => how_to_apply(line).unwrap_or(Self::Text),
             [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..] if line.contains_str(" [") => {
                 Self::Log
             }
@@ -168,12 +160,6 @@ impl Event {
             _ if line.ends_with(HIDDEN_OUTPUT.as_bytes()) => Self::Valueless,
             _ if PLAN_STARTS.iter().any(|start| starts(start)) => Self::PlanStart,
             _ if starts(RULE) => Self::Rule(line.find_iter(RULE).count()),
-            _ if starts(SAVED_TO) => Self::SavedTo(
-                line[SAVED_TO.len()..]
-                    .trim_ascii()
-                    .to_str_lossy()
-                    .into_owned(),
-            ),
             _ if starts("Apply complete! ") || starts("Destroy complete! ") => Self::Applied,
             _ if starts("Acquiring state lock") => Self::LockWait,
             _ if NOTICES.iter().any(|start| starts(start)) => Self::Valueless,
@@ -186,7 +172,10 @@ impl Event {
             _ if has(&READS) => Self::Read,
             _ if has(&OTHER_PROGRESS) => Self::Progress,
             _ if starts("-/+ ") || starts("+/- ") => Self::Text,
-            _ => Self::Unrecognised,
+            // A wrapper's prefix must not leave the private plan's footer standing.
+            _ => saved_to(line)
+                .or_else(|| how_to_apply(line))
+                .unwrap_or(Self::Unrecognised),
         }
     }
 
@@ -251,4 +240,21 @@ impl Event {
             start.as_bytes().starts_with(line) || start.as_bytes().starts_with(unindented)
         })
     }
+}
+
+fn saved_to(line: &[u8]) -> Option<Event> {
+    let (_, file) = line.split_once_str(SAVED_TO)?;
+    Some(Event::SavedTo(
+        file.trim_ascii().to_str_lossy().into_owned(),
+    ))
+}
+
+fn how_to_apply(line: &[u8]) -> Option<Event> {
+    let (before, _) = line.split_once_str(" apply")?;
+    let program = ["terraform", "tofu"].into_iter().find(|program| {
+        before
+            .strip_suffix(program.as_bytes())
+            .is_some_and(|indent| indent.ends_with(b"    "))
+    })?;
+    Some(Event::HowToApply(program.to_owned()))
 }

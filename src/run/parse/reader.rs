@@ -7,7 +7,6 @@ use bstr::ByteSlice;
 
 use super::event::{BOX_BOTTOM, BOX_TOP, Event, HEAD};
 use crate::limits::HELD_JSON_BYTES;
-
 use crate::redact::view::map::{invisible_length, plain_text};
 use crate::syntax::json_end::{JsonEnd, Progress};
 

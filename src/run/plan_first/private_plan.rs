@@ -14,7 +14,7 @@ use crate::run::context::RunContext;
 use crate::run::hold::{PlanSource, SecretSource};
 use crate::run::launch::{Launch, open_session};
 use crate::run::rewording::Rewording;
-use crate::terraform::{Engine, Flag, Helper, Invocation, PromptAccess};
+use crate::terraform::{Engine, Helper, Invocation, PromptAccess};
 
 /// A wrapper that takes longer than this to print a version is not waited for.
 const PROBE_TIME: Duration = Duration::from_secs(5);
@@ -53,7 +53,7 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         }
         None => return Ok(None),
     };
-    let command = invocation.with_flag(engine, Flag::argument("out", plan_path(&folder)));
+    let command = invocation.saving_to(engine, &plan_path(&folder));
     let launch = Launch {
         rewording: Rewording::as_unsaved(),
         ..Launch::new(context, awaited)

@@ -7,6 +7,7 @@ mod plan_first;
 mod runs;
 mod stacks;
 mod state;
+mod wrappers;
 
 use crate::support::*;
 

@@ -143,7 +143,7 @@ fn the_state_is_read_again_once_the_lock_is_won() {
     let sandbox = remote(
         "[ -e won ] || exit 0",
         &format!(
-            "echo 'Acquiring state lock. This may take a few moments...'; touch won; echo 'a.b: Refreshing state... [id={OTHER}]'"
+            "echo '[eu] Acquiring state lock. This may take a few moments...'; touch won; echo 'a.b: Refreshing state... [id={OTHER}]'"
         ),
     );
     assert!(

@@ -161,7 +161,7 @@ impl Event {
             _ if PLAN_STARTS.iter().any(|start| starts(start)) => Self::PlanStart,
             _ if starts(RULE) => Self::Rule(line.find_iter(RULE).count()),
             _ if starts("Apply complete! ") || starts("Destroy complete! ") => Self::Applied,
-            _ if starts("Acquiring state lock") => Self::LockWait,
+            _ if holds("Acquiring state lock. ") => Self::LockWait,
             _ if NOTICES.iter().any(|start| starts(start)) => Self::Valueless,
             // The link to a run in HCP Terraform.
             _ if starts("https://") && holds("/runs/run-") => Self::Valueless,

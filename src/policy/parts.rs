@@ -100,6 +100,31 @@ impl Splitter<'_> {
         self.depth -= 1;
     }
 
+    /// What stands in a secret's place, less all that is in the expression's `own_text`.
+    pub fn copy(mut self, text: &str, own_text: &str) -> Vec<Ruling> {
+        let Subject {
+            key, basis, known, ..
+        } = self.subject;
+        let is_new = |part: &str| !own_text.contains(part.trim()) && !known.is_secret(part.trim());
+        if text.contains("-----BEGIN ") || leaves::of_text(text).is_some() {
+            self.text(key, text, basis);
+        } else {
+            let lines = text.lines().filter(|line| is_new(line));
+            lines.for_each(|line| self.text(key, line, basis));
+        }
+        self.rulings.retain(|ruling| {
+            !ruling.targets.is_empty() && (ruling.text.is_empty() || is_new(&ruling.text))
+        });
+        for ruling in self
+            .rulings
+            .iter_mut()
+            .filter(|ruling| ruling.rule == Rule::Part)
+        {
+            ruling.rule = Rule::Suspected;
+        }
+        self.rulings
+    }
+
     /// A text that is no document of keys and values.
     fn single(&mut self, key: Key, text: &str, basis: Basis, is_opened: bool) {
         let question = self.subject.policy.question(key, text, basis);

@@ -116,7 +116,7 @@ impl Candidate {
             Claim::Declared | Claim::Input { .. } | Claim::Marked(_) => Evidence::Declared,
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
-            Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
+            Claim::Copy(_) | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
         };
         let variable = self.address.expose().strip_prefix("var.");
         let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
@@ -155,6 +155,8 @@ pub enum Claim {
     Arguments,
     /// A detector has guessed it in the output.
     Guessed,
+    /// It stands where the configuration puts a secret. These are the expression's own texts.
+    Copy(Hidden<String>),
     /// It is text about a resource that receives a secret which is not held.
     Echo,
     /// It is a line of a file that does not parse, with values at these places.

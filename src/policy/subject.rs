@@ -45,7 +45,9 @@ impl<'a> Subject<'a> {
             Claim::Marked(_) => (Explained, Explained),
             Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
             Claim::Stored(_) => (Part, Explained),
-            Claim::Input { is_alone: true } => (Part, Unmarked),
+            Claim::Copy(_) if known.is_spared(text) => (Unmarked, Unmarked),
+            Claim::Copy(_) if holds_a_secret() => (Explained, Unmarked),
+            Claim::Copy(_) | Claim::Input { is_alone: true } => (Part, Unmarked),
             Claim::Input { .. } => (Explained, Unmarked),
             _ => (Unmarked, Unmarked),
         };

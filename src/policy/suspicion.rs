@@ -1,7 +1,10 @@
-//! The words to mask in text about a resource that receives a secret which tfsafe does not hold.
+//! What must not show where a secret can arrive that tfsafe does not hold.
 
 use std::mem;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
 
 use super::public::Trust;
 use super::rules::Policy;
@@ -9,12 +12,35 @@ use super::{harmless, looks, names};
 use crate::syntax::node::range_in;
 use crate::syntax::url;
 
-/// A longer text before a `=` or `:` is not taken for a key.
-const LONGEST_KEY: usize = 40;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+const OPENERS: [char; 7] = ['"', '\'', '`', '(', '[', '{', '<'];
+const CLOSERS: [char; 11] = ['"', '\'', '`', ')', ']', '}', '>', '.', ',', ';', ':'];
+const BETWEEN_STEPS: [char; 5] = ['/', '?', '&', '=', '@'];
+/// Passwords have these, and URLs do not.
+const NOT_IN_URLS: &str = "\"<>\\^`{|}";
 
-/// Last words of the keys under which a hash identifies a build or a content.
-const HASHES: &str = "base64sha256 base64sha512 checksum commit digest etag fingerprint hash image md5 ref revision sha \
-    sha1 sha256 sha512 tag thumbprint version";
+/// Without white space, only a long run of syntax parts two values, since a password may hold any short one.
+static BETWEEN_VALUES: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?: ^ | "?[\]}]*,[\[{]* | [\[{]+ ) "(?<key>[\w@./-]+)": | "," | (?:"\]\.)? [a-z_][\w-]+\.[\w.-]+\[" | "\]\.[a-z_][\w.-]{2,}"#,
+    )
+});
+const WORDS: &str = r"(?:[A-Z]?[a-z]{2,} | [A-Z]{2,}) (?:[A-Z][a-z]+ | [A-Z]+ | [_.-][A-Za-z]+)*";
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| regex(&format!(r"^[@-]* (?<label>{WORDS}) [=:(\[{{]")));
+static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^{WORDS}$")));
+/// A regular expression, as validation errors quote them.
+static PATTERN: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\[ [^\]]* (?:a-z | A-Z | 0-9 | a-f) .* \] | \\[dw]\{\d | \[\\[pw]"));
+/// Versions, times and interpolations, whose digits and signs make a word look generated.
+static NO_EVIDENCE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | \d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{")
+});
+
+fn regex(pattern: &str) -> Regex {
+    let built = RegexBuilder::new(pattern).ignore_whitespace(true).build();
+    built.expect("a built-in pattern is valid")
+}
 
 impl Policy {
     /// Whether an id or an instance key shows although such a secret may be in it. If not, all of it goes.
@@ -29,77 +55,137 @@ impl Policy {
         url::scheme_and_host(text).is_some_and(|[_, host]| looks::is_random(host))
     }
 
-    /// Each word of `text` that looks generated and is not harmless, open or labelled as an id.
+    pub fn is_harmless_anywhere(text: &str) -> bool {
+        harmless::is_harmless("", text)
+    }
+
+    /// A quick test that most words fail.
+    pub fn may_be_suspected(word: &str) -> bool {
+        looks::may_hold_generated(word)
+            && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+    }
+
+    /// Each value in the prose `text` that looks generated and is not harmless, public or labelled as an id.
     pub fn suspected_words(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
-        for line in text.lines() {
-            let mut key = "";
-            for token in line.split(|c: char| c.is_whitespace() || "\"'`".contains(c)) {
-                let word = token.trim_end_matches(['.', ',', ';', ':']);
+        let (mut found, mut key) = (Vec::new(), "");
+        for token in text.split_whitespace() {
+            let separators = token
+                .contains('"')
+                .then(|| BETWEEN_VALUES.captures_iter(token));
+            let separators = separators
+                .into_iter()
+                .flatten()
+                .map(|syntax| (syntax.get_match().range(), syntax.name("key")));
+            let mut start = 0;
+            for (separator, next_key) in separators.chain([(token.len()..token.len(), None)]) {
+                let word = &token[mem::replace(&mut start, separator.end)..separator.start];
                 if word.contains(char::is_alphanumeric) {
-                    within(self, key, word, &mut |secret| {
-                        found.push(range_in(text, secret))
-                    });
-                    key = word;
+                    found.extend(
+                        self.suspected_in(key, word)
+                            .map(|secret| range_in(text, secret)),
+                    );
+                    key = bare(word);
                 }
+                key = next_key.map_or(key, |name| name.as_str());
             }
         }
         found
     }
-}
 
-fn within<'a>(policy: &Policy, mut key: &'a str, word: &'a str, take: &mut impl FnMut(&'a str)) {
-    let bare = word.trim_matches(['(', ')', '[', ']', '{', '}', '<', '>', ',']);
-    let is_open = |key: &str, text: &str| {
-        names::is_id(key)
-            || names::ends_in(key, HASHES)
-            || harmless::is_harmless(key, text)
-            || policy.allowances.has_name(key)
-            || policy.allows_value(text)
-    };
-    if !looks::may_hold_generated(bare) || is_open(key, bare) {
-        return;
-    }
-    // The steps of a URL, a path or an address are each other's keys.
-    let is_address = bare.contains("://")
-        || bare.starts_with('/')
-            && bare[1..]
-                .split('/')
-                .next()
-                .is_some_and(|first| first.len() > 1 && looks::is_name(first));
-    if is_address {
-        let steps = bare
-            .split(['/', '?', '&', '=', '@'])
-            .filter(|step| !step.is_empty());
-        return steps.for_each(|step| within(policy, mem::replace(&mut key, step), step, take));
-    }
-    let labelled = bare.split_once(['=', ':', '[']).filter(|(label, _)| {
-        (3..=LONGEST_KEY).contains(&label.len())
-            && (looks::is_name(label) || looks::is_phrase(label))
-            && !label.contains(|c: char| c.is_ascii_digit())
-    });
-    match labelled.or(bare.strip_prefix("id=").map(|id| ("id", id))) {
-        Some((label, value)) if !bare.starts_with("sha") && !bare.contains("@sha") => {
-            within(policy, label, value, take)
+    /// It goes whole, but for its label, its quotes, and the plain start and end of an address.
+    fn suspected_in<'a>(&self, key: &'a str, word: &'a str) -> Option<&'a str> {
+        let value = bare(word);
+        if !looks::may_hold_generated(value) || self.is_open(key, value) {
+            return None;
         }
-        _ if looks::is_generated(bare)
-            && !looks::is_phrase(bare)
-            && !policy.is_public(bare, Trust::Shared) =>
-        {
-            // A bracket at the edge may be the password's own.
-            let is_enclosed = word.len() - bare.len() > 1;
-            take(
-                if is_enclosed
-                    || bare
-                        .chars()
-                        .all(|c| c.is_alphanumeric() || "-_.".contains(c))
-                {
-                    bare
-                } else {
-                    word
-                },
+        if is_address(value) {
+            return self.suspected_steps(key, value);
+        }
+        let label = LABEL
+            .captures(value)
+            .filter(|found| found["label"].len() > 2 || &found["label"] == "id");
+        if let Some(found) = label {
+            return self.suspected_in(
+                found.name("label")?.as_str(),
+                &word[range_in(word, value).start + found[0].len()..],
             );
         }
-        _ => {}
+        let is_pattern = PATTERN.is_match(word) && !looks::is_random(value);
+        let is_generated = value
+            .split(QUOTES)
+            .any(|piece| self.seems_generated(bare(piece)));
+        let has_signs = value.contains(|c: char| !c.is_alphanumeric() && !"-_.+/=".contains(c));
+        // A bracket or stop at the edge may be the password's own.
+        (is_generated && !is_pattern).then(|| if has_signs { unquoted(word) } else { value })
     }
+
+    /// The steps of a URL or a path are each other's keys.
+    fn suspected_steps<'a>(&self, mut key: &'a str, address: &'a str) -> Option<&'a str> {
+        let mut unclear = Vec::new();
+        for step in address.split(BETWEEN_STEPS).filter(|step| !step.is_empty()) {
+            let is_name = looks::is_name(step.trim_end_matches(':'))
+                && (!step.contains(char::is_uppercase) || NAME.is_match(step));
+            let key = mem::replace(&mut key, step);
+            unclear.extend((!is_name && !self.is_open(key, step)).then_some(step));
+        }
+        let middle = &address
+            [range_in(address, unclear.first()?).start..range_in(address, unclear.last()?).end];
+        match unclear[..] {
+            [only] => self.suspected_in("", only),
+            _ if middle.contains(|c| NOT_IN_URLS.contains(c)) && self.seems_generated(middle) => {
+                Some(middle)
+            }
+            _ => unclear
+                .iter()
+                .any(|step| self.suspected_in("", step).is_some())
+                .then_some(middle),
+        }
+    }
+
+    fn is_open(&self, key: &str, text: &str) -> bool {
+        harmless::is_harmless(key, text)
+            || names::is_id(key)
+                && text
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "-_.:/+=".contains(c))
+            || self.allowances.has_name(key)
+            || self.allows_value(text)
+    }
+
+    fn seems_generated(&self, text: &str) -> bool {
+        looks::is_generated(text)
+            && !looks::is_phrase(text)
+            && looks::is_generated(&NO_EVIDENCE.replace_all(text, "_"))
+            && !self.is_public(text, Trust::Shared)
+    }
+}
+
+/// Without the quotes, brackets and stops around it.
+fn bare(word: &str) -> &str {
+    word.trim_start_matches(OPENERS).trim_end_matches(CLOSERS)
+}
+
+/// Without the outermost quotes, and what stands outside those.
+fn unquoted(word: &str) -> &str {
+    let Range { start, end } = range_in(word, bare(word));
+    let first = word[..start].find(QUOTES).map_or(0, |quote| quote + 1);
+    let last = word[end..]
+        .rfind(QUOTES)
+        .map_or(word.len(), |quote| end + quote);
+    &word[first..last]
+}
+
+fn is_address(text: &str) -> bool {
+    let is_word = |word: &str| word.len() > 2 && NAME.is_match(word);
+    let is_scheme = |scheme: &str| {
+        scheme
+            .bytes()
+            .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"+.:-".contains(&b))
+    };
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| is_scheme(scheme))
+        || text
+            .strip_prefix('/')
+            .and_then(|path| path.split_once('/'))
+            .is_some_and(|(first, _)| is_word(first))
 }

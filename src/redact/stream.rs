@@ -124,37 +124,17 @@ impl Stream {
         }
     }
 
-    /// As `add`, and masks each word of `bytes` that looks generated and is no identifier, and all of
-    /// the ranges `hidden`.
-    pub fn add_suspected(&mut self, bytes: &[u8], hidden: Vec<Range<usize>>, sink: &mut impl Sink) {
-        let plain = View::plain(bytes);
-        let unescaped = escapes::unescape(&plain.text);
-        let (text, offset) = (
-            unescaped.as_ref().map_or(&plain.text, |view| &view.text),
-            self.buffer.len(),
-        );
-        let source = Source::Caution("a suspected id");
-        self.settled.extend(
-            hidden
-                .into_iter()
-                .map(|range| Span::new(offset + range.start..offset + range.end, source)),
-        );
-        let mut start = 0;
-        for chunk in text.utf8_chunks() {
-            for word in self.redactor.values.policy.suspected_words(chunk.valid()) {
-                let word = start + word.start..start + word.end;
-                let raw = plain.source(
-                    unescaped
-                        .as_ref()
-                        .map_or(word.clone(), |view| view.source(word)),
-                );
-                self.settled.push(Span::new(
-                    offset + raw.start..offset + raw.end,
-                    Source::Caution("a suspected word"),
-                ));
-            }
-            start += chunk.valid().len() + chunk.invalid().len();
-        }
+    /// As `add`, and masks the `suspected` ranges of `bytes` besides.
+    pub fn add_suspected(
+        &mut self,
+        bytes: &[u8],
+        suspected: Vec<Range<usize>>,
+        sink: &mut impl Sink,
+    ) {
+        let (offset, source) = (self.buffer.len(), Source::Caution("a suspected word"));
+        let span =
+            |range: Range<usize>| Span::new(offset + range.start..offset + range.end, source);
+        self.settled.extend(suspected.into_iter().map(span));
         self.add(bytes, sink);
     }
 

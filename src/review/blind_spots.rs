@@ -29,7 +29,7 @@ pub fn find(receivers: &Receivers, masker: &Masker, has_plan: bool) -> Vec<Blind
             advice,
         })
     };
-    for (address, _) in receivers.iter() {
+    for address in receivers.addresses() {
         match Address::parse(address)
             .in_module()
             .split('.')

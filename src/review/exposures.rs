@@ -15,7 +15,7 @@ use crate::redact::masker::Masker;
 use crate::redact::redactor::Redactor;
 use crate::redact::span::Source;
 use crate::redact::stream::Stream;
-use crate::sources::{Receiver, Receivers};
+use crate::sources::{Position, Receivers};
 use crate::store::ledger::Store;
 use crate::store::secret::Evidence;
 use crate::syntax::json;
@@ -90,7 +90,7 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
         object.role == Role::Change
             || object.role == Role::State && !changed.contains(&*object.address)
     }) {
-        let receiver = receivers.get(&Address::parse(&object.address));
+        let position = receivers.position(&Address::parse(&object.address));
         // The engine hides a value if either side is marked.
         let marks: Vec<&Marks> = object.sides().map(|side| &side.marks).collect();
         search.found.extend(
@@ -106,7 +106,7 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
             );
         }
         for (path, source) in mem::take(&mut search.found) {
-            let exposure = search.describe(object, receiver, &path, source);
+            let exposure = search.describe(object, position, &path, source);
             exposures
                 .entry((
                     exposure.kind,
@@ -167,7 +167,7 @@ impl Search<'_> {
     fn describe(
         &self,
         object: &Object,
-        receiver: Option<&Receiver>,
+        position: Option<&Position>,
         path: &[Step],
         source: Source,
     ) -> Exposure {
@@ -175,7 +175,7 @@ impl Search<'_> {
             Some(Step::Key(key)) if object.mode != Mode::Output => key,
             _ => "value",
         };
-        let position = receiver.map(|receiver| &receiver.position);
+
         let argument = position.and_then(|position| {
             position
                 .arguments
@@ -189,7 +189,7 @@ impl Search<'_> {
             "for_each" | "id" => Kind::Key,
             // Without its configuration, only a provider's known copies can be told from arguments.
             _ if argument.is_some()
-                || receiver.is_none() && !is_copy && object.mode == Mode::Managed =>
+                || position.is_none() && !is_copy && object.mode == Mode::Managed =>
             {
                 Kind::Argument
             }

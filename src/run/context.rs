@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Error, Result};
@@ -18,7 +18,9 @@ use crate::policy::{Gap, Report, Unread};
 use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
-use crate::sources::{Collected, EngineCalls, RecordReader, Sources, collect, report_on_json};
+use crate::sources::{
+    Collected, EngineCalls, LISTED_CLUE, RecordReader, Sources, collect, report_on_json,
+};
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
 pub struct RunContext {
@@ -31,6 +33,8 @@ pub struct RunContext {
     outer_run: Option<OuterRun>,
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
     confirming: Mutex<()>,
+    /// Below `exec`, an engine has told of its secrets or printed something.
+    pub(super) has_inner_run: AtomicBool,
     pub(super) has_state: AtomicBool,
     /// Of a local state, when it was last read.
     pub(super) state_stamp: Mutex<Option<Stamp>>,
@@ -82,6 +86,7 @@ impl RunContext {
                 gaps: Gaps::default(),
                 outer_run: OuterRun::inherited(),
                 confirming: Mutex::default(),
+                has_inner_run: AtomicBool::new(false),
                 has_state: AtomicBool::new(false),
                 state_stamp: Mutex::default(),
             }
@@ -135,9 +140,10 @@ impl RunContext {
         let folder = self.sources.invocation.folder();
         self.sources
             .other_states
-            .read(numbers, folder, &|location| {
+            .read(numbers, folder, &|location, address| {
                 self.fetch(PromptAccess::None, |reader| {
-                    location.ask(&reader.0.helper()?, folder, "output -json")
+                    let encryption = self.sources.decryption.of(address);
+                    location.ask(&reader.0.helper()?, folder, encryption, "output -json")
                 })
             });
         self.learn(Report::default());
@@ -174,6 +180,7 @@ impl RunContext {
                 .try_for_each(|(secret, texts)| store.add(secret, texts))
         })?;
         self.tell_outer();
+        self.has_inner_run.store(true, Ordering::SeqCst);
         Ok(())
     }
 
@@ -188,7 +195,14 @@ impl RunContext {
     }
 
     pub fn learn_from_json(&self, text: &str) {
-        if let Some(report) = report_on_json(&self.sources, text) {
+        let listed = self.fetch(PromptAccess::None, |reader| {
+            text.contains(LISTED_CLUE)
+                .then(|| reader.report_on_listed(text))
+        });
+        if let Some(report) = listed
+            .flatten()
+            .or_else(|| report_on_json(&self.sources, text))
+        {
             self.learn(report);
         }
     }

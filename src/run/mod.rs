@@ -13,6 +13,7 @@ mod records;
 mod rescue;
 mod rewording;
 mod settings;
+mod suspect;
 
 use std::io;
 use std::path::PathBuf;
@@ -128,14 +129,24 @@ fn read_records(
     })
 }
 
-/// Runs any other program, masked, and returns its exit code.
-pub fn program(context: &Arc<RunContext>, mut command: Command, masks_stdout: bool) -> Result<u8> {
+/// Runs any other program, masked, and returns its exit code. If it `starts_engine`, it is Terragrunt.
+pub fn program(
+    context: &Arc<RunContext>,
+    mut command: Command,
+    masks_stdout: bool,
+    starts_engine: bool,
+) -> Result<u8> {
     let learner = Arc::clone(context);
     let inner_runs = InnerRuns::open(&mut command, move |shared| {
         learner.learn_from_inner_run(shared)
     });
     let mut session = open_session(masks_stdout, inner_runs.as_ref().map(InnerRuns::folder))?;
-    let code = Launch::new(context, SecretSource::Nothing).run(&mut session, command);
+    let awaited = if starts_engine {
+        SecretSource::InnerRun
+    } else {
+        SecretSource::Nothing
+    };
+    let code = Launch::new(context, awaited).run(&mut session, command);
     print_legend(&context.masker);
     code
 }

@@ -1,24 +1,26 @@
 //! The sources of one run, and the reading of those that are at hand before it starts.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
+use std::{io, mem};
 
 use anyhow::{Result, anyhow};
 use globset::GlobSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::decryption::Decryption;
 use super::familiar::FamiliarText;
+use super::flows::Flows;
 use super::masked_input::Replacements;
 use super::other_states::OtherStates;
 use super::project::{self, MissingVariable, Project};
 use super::receivers::Receivers;
 use super::variable_claims::VariableClaims;
 use super::variables::{self, GivenValues};
-use super::{configuration, environment, mistyped, open_leaves};
+use super::{configuration, environment, mistyped, open_leaves, test_modules};
 use crate::config::assignments::{self, Given};
 use crate::config::evaluate::{Inputs, evaluate};
 use crate::config::modules::{self, Module, ROOT};
@@ -28,7 +30,7 @@ use crate::locking::lock;
 use crate::policy::{Gap, Report, Unread};
 use crate::process::feeds::Feeds;
 use crate::process::program::NotFound;
-use crate::terraform::{Engine, Invocation, PlanFile, RecordedVariable, data_folder};
+use crate::terraform::{Engine, Invocation, Marks, PlanFile, RecordedVariable, data_folder};
 
 /// What the user asks to have collected, and how.
 #[derive(Clone, Default)]
@@ -59,8 +61,15 @@ pub struct Sources {
     /// Set when the run is over, to end a helper call that is no longer needed.
     pub is_cancelled: AtomicBool,
     pub other_states: OtherStates,
-    /// The secret-holding resources that a state or plan has shown, as `TYPE.NAME`.
-    pub held: Mutex<FxHashSet<String>>,
+    /// Once a plan has been read: the blocks of which it leaves a value unknown.
+    pub unsettled: Mutex<Option<FxHashSet<String>>>,
+    /// What the schema marks in each type that a query has found.
+    pub listed_types: Mutex<FxHashMap<String, Marks>>,
+    pub decryption: Decryption,
+    /// The modules that a test runs in the root's stead.
+    pub test_modules: Vec<Flows>,
+    /// The root variables whose secret values are out of tfsafe's sight.
+    pub unseen_variables: FxHashSet<String>,
     pub familiar: FamiliarText,
 }
 
@@ -109,7 +118,23 @@ pub fn collect(
 
     let backend = project::backend(&modules[ROOT], &invocation);
     let may_be_incomplete = invocation.is(&["test"]) || backend.runs_remotely();
-    let mut facts = ConfigurationFacts::default();
+    let (mut facts, mut test_modules) = (ConfigurationFacts::default(), Vec::new());
+    let of_tests = within_limits(&mut gaps, test_modules::load(&given, &invocation, is_tofu))?
+        .unwrap_or_default();
+    for modules in &of_tests {
+        within_limits(
+            &mut gaps,
+            facts.add(modules, &given, &collect_options, true),
+        )?;
+        test_modules.push(mem::take(&mut facts.receivers).flows);
+    }
+    let mut unseen_variables =
+        test_modules::secrets_from_runs(&given, of_tests.iter().chain([&modules]));
+    for (name, variable) in modules[ROOT].variables() {
+        let is_remote =
+            backend.runs_remotely() && variable.is_marked() && !given.values.contains_key(name);
+        unseen_variables.extend(is_remote.then(|| name.to_owned()));
+    }
     for modules in [&modules, &copied]
         .into_iter()
         .filter(|modules| !modules.is_empty())
@@ -124,6 +149,7 @@ pub fn collect(
         receivers,
         variables,
         mut early_variables,
+        decryption,
     } = facts;
     // A saved plan holds the modules that it needs.
     if let Some(name) = modules::missing_call(&modules).filter(|_| plan.is_none()) {
@@ -154,8 +180,9 @@ pub fn collect(
         &mut report,
     )?;
     environment::import(&invocation, &mut report);
+    environment::terragrunt_inputs(&given.values, &mut report);
     mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
-    let (typed, is_cancelled, other_states, held, familiar) = Default::default();
+    let (typed, is_cancelled, other_states, unsettled, listed_types, familiar) = Default::default();
     let sources = Sources {
         invocation,
         collect_options,
@@ -166,7 +193,11 @@ pub fn collect(
         engine,
         is_cancelled,
         other_states,
-        held,
+        unsettled,
+        listed_types,
+        decryption,
+        test_modules,
+        unseen_variables,
         familiar,
     };
     Ok(Collected { sources, report })
@@ -207,6 +238,7 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
 struct ConfigurationFacts {
     report: Report,
     early_variables: FxHashSet<String>,
+    decryption: Decryption,
     receivers: Receivers,
     variables: VariableClaims,
 }
@@ -239,6 +271,7 @@ impl ConfigurationFacts {
             let secrets = configuration::report(&evaluated, &mut self.variables, &mut self.report)?;
             self.early_variables
                 .extend(project::early_variables(&evaluated));
+            self.decryption = Decryption::find(&evaluated);
             self.receivers.add(evaluated, secrets);
             self.report.open_leaves = Some(open_leaves::find(self.receivers.flows.spread(), &[]));
             Ok(())

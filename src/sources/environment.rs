@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::variables::{BrokenFile, read_file};
+use crate::config::assignments::{Assignments, Given};
 use crate::config::tree::to_value;
 use crate::files;
 use crate::policy::{Candidate, Claim, Policy, Report, providers};
 use crate::process::feeds::Feeds;
-use crate::terraform::{Backend, Invocation};
+use crate::terraform::{Backend, Invocation, inputs_lack_flags};
 
 pub fn variables(given: &[String], report: &mut Report) {
     for (name, value) in env::vars_os() {
@@ -87,6 +88,25 @@ pub fn backend(
         ));
     }
     Ok(())
+}
+
+/// Any of them may be another unit's sensitive output, which no engine has flagged.
+pub fn terragrunt_inputs(given: &Assignments, report: &mut Report) {
+    for (name, values) in given.iter().filter(|_| inputs_lack_flags()) {
+        for Given { source, value } in values
+            .iter()
+            .filter(|given| given.source.starts_with("TF_VAR_"))
+        {
+            let origin = format!("var.{name} ({source}, perhaps from another unit's state)");
+            let candidate = Candidate::new(
+                Claim::Input { is_alone: false },
+                origin,
+                name,
+                value.clone(),
+            );
+            report.candidates.push(candidate.at(format!("var.{name}")));
+        }
+    }
 }
 
 pub fn import(invocation: &Invocation, report: &mut Report) {

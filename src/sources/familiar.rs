@@ -7,6 +7,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::locking::lock;
+use crate::policy::Policy;
 use crate::terraform::{Address, Mode, Record};
 
 /// What the engine prints around the values of outputs.
@@ -19,7 +20,7 @@ const SYNTAX: &[&str] = &[
 static ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""id": ?"[^"]*""#).expect("a built-in pattern is valid"));
 
-/// The words of outputs, ids and instance keys, by their hashes.
+/// The words of outputs, ids and instance keys at least, by their hashes.
 #[derive(Default)]
 pub struct FamiliarText {
     words: Mutex<FxHashSet<u64>>,
@@ -37,7 +38,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl FamiliarText {
-    pub fn add(&self, record: &Record) {
+    /// With `all_attributes`, also the other words that might be suspected.
+    pub fn add(&self, record: &Record, all_attributes: bool) {
         let mut known = lock(&self.words);
         let mut add = |text: &str| known.extend(words(text).map(|word| self.hasher.hash_one(word)));
         for object in &record.objects {
@@ -51,6 +53,11 @@ impl FamiliarText {
                     .for_each(|key| add(key));
                 let ids = object.sides().flat_map(|side| ID.find_iter(&side.json));
                 ids.for_each(|id| add(id.as_str()));
+                let all = object.sides().filter(|_| all_attributes);
+                let words = all.flat_map(|side| words(&side.json));
+                words
+                    .filter(|word| Policy::may_be_suspected(word))
+                    .for_each(&mut add);
             }
         }
     }

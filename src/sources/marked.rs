@@ -1,12 +1,15 @@
 //! The marked values of a state or plan, each with what is known about its mark.
 
+use std::cell::LazyCell;
+
 use anyhow::{Error, Result};
 use serde_json::Value;
 
-use super::flows::Spread;
-use super::receivers::{Receiver, Receivers};
-use super::variable_claims::VariableClaims;
-use super::{mirrors, open_leaves};
+use super::collector::Sources;
+use super::routes::Routes;
+use super::spread::Spread;
+use super::{mirrors, old_values, open_leaves};
+use crate::config::evaluate::Link;
 use crate::hidden::Hidden;
 use crate::limits;
 use crate::policy::providers::{self, MirrorKind, PLAIN_TYPES, REMOTE_STATE, SecretStore};
@@ -14,12 +17,13 @@ use crate::policy::{Candidate, Claim, Gap, MarkCause, Policy, Report, StoreEntry
 use crate::syntax::json;
 use crate::syntax::leaves::Step;
 use crate::terraform::{
-    Address, Extract, Extraction, Marks, Mode, Object, Record, RecordedVariable, Side, unwrapped,
+    Address, Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, unwrapped,
     values_at,
 };
 
-/// `variables` speaks for the configuration on disk, which knows more than a plan's JSON.
-pub fn report(record: &Record, receivers: &Receivers, variables: &VariableClaims) -> Report {
+pub fn report(record: &Record, sources: &Sources) -> Report {
+    // The configuration on disk knows more of the variables than a plan's JSON.
+    let (flows, variables) = (&sources.receivers.flows, &sources.project.variables);
     let mut report = Report::default();
     let gap = |cause: &Error| {
         let file = record.file.as_deref().unwrap_or("a state or plan");
@@ -53,11 +57,25 @@ pub fn report(record: &Record, receivers: &Receivers, variables: &VariableClaims
     if record.objects.is_empty() {
         return report;
     }
-    receivers.flows.note_marks(record);
-    let spread = receivers.flows.spread();
+    flows.note_marks(record);
+    let folder = sources.invocation.folder();
+    report.candidates.extend(old_values::find(
+        record,
+        flows,
+        &sources.other_states,
+        folder,
+    ));
+    let is_ephemeral = |link: &Link| matches!(link, Link::Resource(from) if Address::parse(&from.address).is_ephemeral());
+    let ephemeral = LazyCell::new(|| Routes::find(flows, is_ephemeral));
+    let gets_ephemeral = |object: &Object| {
+        ephemeral
+            .arguments(flows, &Address::parse(&object.address))
+            .is_some()
+    };
+    let spread = flows.spread();
     for object in &record.objects {
         for side in object.sides() {
-            let unmarked = report_unmarked(object, side, receivers, &mut report);
+            let unmarked = report_unmarked(object, side, &gets_ephemeral, &mut report);
             let marked =
                 (!side.marks.is_empty()).then(|| report_marked(object, side, &spread, &mut report));
             let failures = marked.into_iter().chain([unmarked]).filter_map(Result::err);
@@ -97,20 +115,6 @@ pub fn cause(object: &Object, spread: &Spread, path: &[Step]) -> MarkCause {
     {
         MarkCause::Unknown if is_always_marked => MarkCause::Inside(Vec::new()),
         cause => cause,
-    }
-}
-
-/// A store's attributes are sensitive whether or not a state says so.
-pub fn add_store_marks(record: &mut Record) {
-    for object in &mut record.objects {
-        for attribute in providers::secret_store(object.resource_type())
-            .iter()
-            .flat_map(|store| store.attributes)
-        {
-            let mut marks = Marks::default();
-            marks.add_path([*attribute].into_iter());
-            object.add_marks(&marks);
-        }
     }
 }
 
@@ -204,7 +208,7 @@ fn report_entries(
 fn report_unmarked(
     object: &Object,
     side: &Side,
-    receivers: &Receivers,
+    gets_ephemeral: &dyn Fn(&Object) -> bool,
     report: &mut Report,
 ) -> Result<()> {
     let kind = object.resource_type();
@@ -225,8 +229,7 @@ fn report_unmarked(
         ));
     }
     for path in providers::echoes(kind) {
-        let receiver = receivers.get(&Address::parse(&object.address));
-        if receiver.is_some_and(Receiver::gets_ephemeral_values) || has_write_only_values(side) {
+        if gets_ephemeral(object) || has_write_only_values(side) {
             report.candidates.extend(
                 values_at(side, path)?.map(|text| candidate(object, Claim::Echo, path, text)),
             );

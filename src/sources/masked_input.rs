@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::marked::add_store_marks;
+use super::schema_marks::add_store_marks;
 use super::variable_claims::VariableClaims;
 use crate::config::assignments::Assignments;
 use crate::files;

@@ -3,11 +3,13 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
-use super::flows::{IS_MARKED, IS_REACHED, IS_SHARED, Place, Spread};
-use crate::config::evaluate::{Certainty, Reference, SHARED_WEIGHT, Shape, Trace, Traced};
+use super::place::Place;
+use super::recorded_values::RecordedValues;
+use super::spread::{IS_MARKED, IS_REACHED, IS_SHARED, Spread};
+use crate::config::evaluate::{Certainty, SHARED_WEIGHT, Shape, Trace, Traced};
 use crate::hidden::Hidden;
 use crate::policy::{OpenLeaf, providers};
 use crate::syntax::json;
@@ -153,9 +155,9 @@ impl Found {
                 scalar_text(scalar).unwrap_or_default(),
                 all_flags,
             );
-        } else if let Some(recipe) = values.recipe(value).filter(|_| all_flags & IS_REACHED == 0) {
+        } else if all_flags & IS_REACHED == 0 {
             // The known parts of a template will be printed with the rest.
-            recipe.parts.iter().for_each(|part| {
+            values.parts(value).iter().for_each(|part| {
                 self.in_value(
                     spread,
                     *part,
@@ -193,10 +195,7 @@ impl Found {
 
     /// What the configuration leaves unknown.
     fn in_record(&mut self, spread: &Spread, objects: &[Object]) {
-        let mut recorded = Recorded {
-            objects,
-            by_address: None,
-        };
+        let mut recorded = RecordedValues::new(objects);
         let planned: FxHashSet<&str> = objects
             .iter()
             .filter(|object| object.role == Role::Change && object.after.is_some())
@@ -278,7 +277,7 @@ impl Found {
         value: &Value,
         marks: Option<&Marks>,
         place: &Place,
-        mut state: Option<&mut Recorded>,
+        mut state: Option<&mut RecordedValues>,
     ) {
         match value {
             _ if place.is_empty() || marks.is_some_and(|marks| marks.is_whole) => {}
@@ -298,63 +297,12 @@ impl Found {
                     state.is_none_or(|state| {
                         place
                             .references()
-                            .any(|reference| state.is_in(reference, text))
+                            .any(|reference| state.is_part_of(reference, text))
                     })
                 };
                 text.filter(follows)
                     .inspect(|text| self.add(Some(key), text, place.flags()));
             }
         }
-    }
-}
-
-/// The attributes in a state, read when they are asked for.
-struct Recorded<'a> {
-    objects: &'a [Object<'a>],
-    by_address: Option<FxHashMap<String, Vec<Attributes<'a>>>>,
-}
-
-/// Of one instance: as written, and once parsed.
-type Attributes<'a> = (&'a str, Option<Value>);
-
-impl Recorded<'_> {
-    /// Whether the value that `reference` has in any instance is part of `text`.
-    fn is_in(&mut self, reference: &Reference, text: &str) -> bool {
-        /// A shorter value is part of many texts by chance.
-        const SHORTEST: usize = 3;
-        /// Each text is compared with no more instances than this, so that the work stays linear.
-        const MOST_INSTANCES: usize = 256;
-        let by_address = self.by_address.get_or_insert_with(|| {
-            let mut all = FxHashMap::<_, Vec<_>>::default();
-            for object in self
-                .objects
-                .iter()
-                .filter(|object| object.role == Role::State)
-            {
-                let sides = object
-                    .after
-                    .iter()
-                    .filter(|side| side.json.len() <= LONGEST_TEXT);
-                all.entry(Address::parse(&object.address).unkeyed)
-                    .or_default()
-                    .extend(sides.map(|side| (&*side.json, None)));
-            }
-            all
-        });
-        let mut instances = by_address
-            .get_mut(&*reference.address)
-            .into_iter()
-            .flatten()
-            .take(MOST_INSTANCES);
-        instances.any(|(written, parsed)| {
-            let attributes = parsed.get_or_insert_with(|| {
-                json::parse_tree(written).map(unwrapped).unwrap_or_default()
-            });
-            let value = reference
-                .steps
-                .iter()
-                .fold(&*attributes, |value, step| &value[step]);
-            scalar_text(value).is_some_and(|value| value.len() >= SHORTEST && text.contains(value))
-        })
     }
 }

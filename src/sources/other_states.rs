@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::receivers::Receivers;
-use super::suppliers::Supplier;
+
 use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{STACK_BYTES, STATE_BYTES};
@@ -66,18 +66,6 @@ pub struct RemoteState {
     wanted: Option<BTreeSet<String>>,
 }
 
-/// The outputs that the configuration takes from the data source `name`.
-fn used_outputs(receivers: &Receivers, name: &str) -> Option<BTreeSet<String>> {
-    let suppliers = receivers
-        .iter()
-        .flat_map(|(_, receiver)| &receiver.suppliers);
-    let outputs = suppliers.filter_map(|supplier| match supplier {
-        Supplier::OtherState(source, output) if source == name => Some(output.clone()),
-        _ => None,
-    });
-    outputs.collect()
-}
-
 impl RemoteState {
     /// Those whose settings the configuration gives.
     pub fn configured(receivers: &Receivers) -> Vec<Self> {
@@ -85,7 +73,7 @@ impl RemoteState {
             address: name.clone(),
             location: Some(location.expose().clone()),
             copies: Map::new(),
-            wanted: used_outputs(receivers, name),
+            wanted: receivers.used_outputs(name),
         };
         receivers.other_states.iter().map(reference).collect()
     }
@@ -103,9 +91,9 @@ impl RemoteState {
                 let Value::Object(copies) = attributes["outputs"].take() else {
                     continue;
                 };
-                let mut wanted =
-                    used_outputs(receivers, Address::parse(&object.address).in_module())
-                        .filter(|_| !shows_all);
+                let mut wanted = receivers
+                    .used_outputs(Address::parse(&object.address).in_module())
+                    .filter(|_| !shows_all);
                 // One that has left the configuration still shows as the old value of what it went into.
                 if let Some(wanted) = &mut wanted {
                     wanted.extend(copied_into(&copies, &others)?);
@@ -181,6 +169,25 @@ fn copied_into(outputs: &Map<String, Value>, objects: &[&Object]) -> Result<BTre
     Ok(found.into_iter().cloned().collect())
 }
 
+impl OtherState {
+    fn is_behind(&self, name: &str) -> bool {
+        let is_named = |reader: &RemoteState| Address::parse(&reader.address).in_module() == name;
+        self.readers.iter().any(is_named)
+    }
+
+    /// A local file is read for this. `None` if nothing has been tried.
+    fn outputs_at_hand(&self, folder: &Path) -> Option<&Option<Outputs>> {
+        let unread = self
+            .location
+            .as_ref()
+            .filter(|_| self.outputs.get().is_none());
+        if let Some(Ok(outputs)) = unread.and_then(|location| read_file(location, folder)) {
+            let _ = self.outputs.set(Some(outputs));
+        }
+        self.outputs.get()
+    }
+}
+
 impl OtherStates {
     pub fn add(&self, readers: Vec<RemoteState>) {
         let mut states = lock(&self.states);
@@ -207,15 +214,24 @@ impl OtherStates {
     /// The number of each state behind the data source `name`, which is `data.TYPE.NAME`, and whether
     /// it could be read, if that has been tried.
     fn behind(&self, name: &str) -> Vec<(usize, Option<bool>)> {
-        let is_named = |reader: &RemoteState| Address::parse(&reader.address).in_module() == name;
         let states = lock(&self.states);
         let behind = states
             .iter()
             .enumerate()
-            .filter(|(_, state)| state.readers.iter().any(is_named));
+            .filter(|(_, state)| state.is_behind(name));
         behind
             .map(|(number, state)| (number, state.outputs.get().map(Option::is_some)))
             .collect()
+    }
+
+    /// Whether a state or plan has copies of what the data source `name` has read.
+    pub fn is_recorded(&self, name: &str) -> bool {
+        let states = lock(&self.states);
+        let mut readers = states
+            .iter()
+            .filter(|state| state.is_behind(name))
+            .flat_map(|state| &state.readers);
+        readers.any(|reader| !reader.copies.is_empty())
     }
 
     pub fn untried(&self, name: &str) -> impl Iterator<Item = usize> + use<> {
@@ -229,29 +245,48 @@ impl OtherStates {
         !states.is_empty() && states.iter().all(|(_, outcome)| *outcome == Some(true))
     }
 
-    /// Reads these states side by side, each once in a run. `ask` gives a backend's `output -json`.
+    /// Whether a state that has been read says so of this output of the data source `name`, or of any.
+    pub fn is_sensitive(&self, name: &str, output: Option<&String>, folder: &Path) -> bool {
+        let states = lock(&self.states);
+        let behind = states.iter().filter(|state| state.is_behind(name));
+        let mut outputs = behind
+            .filter_map(|state| state.outputs_at_hand(folder)?.as_ref())
+            .flatten();
+        outputs.any(|(name, (is_sensitive, _))| {
+            *is_sensitive && output.is_none_or(|output| output == name)
+        })
+    }
+
+    /// Reads these states side by side, each once in a run. `ask` gives a backend's `output -json`,
+    /// for the data source at an address.
     pub fn read(
         &self,
         numbers: &[usize],
         folder: &Path,
-        ask: &(dyn Fn(&StateLocation) -> Result<String> + Sync),
+        ask: &(dyn Fn(&StateLocation, &str) -> Result<String> + Sync),
     ) {
-        let read = |location: &StateLocation| {
-            read_file(location, folder).unwrap_or_else(|| outputs_in(&ask(location)?))
+        let read = |location: &StateLocation, address: &str| {
+            read_file(location, folder).unwrap_or_else(|| outputs_in(&ask(location, address)?))
         };
         let wanted: Vec<_> = {
             let states = lock(&self.states);
             let wanted = numbers.iter().map(|&number| &states[number]);
             wanted
                 .filter(|state| state.outputs.get().is_none())
-                .map(|state| (state.location.clone(), Arc::clone(&state.outputs)))
+                .map(|state| {
+                    (
+                        state.location.clone(),
+                        state.readers[0].address.clone(),
+                        Arc::clone(&state.outputs),
+                    )
+                })
                 .collect()
         };
         let (count, waiting) = (wanted.len(), Mutex::new(wanted));
         let next = || lock(&waiting).pop();
         let work = || {
-            while let Some((location, outputs)) = next() {
-                outputs.get_or_init(|| read(&location?).ok());
+            while let Some((location, address, outputs)) = next() {
+                outputs.get_or_init(|| read(&location?, &address).ok());
             }
         };
         thread::scope(|scope| {
@@ -272,14 +307,7 @@ impl OtherStates {
         }
         let mut secrets = OtherSecrets::default();
         for (number, state) in lock(&self.states).iter().enumerate() {
-            let unread = state
-                .location
-                .as_ref()
-                .filter(|_| state.outputs.get().is_none());
-            if let Some(Ok(outputs)) = unread.and_then(|location| read_file(location, folder)) {
-                let _ = state.outputs.set(Some(outputs));
-            }
-            let outputs = state.outputs.get();
+            let outputs = state.outputs_at_hand(folder);
             let candidates = state
                 .readers
                 .iter()
@@ -303,15 +331,15 @@ impl OtherStates {
     }
 }
 
-/// `None` unless the backend is local.
+/// `None` if only the engine can read it: the backend is not local, or the file is encrypted.
 fn read_file(location: &StateLocation, folder: &Path) -> Option<Result<Outputs>> {
     let read = |path: &Path| {
-        outputs_of(&State::parse(&files::read(path, STATE_BYTES)?.to_str_lossy())?.record()?)
+        let bytes = files::read(path, STATE_BYTES)?;
+        let text = bytes.to_str_lossy();
+        let state = Some(State::parse(&text)?).filter(State::is_readable);
+        state.map(|state| outputs_of(&state.record()?)).transpose()
     };
-    location
-        .backend
-        .file_of(&location.workspace, folder)
-        .map(|path| read(&path))
+    read(&location.backend.file_of(&location.workspace, folder)?).transpose()
 }
 
 /// Each must have its flag, so that other JSON is not taken for outputs that are all open.

@@ -32,7 +32,7 @@ pub fn pull(calls: EngineCalls) -> Result<Option<String>> {
     let answer = match pull_quickly(calls).unwrap_or_else(|| calls.ask(CALL, &[])) {
         // `output` does not check the version that the configuration requires.
         Err(error) if HelperFailure::is_about_the_version(&error) && invocation.is(&["output"]) => {
-            own.ask(&calls.helper()?, invocation.folder(), CALL)?
+            own.ask(&calls.helper()?, invocation.folder(), None, CALL)?
         }
         answer => answer?,
     };

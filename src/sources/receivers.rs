@@ -1,4 +1,4 @@
-//! Which resources receive which secrets, as the configuration has it.
+//! The blocks that can receive a secret, and the other states that they take values from.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -6,21 +6,15 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::flows::Flows;
-use super::suppliers::{Supplier, suppliers_by_trace};
-use crate::config::evaluate::{Evaluated, Instance, Trace, Values};
+
+use crate::config::evaluate::{Evaluated, Instance, Link, Trace, Values};
 use crate::config::tree::{Block, Body};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::providers::REMOTE_STATE;
 use crate::terraform::{Address, StateLocation};
 
-/// A resource, output or provider.
-#[derive(Default)]
-pub struct Receiver {
-    pub suppliers: BTreeSet<Supplier>,
-    pub position: Position,
-}
-
+/// Where a resource, output or provider is declared.
 #[derive(Default)]
 pub struct Position {
     pub file: String,
@@ -32,7 +26,9 @@ pub struct Position {
 #[derive(Default)]
 pub struct Receivers {
     /// By address, less any instance keys.
-    by_address: BTreeMap<String, Receiver>,
+    by_address: BTreeMap<String, Position>,
+    /// What they take from each `data.terraform_remote_state.NAME`. `None` is all of its outputs.
+    used_outputs: BTreeMap<String, BTreeSet<Option<String>>>,
     /// Each `terraform_remote_state` whose settings can be worked out, as `data.TYPE.NAME`.
     pub other_states: Vec<(String, Hidden<StateLocation>)>,
     /// Of the configuration that was added last.
@@ -42,7 +38,7 @@ pub struct Receivers {
 impl Receivers {
     /// `secrets` are the traces of the values that it declares secret or puts into a store.
     pub fn add(&mut self, evaluated: Evaluated, secrets: Vec<Trace>) {
-        let suppliers = suppliers_by_trace(&evaluated.values.traces);
+        let (traces, mut received) = (&evaluated.values.traces, Vec::new());
         for instance in &evaluated.instances {
             let kind = &*instance.block.kind;
             if !(matches!(
@@ -52,18 +48,10 @@ impl Receivers {
             {
                 continue;
             }
-            let receiver = self
-                .by_address
+            received.extend(evaluated.values.traces_of(instance.arguments));
+            self.by_address
                 .entry(instance.address.to_string())
-                .or_default();
-            for trace in evaluated.values.traces_of(instance.arguments) {
-                receiver
-                    .suppliers
-                    .extend(suppliers[trace.index()].iter().cloned());
-            }
-            if receiver.position.file.is_empty() {
-                receiver.position = position(instance.file, instance.block);
-            }
+                .or_insert_with(|| position(instance.file, instance.block));
             if kind == "data"
                 && instance.exists
                 && instance
@@ -79,25 +67,35 @@ impl Receivers {
                 );
             }
         }
+        let is_followed = |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly);
+        for trace in traces.upstream(received, is_followed) {
+            if let Link::Resource(reference) = traces.link(trace)
+                && reference.address.contains(REMOTE_STATE)
+            {
+                let name = Address::parse(&reference.address).in_module().to_owned();
+                let outputs = self.used_outputs.entry(name).or_default();
+                outputs.insert(reference.steps.get(1).cloned());
+            }
+        }
         self.flows = Flows::new(evaluated, secrets);
     }
 
-    pub fn get(&self, address: &Address) -> Option<&Receiver> {
+    pub fn position(&self, address: &Address) -> Option<&Position> {
         self.by_address.get(&address.unkeyed)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Receiver)> {
-        self.by_address
-            .iter()
-            .map(|(address, receiver)| (address.as_str(), receiver))
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.by_address.keys().map(String::as_str)
     }
-}
 
-impl Receiver {
-    pub fn gets_ephemeral_values(&self) -> bool {
-        self.suppliers
-            .iter()
-            .any(|supplier| matches!(supplier, Supplier::Ephemeral(_)))
+    /// Those of the data source `name`. `None` is all of them.
+    pub fn used_outputs(&self, name: &str) -> Option<BTreeSet<String>> {
+        self.used_outputs
+            .get(name)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect()
     }
 }
 

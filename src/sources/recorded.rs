@@ -12,18 +12,20 @@ use bstr::ByteSlice;
 
 use super::calls::EngineCalls;
 use super::collector::Sources;
-use super::marked::{self, add_store_marks};
+use super::marked;
 use super::other_states::RemoteState;
 use super::pulled_state::pull;
 use super::saved_file::{SavedFile, cannot_read_plan};
-use super::schema_marks::{self, has_schema, may_lack_marks};
+use super::schema_marks::{self, add_store_marks, has_schema, may_lack_marks};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{HELD_JSON_BYTES, STATE_BYTES};
 use crate::locking::lock;
-use crate::policy::providers::{self, REMOTE_STATE};
+
 use crate::policy::{Gap, Report, Unread};
-use crate::terraform::{Address, Object, Record, Role, ShownJson, State, json_in, workspace};
+use crate::terraform::{
+    Address, Object, Record, Role, Schemas, ShownJson, State, json_in, workspace,
+};
 
 /// A local state is rewritten in place, so a read during another run's apply can be torn.
 const TORN_READ_TRIES: u32 = 5;
@@ -55,6 +57,12 @@ impl RecordReader<'_> {
         Ok(())
     }
 
+    /// What the providers of these resource types call sensitive.
+    pub fn schemas(&self, kinds: &[&str]) -> Result<Schemas> {
+        let ask = || self.0.ask("providers schema", &["-json".into()]);
+        Schemas::load_for_types(kinds, self.0.sources.invocation.folder(), ask)
+    }
+
     pub fn report(&self, mut record: Record) -> Result<Report> {
         self.mark_and_report(&mut record, false)
     }
@@ -62,35 +70,37 @@ impl RecordReader<'_> {
     pub fn mark_and_report(&self, record: &mut Record, is_thorough: bool) -> Result<Report> {
         let Sources {
             receivers,
-            project,
             invocation,
-            held,
+            unsettled,
             is_cancelled,
             other_states,
             familiar,
             ..
         } = self.0.sources;
         let marking = self.add_marks(record, is_thorough);
-        let mut report = marked::report(record, receivers, &project.variables);
+        let shows_all = invocation.is(&["show", "state show", "state pull", "console"]);
+        other_states.add(RemoteState::recorded(record, receivers, shows_all)?);
+        let mut report = marked::report(record, self.0.sources);
         if let Err(error) = marking
             && !is_cancelled.load(Ordering::SeqCst)
         {
             let cause = anyhow!("{error}, so only what the state itself marks is masked; run init");
             report.gaps.push(Gap::new(Unread::Schema, cause));
         }
-        let is_supplier = |object: &&Object| {
-            providers::type_suggests_secret(object.resource_type()) || object.kind == REMOTE_STATE
-        };
-        let suppliers = record
+        let has_unknowns = |object: &&Object| object.sides().any(|side| !side.unknown.is_empty());
+        let changing = record.objects.iter().filter(has_unknowns);
+        if record
             .objects
             .iter()
-            .filter(|object| object.role == Role::State)
-            .filter(is_supplier);
-        lock(held)
-            .extend(suppliers.map(|object| Address::parse(&object.address).in_module().to_owned()));
-        let shows_all = invocation.is(&["show", "state show", "state pull", "console"]);
-        other_states.add(RemoteState::recorded(record, receivers, shows_all)?);
-        familiar.add(record);
+            .any(|object| object.role == Role::Change)
+        {
+            *lock(unsettled) = Some(
+                changing
+                    .map(|object| Address::parse(&object.address).unkeyed)
+                    .collect(),
+            );
+        }
+        familiar.add(record, invocation.applies());
         Ok(report)
     }
 
@@ -224,11 +234,7 @@ pub fn report_on_json(sources: &Sources, text: &str) -> Option<Report> {
     ) {
         Ok(mut record) => {
             add_store_marks(&mut record);
-            Some(marked::report(
-                &record,
-                &sources.receivers,
-                &sources.project.variables,
-            ))
+            Some(marked::report(&record, sources))
         }
         Err(_) if text.len() > HELD_JSON_BYTES => Some(
             Gap::new(

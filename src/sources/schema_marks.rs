@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
 
 use crate::policy::{Policy, providers};
-use crate::terraform::{Mode, Object, Record, Role, Schemas, Side};
+use crate::terraform::{Marks, Mode, Object, Record, Role, Schemas, Side};
 
 /// The first versions known to record what a provider's schema calls sensitive.
 const TERRAFORM_MARKS_SCHEMA: (u32, u32) = (1, 9);
@@ -48,8 +48,22 @@ pub fn add(
     })
 }
 
+/// A store's attributes are sensitive whether or not a state says so.
+pub fn add_store_marks(record: &mut Record) {
+    for object in &mut record.objects {
+        for attribute in providers::secret_store(object.resource_type())
+            .iter()
+            .flat_map(|store| store.attributes)
+        {
+            let mut marks = Marks::default();
+            marks.add_path([*attribute].into_iter());
+            object.add_marks(&marks);
+        }
+    }
+}
+
 pub fn has_schema(object: &Object) -> bool {
-    object.mode != Mode::Output && !object.provider.contains("terraform.io/builtin/")
+    !object.provider.is_empty() && !object.provider.contains("terraform.io/builtin/")
 }
 
 pub fn may_lack_marks(object: &Object, version: (u32, u32), is_tofu: bool) -> bool {

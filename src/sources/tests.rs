@@ -5,8 +5,10 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::Routes;
 use super::collector::{CollectOptions, Collected, collect};
 use super::recorded::report_on_json;
+use crate::config::evaluate::Link;
 use crate::policy::{Claim, MarkCause, Report};
 use crate::process::program::NotFound;
 use crate::terraform::Invocation;
@@ -147,13 +149,9 @@ fn an_ephemeral_value_is_followed_through_locals_to_its_receiver() {
            resource "acme_db" "gets" { password_wo = local.word }
            resource "acme_db" "other" { engine = "crocus" }"#,
     )]);
-    let receivers = sources
-        .receivers
-        .iter()
-        .filter(|(address, _)| address.starts_with("acme_db"));
-    let getting = receivers.filter(|(_, receiver)| receiver.gets_ephemeral_values());
-    assert_eq!(
-        getting.map(|(address, _)| address).collect::<Vec<_>>(),
-        ["acme_db.gets"]
-    );
+    let flows = &sources.receivers.flows;
+    let routes = Routes::find(flows, |link| matches!(link, Link::Resource(_)));
+    let mut reached: Vec<&str> = routes.blocks(flows).collect();
+    reached.sort_unstable();
+    assert_eq!(reached, ["acme_db.gets", "locals"]);
 }

@@ -32,6 +32,10 @@ pub struct GivenValues {
     pub values: Assignments,
     /// The variables that a test file marks.
     pub marked_by_tests: Vec<String>,
+    /// The variables that a test file sets from an earlier run, each with the name of that output.
+    pub set_by_runs: Vec<(String, String)>,
+    /// The `source` of each module that a test runs in the root's stead.
+    pub test_modules: BTreeSet<String>,
     pub broken: Vec<BrokenFile>,
 }
 
@@ -148,6 +152,9 @@ impl Reader<'_> {
             fault,
             ..
         } = file.files.remove(0);
+        let modules = body.blocks("run").flat_map(|run| run.body.blocks("module"));
+        let sources = modules.filter_map(|module| module.body.get("source")?.as_str());
+        self.given.test_modules.extend(sources.map(str::to_owned));
         let of_runs = body
             .blocks("run")
             .flat_map(|run| run.body.blocks("variables"));
@@ -156,6 +163,16 @@ impl Reader<'_> {
             .chain(of_runs)
             .flat_map(|block| &block.body.attributes)
         {
+            expr.walk(name, &mut |_, part| {
+                if let Expr::Reference(root, steps) = part
+                    && root == "run"
+                {
+                    let output = steps.get(1).and_then(Expr::as_str).unwrap_or_default();
+                    self.given
+                        .set_by_runs
+                        .push((name.clone(), output.to_owned()));
+                }
+            });
             match expr {
                 Expr::Call(function, inner) if function == "sensitive" => {
                     self.given.marked_by_tests.push(name.clone());

@@ -70,7 +70,8 @@ impl KnownTexts {
 
     /// Whether `text` is or holds a secret, perhaps encoded.
     pub fn is_in(&self, text: &str) -> bool {
-        let unescaped = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        let spaced = text.replace('+', " ");
+        let unescaped = percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy();
         let decoded = decode_base64(text).unwrap_or_default();
         self.is_secret(text)
             || [text, &unescaped, &decoded]

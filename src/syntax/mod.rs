@@ -15,6 +15,7 @@ pub mod outline;
 pub mod pair;
 pub mod pem;
 pub mod source_line;
+pub mod template;
 pub mod url;
 pub mod words;
 pub mod yaml;

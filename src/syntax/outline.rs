@@ -11,6 +11,9 @@ use super::cursor::Separator;
 use super::line;
 use super::pair::{self, Entry};
 
+/// Before a resource that is replaced, read or forgotten.
+const WIDE_MARKERS: [&[u8]; 4] = [b"-/+ ", b"+/- ", b" <= ", b" . "];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Container {
     Map,
@@ -59,7 +62,10 @@ pub enum Line {
 impl Outline {
     /// Leaves the containers that `line` is outside of, and says what the line is.
     pub fn read(&mut self, line: &[u8]) -> Line {
-        let column = line::indentation(line);
+        let column = match WIDE_MARKERS.iter().find(|marker| line.starts_with(marker)) {
+            Some(marker) => marker.len(),
+            None => line::indentation(line),
+        };
         let text = line[column..].trim_ascii_end();
         if text.is_empty() {
             return Line::Other;

@@ -144,6 +144,16 @@ pub fn unquote(text: &str) -> &str {
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }
 
+/// The inside of a quoted string. An escape that JSON lacks leaves all of it as it is.
+pub fn unescape(text: &str) -> String {
+    let decoded = text
+        .contains('\\')
+        .then(|| serde_json::from_str(&format!("\"{text}\"")));
+    decoded
+        .and_then(Result::ok)
+        .unwrap_or_else(|| text.to_owned())
+}
+
 /// The words of a line that has no known structure, each with the word that may be its key.
 pub fn labelled_words(line: &str) -> impl Iterator<Item = (&str, &str)> {
     let (mut label, line_key) = ("", split(line.trim_start()).map(|(key, _)| key));

@@ -7,6 +7,8 @@ pub struct Address {
     /// Without its instance keys, as the configuration has it.
     pub unkeyed: String,
     pub keys: Vec<String>,
+    /// Where each key was in `unkeyed`.
+    key_places: Vec<usize>,
 }
 
 impl Address {
@@ -22,11 +24,30 @@ impl Address {
                 .find(']')
                 .map_or(after.len(), |length| quoted + length);
             address.unkeyed += before;
-            address.keys.push(pair::unquote(&after[..end]).to_owned());
+            let key = pair::unescape(pair::unquote(&after[..end]));
+            address
+                .keys
+                .push(key.replace("$${", "${").replace("%%{", "%{"));
+            address.key_places.push(address.unkeyed.len());
             rest = after.get(end + 1..).unwrap_or_default();
         }
         address.unkeyed += rest;
         address
+    }
+
+    /// The module calls and the resource in it that have a key, each with that key as its last.
+    pub fn keyed_parts(&self) -> impl Iterator<Item = Self> {
+        let places = self.key_places.iter().enumerate();
+        places.map(|(index, &end)| Self {
+            unkeyed: self.unkeyed[..end].to_owned(),
+            keys: self.keys[..=index].to_vec(),
+            key_places: self.key_places[..=index].to_vec(),
+        })
+    }
+
+    /// `TYPE` or `data.TYPE`.
+    pub fn kind(&self) -> &str {
+        self.in_module().rsplit_once('.').unwrap_or_default().0
     }
 
     pub fn is_ephemeral(&self) -> bool {

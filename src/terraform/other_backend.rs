@@ -10,11 +10,20 @@ use super::answer::lists_workspace;
 use super::backend::{Backend, DEFAULT_WORKSPACE};
 use super::backend_folder::{BackendFolder, is_path};
 use super::helper::Helper;
+use crate::hidden::Hidden;
 
 #[derive(Clone, PartialEq)]
 pub struct StateLocation {
     pub backend: Backend,
     pub workspace: String,
+}
+
+pub const ENCRYPTION_VARIABLE: &str = "TF_ENCRYPTION";
+
+/// The body of OpenTofu's `encryption` block, and what its variable adds.
+pub struct Encryption {
+    pub block: Hidden<String>,
+    pub variable: Hidden<String>,
 }
 
 impl StateLocation {
@@ -34,14 +43,20 @@ impl StateLocation {
     }
 
     /// The engine's answer to `call` there. Paths in the settings start at `folder`.
-    pub fn ask(&self, helper: &Helper, folder: &Path, call: &str) -> Result<String> {
-        let opened = self.open(helper, folder)?;
+    pub fn ask(
+        &self,
+        helper: &Helper,
+        folder: &Path,
+        encryption: Option<Encryption>,
+        call: &str,
+    ) -> Result<String> {
+        let opened = self.open(helper, folder, encryption)?;
         ensure!(opened.exists()?, "its workspace does not exist");
         opened.ask(call)
     }
 
     pub fn exists(&self, helper: &Helper, folder: &Path) -> Result<bool> {
-        self.open(helper, folder)?.exists()
+        self.open(helper, folder, None)?.exists()
     }
 
     /// The one workspace that a `remote` backend or a `cloud` block names, if it names one.
@@ -57,11 +72,19 @@ impl StateLocation {
             .filter(|name| !name.is_empty())
     }
 
-    fn open<'a>(&self, helper: &'a Helper, folder: &Path) -> Result<Opened<'a>> {
+    fn open<'a>(
+        &self,
+        helper: &'a Helper,
+        folder: &Path,
+        encryption: Option<Encryption>,
+    ) -> Result<Opened<'a>> {
         let settings = portable(self.backend.config.clone().into(), folder);
         let mut settings = settings.as_object().cloned().unwrap_or_default();
         let (mut kind, mut workspace) = (&*self.backend.kind, &*self.workspace);
-        if let Some(name) = self.fixed_workspace() {
+        if let Some(file) = self.backend.file_of(workspace, folder) {
+            let path = path::absolute(file)?.to_string_lossy().into();
+            (settings, workspace) = (Map::from_iter([("path".into(), path)]), DEFAULT_WORKSPACE);
+        } else if let Some(name) = self.fixed_workspace() {
             if kind == "cloud" {
                 add_cloud_variables(&mut settings);
             }
@@ -76,6 +99,10 @@ impl StateLocation {
         };
         let mut folder =
             BackendFolder::create(&backend).context("can't make a temporary folder")?;
+        if let Some(Encryption { block, .. }) = &encryption {
+            let text = format!("terraform {{\nencryption {{\n{}}}\n}}\n", block.expose());
+            folder.0.add_file("encryption.tf", &text)?;
+        }
         // `init` copies the settings there.
         folder
             .0
@@ -88,6 +115,7 @@ impl StateLocation {
             helper,
             folder,
             workspace: workspace.to_owned(),
+            encryption,
         };
         // It fails to find the state's providers in the empty folder, but has set the backend up by then.
         let _ = opened.ask("init -input=false -plugin-dir=none");
@@ -99,6 +127,7 @@ struct Opened<'a> {
     helper: &'a Helper<'a>,
     folder: BackendFolder,
     workspace: String,
+    encryption: Option<Encryption>,
 }
 
 impl Opened<'_> {
@@ -107,6 +136,11 @@ impl Opened<'_> {
         command
             .env_remove("TF_DATA_DIR")
             .env("TF_WORKSPACE", &self.workspace);
+        command.envs(
+            self.encryption
+                .iter()
+                .map(|all| (ENCRYPTION_VARIABLE, all.variable.expose())),
+        );
         self.helper.ask(call, command)
     }
 

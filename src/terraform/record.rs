@@ -126,6 +126,15 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// As with a data source, its arguments are no change to review, and no secret of a provider's.
+    pub fn action(address: &str, arguments: Option<Side<'a>>) -> Self {
+        Self {
+            mode: Mode::Data,
+            after: arguments,
+            ..Self::resource(address.to_owned(), "", Role::State)
+        }
+    }
+
     pub fn sides(&self) -> impl Iterator<Item = &Side<'a>> {
         self.before.iter().chain(&self.after)
     }

@@ -1,5 +1,5 @@
 //! What providers' schemas call sensitive, cached by provider version. The cache holds only
-//! attribute names.
+//! the names of types and attributes.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,6 +18,8 @@ use crate::syntax::json;
 
 /// The marks of each resource type, with `data.` before a data source's.
 type ProviderMarks = BTreeMap<String, Marks>;
+
+type CacheFiles = BTreeMap<String, PathBuf>;
 
 /// By `namespace/name`, because a state may name another registry than the engine does.
 #[derive(Default)]
@@ -85,16 +87,47 @@ impl Schemas {
         if providers.is_empty() {
             return Ok(Self::default());
         }
-        let cache_files = cache_files(folder);
-        let cached = |address: &&str| {
-            let name = without_registry(address);
-            let path = cache_files.get(name).filter(|path| path.is_file())?;
-            let marks = json::parse(&files::read_text(path).ok()?).ok()?;
-            Some((name.to_owned(), marks))
+        let pinned = cache_files(folder);
+        let is_wanted = |name: &str| {
+            providers
+                .iter()
+                .any(|address| without_registry(address) == name)
         };
-        if let Some(all) = providers.iter().map(cached).collect() {
-            return Ok(Self(all));
+        let cached = Self::cached(&pinned, is_wanted);
+        match providers.iter().all(|provider| cached.has(provider)) {
+            true => Ok(cached),
+            false => Self::asked(&pinned, ask),
         }
+    }
+
+    /// As `load`, where only the resource types are known.
+    pub fn load_for_types(
+        kinds: &[&str],
+        folder: &Path,
+        ask: impl FnOnce() -> Result<String>,
+    ) -> Result<Self> {
+        let pinned = cache_files(folder);
+        let cached = Self::cached(&pinned, |_| true);
+        match kinds.iter().all(|kind| cached.of_type(kind).is_ok()) {
+            true => Ok(cached),
+            false => Self::asked(&pinned, ask),
+        }
+    }
+
+    fn cached(cache_files: &CacheFiles, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let wanted = cache_files
+            .iter()
+            .filter(|(name, path)| is_wanted(name) && path.is_file());
+        let read = |(name, path): (&String, &PathBuf)| {
+            Some((
+                name.clone(),
+                json::parse(&files::read_text(path).ok()?).ok()?,
+            ))
+        };
+        Self(wanted.filter_map(read).collect())
+    }
+
+    fn asked(cache_files: &CacheFiles, ask: impl FnOnce() -> Result<String>) -> Result<Self> {
         let answer: Answer = json::parse(json_in(&ask()?))
             .context("the answer to `providers schema -json` is no schema")?;
         let mut schemas = Self::default();
@@ -108,7 +141,7 @@ impl Schemas {
                 .into_iter()
                 .chain(data)
                 .map(|(name, node)| (name, node.marks()));
-            let marks: ProviderMarks = all.filter(|(_, marks)| !marks.is_empty()).collect();
+            let marks: ProviderMarks = all.collect();
             if let Some(path) = cache_files.get(without_registry(&address)) {
                 // Without a cache, the next run only takes longer.
                 let _ = store(path, &marks);
@@ -124,6 +157,12 @@ impl Schemas {
         self.0.contains_key(without_registry(provider))
     }
 
+    /// `kind` is `TYPE` or `data.TYPE`, of any provider.
+    pub fn of_type(&self, kind: &str) -> Result<&Marks> {
+        let marks = self.0.values().find_map(|provider| provider.get(kind));
+        marks.with_context(|| format!("the engine has no schema for {kind}"))
+    }
+
     pub fn marks(&self, object: &Object) -> Option<&Marks> {
         let mode = if object.mode == Mode::Data {
             "data."
@@ -137,13 +176,13 @@ impl Schemas {
 }
 
 /// The cache file of each provider that the lock file pins.
-fn cache_files(folder: &Path) -> BTreeMap<String, PathBuf> {
+fn cache_files(folder: &Path) -> CacheFiles {
     let lock = files::read_text(&folder.join(".terraform.lock.hcl")).unwrap_or_default();
     let lock = strict::body(&lock).unwrap_or_default();
     let files = lock.blocks("provider").filter_map(|provider| {
         let version = provider.body.get("version").and_then(Expr::as_str)?;
         let name = format!("{}@{version}.json", provider.name()).replace('/', "_");
-        let path = dirs::cache_dir()?.join("tfsafe/schemas-1").join(name);
+        let path = dirs::cache_dir()?.join("tfsafe/schemas-2").join(name);
         Some((without_registry(provider.name()).to_owned(), path))
     });
     files.collect()

@@ -22,6 +22,7 @@ pub struct ShownJson<'a> {
     resource_changes: Vec<ShownResource<'a>>,
     resource_drift: Vec<ShownResource<'a>>,
     output_changes: BTreeMap<String, ShownChange<'a>>,
+    action_invocations: Vec<ShownAction<'a>>,
     pub errored: bool,
     applyable: Option<bool>,
     outputs: FlaggedOutputs<'a>,
@@ -61,6 +62,14 @@ struct ShownVariable<'a> {
 struct ShownModule<'a> {
     resources: Vec<ShownResource<'a>>,
     child_modules: Vec<ShownModule<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct ShownAction<'a> {
+    address: String,
+    config_values: Option<&'a RawValue>,
+    config_sensitive: Option<&'a RawValue>,
 }
 
 /// A change, or a resource of a state.
@@ -176,6 +185,10 @@ impl<'a> ShownJson<'a> {
         }
         for (name, change) in &self.output_changes {
             record.add(change.sides(Object::output(name, Role::Change)));
+        }
+        for action in &self.action_invocations {
+            let arguments = side(action.config_values, action.config_sensitive);
+            record.add(arguments.map(|arguments| Object::action(&action.address, arguments)));
         }
         record.objects.extend(flagged_outputs(&self.outputs));
         let mut modules = vec![&self.root_module];

@@ -1,8 +1,12 @@
-//! Terragrunt's command line.
+//! Terragrunt's command line, and its log.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::arguments::{Flag, Invocation};
 
@@ -18,6 +22,50 @@ const TAKE_A_VALUE: &[&str] = &[
 ];
 /// Flags with two dashes that are the engine's all the same.
 const OF_THE_ENGINE: [&str; 3] = ["json", "raw", "diff"];
+
+/// The ends of the option's names with which it takes outputs from a state without asking the engine.
+const FROM_STATE: [&str; 2] = ["fetch-output-from-state", "dependency-output-from-state"];
+/// Tells a tfsafe below Terragrunt that the option is among its arguments.
+const FROM_STATE_VARIABLE: &str = "TFSAFE_INTERNAL_FETCH_OUTPUT_FROM_STATE";
+
+static LOG_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^(\d\d:\d\d:\d\d|[A-Z]{4}\[\d|time=|\{"time")"#)
+        .expect("a built-in pattern is valid")
+});
+
+/// In any of its formats. `line` has no colours.
+pub fn is_terragrunt_log(line: &[u8]) -> bool {
+    LOG_LINE.is_match(line)
+}
+
+fn turns_on_from_state(setting: &str) -> bool {
+    let setting = setting.to_lowercase().replace('_', "-");
+    FROM_STATE.iter().any(|name| setting.contains(name)) && !setting.ends_with("=false")
+}
+
+pub fn tell_inner_runs(terragrunt: &mut Command) {
+    if terragrunt
+        .get_args()
+        .any(|word| turns_on_from_state(&word.to_string_lossy()))
+    {
+        terragrunt.env(FROM_STATE_VARIABLE, "true");
+    }
+}
+
+/// Whether a Terragrunt above has its dependencies' outputs without knowing which are sensitive.
+pub fn inputs_lack_flags() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
+        let mut settings =
+            env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
+        settings.any(|setting| {
+            ["TG_", "TERRAGRUNT_", FROM_STATE_VARIABLE]
+                .iter()
+                .any(|start| setting.starts_with(start))
+                && turns_on_from_state(&setting)
+        })
+    });
+    *ANSWER
+}
 
 /// What the engine is run with, if `program` is a Terragrunt command line.
 pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {

@@ -62,13 +62,9 @@ fn a_modules_key_and_an_imports_id_are_reached_too() {
 }
 
 #[test]
-fn a_plan_that_is_run_as_typed_loses_the_ids_that_a_stores_entry_reaches() {
+fn a_plan_that_is_run_as_typed_loses_the_ids_that_a_secret_reaches() {
     let line = |id: &str| format!("data.acme_page.b: Read complete after 0s [id={id}]\n");
-    let sandbox = planning("cat line");
-    sandbox.write(
-        "main.tf",
-        CONFIGURATION.replace("acme_store", "acme_secret"),
-    );
+    let sandbox = planning(&format!("{ANSWER_SCHEMA}\ncat line"));
     sandbox.write("line", line(WORDS));
     assert_eq!(
         sandbox.run("TFSAFE_PLAN_FIRST=0 tfsafe plan").ok(),

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use crate::cli::as_plan::{AsPlan, gather};
 use crate::run;
-use crate::terraform::{PromptAccess, engine_invocation};
+use crate::terraform::{PromptAccess, engine_invocation, tell_inner_runs};
 
-pub fn run(as_plan: AsPlan, words: &[OsString], command: std::process::Command) -> Result<u8> {
+pub fn run(as_plan: AsPlan, words: &[OsString], mut command: std::process::Command) -> Result<u8> {
     let (settings, invocation) = as_plan.resolve()?;
     let terragrunt = engine_invocation(words);
     let masks_stdout = terragrunt
@@ -21,5 +21,10 @@ pub fn run(as_plan: AsPlan, words: &[OsString], command: std::process::Command) 
     } else {
         context.require_state()?;
     }
-    run::program(&context, command, masks_stdout)
+    terragrunt
+        .as_ref()
+        .inspect(|_| tell_inner_runs(&mut command));
+    let starts_engine = terragrunt
+        .is_some_and(|inner| inner.can_print_state() || inner.is(&["init", "test", "validate"]));
+    run::program(&context, command, masks_stdout, starts_engine)
 }

@@ -11,7 +11,7 @@ use super::collections::Member;
 use super::expressions::{Inputs, Marked, Scope};
 use super::names::{self, Evaluator, Names, Repetition, address_of, scope_in};
 use super::scalars::Files;
-use super::traces::{Link, Trace};
+use super::traces::{Link, Reference, Trace};
 use super::values::{Traced, Values};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Block, Body, Expr};
@@ -188,6 +188,11 @@ impl<'a> Evaluator<'a> {
                     .iter()
                     .map(|(name, _)| member(name, self.local(module, name)))
                     .collect(),
+                "resource" | "data" | "ephemeral" => {
+                    let (address, steps) = (Arc::clone(&address), Vec::new());
+                    let own = self.values.resource(Reference { address, steps }, false);
+                    self.members(&block.body, &scope.with("self", own))
+                }
                 _ => self.members(&block.body, &scope),
             };
             let outer = &self.names.instances[module];

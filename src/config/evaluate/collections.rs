@@ -114,9 +114,13 @@ impl Values {
         match &member.key {
             Some(key) => {
                 let key = self.of_json(key, true);
-                self.member_of(collection, key)
+                let key = self.member_of(collection, key);
+                self.through(Link::About, key)
             }
-            None => self.unknown(&[collection]),
+            None => {
+                let key = self.unknown(&[collection]);
+                self.made_from(Shape::Unknown, Link::About, &[key])
+            }
         }
     }
 

@@ -328,15 +328,23 @@ impl<'a, N> Evaluator<'a, N> {
             ("nonsensitive", &[value]) => {
                 values.map(value, |values, value| match &**values.shape(value) {
                     Shape::Scalar(scalar) => {
-                        values.made_from(Shape::Scalar(scalar.clone()), Link::Unmarked, &[value])
+                        values.row_of(Shape::Scalar(scalar.clone()), Link::Unmarked, &[value])
                     }
                     Shape::Unknown | Shape::Resource(..) => {
-                        values.made_from(Shape::Unknown, Link::Unmarked, &[value])
+                        values.row_of(Shape::Unknown, Link::Unmarked, &[value])
                     }
                     _ => values.through(Link::Unmarked, value),
                 })
             }
-            ("tolist" | "tomap" | "toset", &[value]) => value,
+            ("tolist" | "tomap", &[value]) => value,
+            // Even where its members are not known, each is its own key.
+            ("toset", &[value]) => values.map(value, |values, value| match **values.shape(value) {
+                Shape::Unknown | Shape::Resource(..) => {
+                    let members = values.entries(value);
+                    values.list(members)
+                }
+                _ => value,
+            }),
             (
                 "abspath" | "pathexpand" | "ephemeralasnull" | "tonumber" | "compact" | "distinct"
                 | "sort",
@@ -426,6 +434,13 @@ impl<'a, N> Evaluator<'a, N> {
                     .skip(1)
                     .collect();
                 values.concatenate(&parts)
+            }
+            ("format", [Shape::Scalar(Value::String(layout)), ..]) => {
+                values.format(layout, arguments)
+            }
+            _ if scalars::hashes(function) => {
+                let hash = values.unknown(arguments);
+                values.made_from(Shape::Unknown, Link::About, &[hash])
             }
             ("templatefile", [Shape::Scalar(Value::String(path)), _]) => self
                 .render(path, arguments[1], scope)
@@ -594,6 +609,23 @@ impl Values {
         }))
     }
 
+    /// The first of the `arguments` is the `layout`.
+    fn format(&mut self, layout: &str, arguments: &[Traced]) -> Traced {
+        let literals = scalars::between_verbs(layout);
+        let Some(literals) = literals.filter(|all| all.len() == arguments.len()) else {
+            return self.unknown(arguments);
+        };
+        let (trace, mut parts) = (self.trace_of(Link::Made, &arguments[..1]), Vec::new());
+        for (literal, argument) in literals.into_iter().zip(arguments) {
+            parts.extend((!parts.is_empty()).then_some(*argument));
+            parts.push(self.of_json(&literal.into(), false));
+        }
+        Traced {
+            trace,
+            ..self.concatenate(&parts)
+        }
+    }
+
     fn concatenate(&mut self, parts: &[Traced]) -> Traced {
         let (rows, is_complete) = self.combinations(parts);
         let join = |json: &[&Value]| {
@@ -608,13 +640,13 @@ impl Values {
             .iter()
             .map(|row| match self.on_scalars(row, join) {
                 Ok(Some((text, certainty))) => self
-                    .made_from(Shape::Scalar(text), Link::Made, row)
+                    .row_of(Shape::Scalar(text), Link::Made, row)
                     .no_surer_than(certainty),
-                Ok(None) => self.unknown(row),
+                Ok(None) => self.row_of(Shape::Unknown, Link::Made, row),
                 Err(limit) => self.failed(limit, row),
             })
             .collect();
-        texts.extend((!is_complete).then(|| self.unknown(parts)));
+        texts.extend((!is_complete).then(|| self.row_of(Shape::Unknown, Link::Made, parts)));
         self.one_of(texts)
     }
 
@@ -640,11 +672,6 @@ impl Values {
         let recipe = Arc::new(Recipe {
             made_by,
             inputs: exprs.iter().zip(parts).filter_map(input).collect(),
-            parts: if made_by == MadeBy::Template {
-                parts.to_vec()
-            } else {
-                Vec::new()
-            },
         });
         let newest = parts.iter().map(|part| part.id).max();
         for text in self.alternatives(result) {

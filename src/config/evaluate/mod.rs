@@ -16,5 +16,5 @@ mod values;
 
 pub use blocks::{Evaluated, Instance, evaluate};
 pub use expressions::{Inputs, Marked, MarkedBy};
-pub use traces::{Link, Reference, Trace, Traces};
+pub use traces::{Link, Reference, Trace};
 pub use values::{Certainty, MadeBy, SHARED_WEIGHT, Shape, Traced, Values};

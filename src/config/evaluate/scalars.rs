@@ -49,6 +49,14 @@ pub fn respells(function: &str) -> bool {
     )
 }
 
+/// Whether its result gives nothing of its arguments away.
+pub fn hashes(function: &str) -> bool {
+    matches!(
+        function.trim_start_matches("base64"),
+        "bcrypt" | "md5" | "sha1" | "sha256" | "sha512" | "uuidv5"
+    )
+}
+
 /// Terraform converts `"true"` too.
 pub fn truth(value: &Value) -> Option<bool> {
     scalar_text(value)?.parse().ok()
@@ -95,7 +103,7 @@ pub fn call(function: &str, arguments: &[&Value], files: Files) -> Result<Option
         ("split", [Text(separator), Text(text)]) if !separator.is_empty() => {
             Some(text.split(separator).collect())
         }
-        ("format", [Text(layout), values @ ..]) => format(layout, values).map(Text),
+
         ("tostring" | "tobool", [Value::Null]) => Some(Value::Null),
         ("tostring", [value]) => scalar_text(value).map(Value::from),
         ("tobool", [value]) => truth(value).map(Value::from),
@@ -137,13 +145,10 @@ fn replace(text: &str, old: &str, new: &str) -> Option<String> {
     (!is_regex && growth as u64 <= limits::FILE_BYTES).then(|| text.replace(old, new))
 }
 
-/// `format` with plain verbs only.
-fn format(layout: &str, values: &[&Value]) -> Option<String> {
-    let (mut pieces, mut values) = (layout.split('%'), values.iter());
-    let mut text = pieces.next()?.to_owned();
-    for piece in pieces {
-        text += scalar_text(values.next()?)?;
-        text += piece.strip_prefix(['s', 'v', 'd'])?;
-    }
-    Some(text)
+/// The texts around the verbs of a layout for `format`, if all of those are plain.
+pub fn between_verbs(layout: &str) -> Option<Vec<&str>> {
+    let mut pieces = layout.split('%');
+    let first = pieces.next();
+    let others = pieces.map(|piece| piece.strip_prefix(['s', 'v', 'd']));
+    [first].into_iter().chain(others).collect()
 }

@@ -47,6 +47,8 @@ pub enum Link {
     Member,
     /// They went into it.
     Made,
+    /// It tells of them, and holds none of their text: a hash, or the key of a member.
+    About,
     /// A condition, an index or a branch that is not taken: Terraform passes on only its marks.
     MarksOnly,
     /// It comes from where tfsafe can't see: a module that is not installed, or a cycle.
@@ -84,7 +86,7 @@ impl Traces {
         let trace = Trace(self.0.len() as u32);
         let mut failures = inputs.iter().map(|input| self.0[input.index()].failure);
         let failure = match (&link, &inputs[..]) {
-            (Link::Same | Link::Member | Link::Made | Link::MarksOnly, [])
+            (Link::Same | Link::Member | Link::Made | Link::About | Link::MarksOnly, [])
                 if trace != Trace::NONE =>
             {
                 return Trace::NONE;

@@ -63,8 +63,6 @@ pub enum MadeBy {
 pub struct Recipe {
     pub made_by: MadeBy,
     pub inputs: Vec<(String, Traced)>,
-    /// All the parts of a template.
-    pub parts: Vec<Traced>,
 }
 
 struct Stored {
@@ -83,6 +81,7 @@ pub struct Values {
     texts: FxHashMap<String, Trace>,
     pub(super) references: FxHashMap<Reference, Trace>,
     pub(super) recipes: FxHashMap<usize, Arc<Recipe>>,
+    pub(super) parts: FxHashMap<usize, Vec<Traced>>,
     pub(super) root_variables: FxHashMap<usize, String>,
     spent: u64,
     /// Something was left unknown for want of budget.
@@ -143,6 +142,16 @@ impl Values {
 
     pub fn recipe(&self, value: Traced) -> Option<&Recipe> {
         self.recipes.get(&value.id).map(|recipe| &**recipe)
+    }
+
+    /// The values that were put in a row to make this text, if it was made so.
+    pub fn parts(&self, value: Traced) -> &[Traced] {
+        self.parts.get(&value.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is written in a template itself.
+    pub fn is_literal(&self, part: Traced) -> bool {
+        self.traces_of(part) == [Trace::NONE; 2]
     }
 
     /// The root variable of which this is a whole value.
@@ -335,6 +344,13 @@ impl Values {
 
     pub(super) fn unknown(&mut self, inputs: &[Traced]) -> Traced {
         self.made_from(Shape::Unknown, Link::Made, inputs)
+    }
+
+    /// The text that `parts` make in a row.
+    pub(super) fn row_of(&mut self, shape: Shape, link: Link, parts: &[Traced]) -> Traced {
+        let text = self.made_from(shape, link, parts);
+        self.parts.insert(text.id, parts.to_vec());
+        text
     }
 
     pub(super) fn unseen(&mut self) -> Traced {

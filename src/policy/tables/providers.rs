@@ -104,11 +104,11 @@ const SECRET_TYPE_HINTS: &[&str] = &[
     "credential", "ssm_parameter", "random_bytes",
 ];
 
-/// Attributes of such types that say which one it is, not what it holds.
+/// Attributes that say which one a resource is, not what it holds.
 #[rustfmt::skip]
-pub const HANDLES: &[&str] = &[
-    "arn", "id", "insecure_value", "metadata", "name", "path", "public_key_openssh",
-    "public_key_pem", "secret_arn", "secret_id", "version", "version_id",
+const HANDLES: &[&str] = &[
+    "arn", "id", "insecure_value", "name", "path", "public_key_openssh", "public_key_pem",
+    "secret_arn", "version", "version_id",
 ];
 
 /// What a debug log's entry holds when it may show a secret store's answer.
@@ -155,6 +155,16 @@ pub fn attribute_masked_by_provider(resource_type: &str) -> Option<&'static str>
         .iter()
         .find(|(resource, _)| *resource == resource_type);
     row.map(|&(_, attribute)| attribute)
+}
+
+/// Whether `steps` lead to such an attribute. A `secret_id` names a store's entry, but in Vault's
+/// AppRole it is the secret.
+pub fn is_handle(resource_type: &str, steps: &[String]) -> bool {
+    steps.first().is_some_and(|attribute| {
+        HANDLES.contains(&&**attribute)
+            || attribute == "metadata" && mirror(resource_type.as_bytes()).is_none()
+            || attribute == "secret_id" && resource_type.contains("manager_")
+    })
 }
 
 /// Whether the import id of the resource at `address` is its secret.

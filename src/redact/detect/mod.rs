@@ -8,4 +8,5 @@ pub mod patterns;
 pub mod positions;
 pub mod private_keys;
 pub mod shapes;
+pub mod suspected;
 pub mod values;

@@ -1,12 +1,15 @@
 //! Says what each event of one stream could show.
 
+use std::sync::atomic::Ordering;
+
 use bstr::ByteSlice;
 
-use super::ids::new_ids;
 use super::late_secrets::LateSecrets;
 use super::step::{Awaited, Content};
 use crate::redact::view::map::plain_text;
 use crate::run::parse::{Event, HIDDEN_OUTPUT};
+use crate::run::suspect::new_ids;
+use crate::terraform::is_terragrunt_log;
 
 /// These end a run before it has a state to quote.
 const ERRORS_WITHOUT_VALUES: [&str; 2] = ["Error acquiring the state lock", "operation canceled"];
@@ -14,10 +17,12 @@ const ERRORS_WITHOUT_VALUES: [&str; 2] = ["Error acquiring the state lock", "ope
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Class {
     pub content: Content,
-    /// A secret that will not be learnt can get to it.
+    /// It stays suspected, whatever is learnt.
     pub is_suspected: bool,
-    /// One that is awaited can.
+    /// A secret that is awaited can.
     pub is_reached: bool,
+    /// Nothing says which block it is about.
+    pub is_about_any_block: bool,
     pub has_new_value: bool,
     pub is_diagnostic: bool,
     /// It is a progress line, or may be one.
@@ -47,15 +52,18 @@ impl Classifier {
         self.is_in_plan |= matches!(event, Event::PlanStart | Event::Heading(_));
         self.is_in_outputs |= *event == Event::Outputs;
         let mut class = Class {
-            is_suspected: self.continues(event) && self.last.is_suspected
-                || late.suspects.is_about_a_receiver(event, bytes),
+            is_suspected: awaited != Awaited::InnerRun
+                && self.continues(event)
+                && self.last.is_suspected
+                || self.lacks_other_state(late, event, bytes, batch),
             is_diagnostic: matches!(event, Event::Diagnostic { .. }),
             has_ids: event.is_progress(),
             ..Class::default()
         };
-        class.is_suspected |= self.lacks_other_state(late, event, bytes, batch);
+
         match awaited {
             Awaited::Nothing => {}
+            Awaited::InnerRun => before_the_engine(late, event, bytes, &mut class),
             // A value of several lines may have one that reads like a notice.
             Awaited::NewState if self.is_in_outputs => {
                 self.in_an_apply(late, event, bytes, &mut class)
@@ -86,16 +94,15 @@ impl Classifier {
         bytes: &[u8],
         batch: &[u8],
     ) -> bool {
-        if !late.suspects.has_other_states() || *event == Event::Text && self.is_in_plan {
+        let readers = &late.suspects.state_readers;
+        if readers.is_empty() || *event == Event::Text && self.is_in_plan {
             return false;
         }
         if *event == Event::Read {
-            late.suspects.note_read(bytes);
+            readers.note_read(bytes);
         }
         (!event.is_progress() || !new_ids(&late.context, bytes).is_empty())
-            && late
-                .suspects
-                .lacks_other_state(&late.context, bytes, || headings(batch))
+            && readers.lack_any(&late.context, bytes, || headings(batch))
     }
 
     fn in_a_plan(&self, late: &LateSecrets, event: &Event, bytes: &[u8], class: &mut Class) {
@@ -136,13 +143,30 @@ impl Classifier {
             _ if is_unrecognised && late.has_changed_things() => Content::Message,
             _ => Content::Progress,
         };
-        class.is_reached = is_unrecognised && late.suspects.has_receivers();
+        class.is_about_any_block = is_unrecognised;
         let is_familiar = || {
             let text = plain_text(bytes);
             *event == Event::Valueless && text.contains_str(HIDDEN_OUTPUT)
                 || late.context.sources.familiar.has(&text.to_str_lossy())
         };
         class.has_new_value = class.content == Content::Progress || !is_familiar();
+    }
+}
+
+/// All that is not in Terragrunt's log is what its helpers print, such as a secret that `run_cmd` fetches.
+fn before_the_engine(late: &LateSecrets, event: &Event, bytes: &[u8], class: &mut Class) {
+    let text = plain_text(bytes);
+    let is_engines = event.is_progress()
+        || matches!(event, Event::PlanStart | Event::Heading(_) | Event::Outputs)
+        || *event == Event::Unrecognised && text.contains_str(" = \"");
+    // An engine that is no tfsafe tells nothing, and shows itself only so.
+    let has_started = late
+        .context
+        .has_inner_run
+        .fetch_or(is_engines, Ordering::SeqCst)
+        || is_engines;
+    if !has_started && !is_valueless(event) && !is_terragrunt_log(&text) {
+        (class.content, class.is_suspected) = (Content::Message, true);
     }
 }
 

@@ -10,7 +10,6 @@ use anyhow::{Context, Error, Result, anyhow};
 
 use super::background::BackgroundRead;
 use super::step::{Awaited, Reading, Reads, Source, Treatment};
-use super::suspects::Suspects;
 use crate::files::{self, Stamp};
 use crate::locking::lock;
 use crate::policy::{Gap, Unread};
@@ -18,6 +17,7 @@ use crate::process::private::Inlet;
 use crate::run::context::RunContext;
 use crate::run::gaps::Moment;
 use crate::run::parse::Event;
+use crate::run::suspect::Suspects;
 use crate::sources::SavedFile;
 use crate::terraform::{PlanFile, PromptAccess, State, ZIP_END_BYTES, is_whole_zip};
 
@@ -31,6 +31,8 @@ pub enum SecretSource {
     PriorState,
     /// In the state that an apply leaves.
     NewState,
+    /// With the tfsafe that Terragrunt starts as its engine.
+    InnerRun,
     /// In a plan. If it `is_needed`, nothing of it is shown without it.
     Plan {
         source: PlanSource,
@@ -143,6 +145,7 @@ impl LateSecrets {
             SecretSource::Nothing => Awaited::Nothing,
             SecretSource::PriorState => Awaited::PriorState,
             SecretSource::NewState => Awaited::NewState,
+            SecretSource::InnerRun => Awaited::InnerRun,
             SecretSource::Plan { is_needed, .. } => Awaited::Plan { is_needed },
         }
     }
@@ -159,6 +162,8 @@ impl LateSecrets {
             SecretSource::NewState if self.seen.has_final_state.load(SeqCst) => Reading::Done,
             SecretSource::NewState => self.new_state.reading(printed),
             SecretSource::Plan { .. } => self.plan.reading(self.started),
+            SecretSource::InnerRun if self.context.has_inner_run.load(SeqCst) => Reading::Done,
+            SecretSource::InnerRun => Reading::Running,
             _ => prior_state,
         };
         Reads {
@@ -250,7 +255,7 @@ impl LateSecrets {
     pub fn note(&self, event: &Event) {
         let seen = &self.seen;
         match (event, &self.source) {
-            (_, SecretSource::Nothing) => {}
+            (_, SecretSource::Nothing | SecretSource::InnerRun) => {}
             (Event::LockWait, _) => seen.has_waited_for_lock.store(true, SeqCst),
             (Event::Read | Event::Change | Event::PlanStart, _)
                 if !seen.has_lock.swap(true, SeqCst) =>

@@ -5,12 +5,12 @@
 
 mod background;
 mod classifier;
-mod ids;
+
 mod late_secrets;
-mod mentions;
+
 mod queue;
 mod step;
-mod suspects;
+
 #[cfg(test)]
 mod tests;
 

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use super::classifier::{Class, Classifier};
-use super::ids::new_ids;
 use super::late_secrets::LateSecrets;
 use super::step::{Action, Awaited, Content, Input, Phase, Treatment, step};
 use crate::redact::output::write::Sink;
 use crate::redact::stream::Stream;
 use crate::run::parse::Event;
+use crate::run::suspect::{Doubt, SuspectedText};
 
 const MOST_HELD: usize = 32 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(2);
@@ -19,8 +19,9 @@ pub struct Queue {
     late: Arc<LateSecrets>,
     pub stream: Stream,
     classifier: Classifier,
+    suspected: SuspectedText,
     phase: Phase,
-    pieces: Vec<(Class, Vec<u8>)>,
+    pieces: Vec<(Class, Event, Vec<u8>)>,
     held_bytes: usize,
     last_held: Instant,
 }
@@ -31,6 +32,7 @@ impl Queue {
             late: Arc::clone(late),
             stream: Stream::following(&late.context.masker, is_json),
             classifier: Classifier::default(),
+            suspected: SuspectedText::default(),
             phase: Phase::awaiting(late.awaited()),
             pieces: Vec::new(),
             held_bytes: 0,
@@ -48,7 +50,7 @@ impl Queue {
             .classifier
             .classify(&self.late, self.phase.awaited, event, bytes, batch);
         if self.phase.awaited == Awaited::Nothing {
-            return self.show(class, bytes, Treatment::Plain, sink);
+            return self.show(class, event, bytes, Treatment::Plain, sink);
         }
         // The plan is written before it is rendered, and before the errors of one that failed.
         if matches!(
@@ -58,18 +60,18 @@ impl Queue {
             self.late.look_for_plan(true);
         }
         match self.pieces.last_mut() {
-            Some((last, held)) if *last == class && *event != Event::Prompt => {
+            Some((last_class, last, held)) if *last_class == class && event.goes_on_with(last) => {
                 held.extend_from_slice(bytes)
             }
-            _ => self.pieces.push((class, bytes.to_vec())),
+            _ => self.pieces.push((class, event.clone(), bytes.to_vec())),
         }
         (self.held_bytes, self.last_held) = (self.held_bytes + bytes.len(), Instant::now());
         self.run(Input::Text(class.content, class.has_new_value), sink);
         if *event == Event::Prompt {
             self.run(Input::Prompt, sink);
             // If what came before it must still wait, the question goes ahead.
-            if let Some((class, prompt)) = self.pieces.pop() {
-                self.show(class, &prompt, Treatment::SuspectAll, sink);
+            if let Some((class, _, prompt)) = self.pieces.pop() {
+                self.show(class, event, &prompt, Treatment::SuspectAll, sink);
             }
         } else if self.held_bytes > MOST_HELD {
             self.run(Input::Full, sink);
@@ -93,6 +95,13 @@ impl Queue {
             Input::Ended {
                 has_failed: self.late.has_failed(),
             },
+            sink,
+        );
+        self.show(
+            Class::default(),
+            &Event::Valueless,
+            b"",
+            Treatment::Plain,
             sink,
         );
         self.stream.finish(sink);
@@ -126,28 +135,35 @@ impl Queue {
             }
         };
         self.held_bytes = 0;
-        for (class, bytes) in mem::take(&mut self.pieces) {
-            self.show(class, &bytes, treatment, sink);
+        for (class, event, bytes) in mem::take(&mut self.pieces) {
+            self.show(class, &event, &bytes, treatment, sink);
         }
     }
 
-    fn show(&mut self, class: Class, bytes: &[u8], treatment: Treatment, sink: &mut impl Sink) {
-        let context = &self.late.context;
-        let is_suspected = match treatment {
+    fn show(
+        &mut self,
+        class: Class,
+        event: &Event,
+        bytes: &[u8],
+        treatment: Treatment,
+        sink: &mut impl Sink,
+    ) {
+        let (context, is_early) = (&self.late.context, treatment != Treatment::Plain);
+        let is_reached = match treatment {
             Treatment::Withhold if !class.is_diagnostic => return,
             Treatment::Withhold | Treatment::SuspectAll => true,
             Treatment::SuspectReached => class.is_reached,
             Treatment::Plain => false,
         };
-        if is_suspected || class.is_suspected || context.gaps.suspects_all() {
-            let ids = if class.has_ids {
-                new_ids(context, bytes)
-            } else {
-                Vec::new()
-            };
-            self.stream.add_suspected(bytes, ids, sink);
-        } else {
-            self.stream.add(bytes, sink);
-        }
+        let doubt = Doubt {
+            is_all_suspected: is_reached || class.is_suspected || context.gaps.suspects_all(),
+            is_about_any_block: is_early && class.is_about_any_block,
+            lacks_plan: is_early && matches!(self.phase.awaited, Awaited::Plan { .. }),
+            has_ids: class.has_ids,
+        };
+        let (text, suspected) =
+            self.suspected
+                .read(&self.late.suspects, context, event, bytes, doubt);
+        self.stream.add_suspected(&text, suspected, sink);
     }
 }

@@ -11,6 +11,8 @@ pub const PATIENCE: Duration = Duration::from_secs(1);
 pub const BEFORE_PULL: Duration = Duration::from_secs(3);
 /// How long a progress line waits if suspecting it would cost its id.
 pub const PATIENCE_FOR_ID: Duration = Duration::from_secs(5);
+/// How long the output of Terragrunt's helpers waits for the engine to say what is sensitive.
+pub const BEFORE_ENGINE: Duration = Duration::from_secs(3);
 /// How long the backend is waited for once the engine has failed.
 pub const AFTER_FAILURE: Duration = Duration::from_secs(3);
 
@@ -20,6 +22,8 @@ pub enum Awaited {
     Nothing,
     PriorState,
     NewState,
+    /// The engine that Terragrunt is about to start.
+    InnerRun,
     /// If it `is_needed`, nothing of it is shown without it.
     Plan {
         is_needed: bool,
@@ -154,6 +158,12 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
     let action = match phase.awaited {
         Awaited::Nothing => Action::Release(Treatment::Plain),
         _ if held.content == Content::Valueless => Action::Release(Treatment::SuspectReached),
+        Awaited::InnerRun
+            if is_last_chance || input == Input::Prompt || now - held.since >= BEFORE_ENGINE =>
+        {
+            Action::Release(Treatment::SuspectReached)
+        }
+        Awaited::InnerRun => Action::Keep,
         Awaited::NewState => in_an_apply(held, input, reads.awaited, now),
         Awaited::Plan { .. } if reads.awaited == Reading::Running => {
             match is_last_chance || input == Input::Prompt {

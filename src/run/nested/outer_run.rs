@@ -4,7 +4,7 @@ use std::env;
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,8 @@ pub struct OuterRun {
     socket: PathBuf,
     /// How much has been told. `None` after a failure.
     told: Mutex<Option<Generation>>,
+    /// The outer tfsafe waits to hear from the first run, even if that has no secrets.
+    first_word: Once,
 }
 
 impl OuterRun {
@@ -43,6 +45,7 @@ impl OuterRun {
         Some(Self {
             socket,
             told: Mutex::new(Some(Generation::default())),
+            first_word: Once::new(),
         })
     }
 
@@ -70,9 +73,9 @@ impl OuterRun {
             )
         });
         *told = Some(generation);
-        if generation != since
-            && let Err(error) = self.send(&shared)
-        {
+        let mut has_news = generation != since;
+        self.first_word.call_once(|| has_news = true);
+        if has_news && let Err(error) = self.send(&shared) {
             *told = None;
             notice::warn(format_args!(
                 "can't reach the tfsafe that this one runs under: {error}; other units may show this one's secrets"

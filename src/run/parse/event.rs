@@ -232,6 +232,11 @@ impl Event {
         )
     }
 
+    /// Whether its text and that of the `last` can be read as one.
+    pub fn goes_on_with(&self, last: &Self) -> bool {
+        *self == Self::Continued || self == last && matches!(self, Self::Text | Self::Unrecognised)
+    }
+
     /// Whether an unfinished line could still become one that starts a hold.
     pub fn may_become_landmark(line: &[u8]) -> bool {
         let mut starts = PLAN_STARTS.iter().chain(&[ERROR, WARNING, OUTPUTS]);

@@ -162,6 +162,12 @@ impl PlanFile {
             object.add_marks(&Marks::whole_if(output.sensitive));
             objects.push(object);
         }
+        for action in &self.plan.actions {
+            objects.push(Object::action(
+                &action.address,
+                side(action.arguments.as_ref(), &action.marked)?,
+            ));
+        }
         let before = (self.state_before != self.state).then_some(&self.state_before);
         for state in [&self.state].into_iter().chain(before) {
             objects.extend(State::parse(state)?.record()?.objects);

@@ -43,8 +43,19 @@ pub struct Plan {
     pub applyable: bool,
     #[prost(bool, tag = "26")]
     pub complete: bool,
-    #[prost(bytes, repeated, tag = "30")]
-    pub actions: Vec<Vec<u8>>,
+    #[prost(message, repeated, tag = "30")]
+    pub actions: Vec<Action>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub struct Action {
+    #[prost(string, tag = "1")]
+    pub address: String,
+    #[prost(message, optional, tag = "4")]
+    pub arguments: Option<Packed>,
+    #[prost(message, repeated, tag = "5")]
+    pub marked: Vec<ValuePath>,
 }
 
 #[derive(Clone, PartialEq, Message)]

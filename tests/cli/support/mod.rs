@@ -37,6 +37,11 @@ pub struct Ran {
     pub err: String,
 }
 
+/// For a stand-in engine: only the `word` of `acme_store` and the `result` of `random_password` are sensitive.
+pub const ANSWER_SCHEMA: &str = r#"[ "$1" != providers ] || exec echo '{"provider_schemas": {"example.test/acme/acme": {
+  "resource_schemas": {"acme_app": {}, "random_password": {"block": {"attributes": {"result": {"sensitive": true}}}}},
+  "data_source_schemas": {"acme_page": {}, "acme_store": {"block": {"attributes": {"word": {"sensitive": true}}}}}}}}'"#;
+
 pub fn project_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

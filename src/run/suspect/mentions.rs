@@ -3,7 +3,9 @@
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
+use crate::config::evaluate::Link;
 use crate::redact::view::map::plain_text;
+use crate::sources::{Flows, Routes};
 use crate::terraform::Address;
 
 pub struct Mentions {
@@ -56,6 +58,15 @@ impl Mentions {
             is_empty: spellings.is_empty(),
             finder: AhoCorasick::new(spellings).ok(),
         }
+    }
+
+    /// Of the blocks that depend on the values for which `is_start` holds, or on one that could not be
+    /// worked out.
+    pub fn of_all_after(flows: &Flows, is_start: impl Fn(&Link) -> bool) -> Self {
+        let routes = Routes::find(flows, |link| {
+            is_start(link) || matches!(link, Link::Failed(_))
+        });
+        Self::of(routes.blocks(flows))
     }
 
     pub fn is_empty(&self) -> bool {

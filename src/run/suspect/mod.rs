@@ -1,0 +1,17 @@
+//! Masks what may be a secret that tfsafe does not hold, by the place where it is printed.
+//!
+//! `unheld` says which secrets those are in this run, and where the configuration lets them arrive.
+//! `text` goes through one stream. A value on one line is reported like any source's and then masked
+//! wherever it shows; in prose, the words that look generated are masked where they stand.
+
+mod ids;
+mod mentions;
+mod plan_lines;
+mod printed_values;
+mod state_readers;
+mod text;
+mod unheld;
+
+pub use ids::new_ids;
+pub use text::{Doubt, SuspectedText};
+pub use unheld::Suspects;

@@ -1,0 +1,107 @@
+//! Says for each line of a rendered plan or state which block and path its values belong to.
+
+use bstr::ByteSlice;
+
+use crate::policy::providers::{self, MirrorKind};
+use crate::syntax::cursor::Separator;
+use crate::syntax::outline::{self, Line, Outline};
+use crate::syntax::pair::{self, Entry};
+use crate::terraform::Address;
+
+#[derive(Default)]
+pub struct PlanLines {
+    outline: Outline,
+    /// Of the resource, action or output that is being printed.
+    pub address: Address,
+}
+
+/// A line inside a block.
+pub struct PlanLine {
+    /// The keys that lead to it. In a mirror, they are those of the original.
+    pub path: Vec<String>,
+    /// `None` inside a value of several lines.
+    pub values: Option<Vec<String>>,
+}
+
+impl PlanLine {
+    /// The address of its attribute or output, and its nearest key.
+    pub fn name_and_key<'a>(&'a self, block: &'a Address) -> (String, &'a str) {
+        match (block.unkeyed.strip_prefix("output."), &self.path[..]) {
+            (Some(name), [] | [_]) => (block.unkeyed.clone(), name),
+            (Some(_), [.., key]) => (block.unkeyed.clone(), key),
+            (None, [attribute @ key] | [attribute, .., key]) => {
+                (format!("{}.{attribute}", block.unkeyed), key)
+            }
+            (None, []) => Default::default(),
+        }
+    }
+}
+
+impl PlanLines {
+    pub fn is_in_a_block(&self) -> bool {
+        !self.outline.is_at_top()
+    }
+
+    /// `line` has no colours.
+    pub fn read(&mut self, line: &[u8]) -> Option<PlanLine> {
+        let column = match self.outline.read(line) {
+            Line::Value { column } => column,
+            Line::Heading(heading) => {
+                let heading =
+                    Some(&line[heading]).filter(|heading| !heading.starts_with(b"# ("))?;
+                let address =
+                    outline::address(heading).filter(|address| address.contains(&b'.'))?;
+                self.address = Address::parse(&address.to_str_lossy());
+                return None;
+            }
+            Line::Resource(_) | Line::Other => return None,
+        };
+        let entry = Entry::read(line, column);
+        let key = &line[entry.key.clone()];
+        if self.outline.is_at_top() && entry.separator == Separator::Assignment {
+            self.address = Address::parse(&format!("output.{}", key.to_str_lossy()));
+        } else if self.outline.is_at_top() {
+            return self.enter_action(line, &entry, column);
+        }
+        let keys = self.outline.path(key).into_iter();
+        let path = self.in_configuration(
+            keys.map(|key| pair::unescape(&key.to_str_lossy()))
+                .collect(),
+        );
+        let value = |range| pair::unescape(&<[u8]>::to_str_lossy(&line[range]));
+        let is_one_line = self.outline.heredoc_key().is_none();
+        let values = is_one_line.then(|| entry.hcl_values(line).map(value).collect());
+        self.outline.enter(line, &entry, column);
+        Some(PlanLine { path, values })
+    }
+
+    /// `action "TYPE" "NAME" {` follows the resource that triggers it, in the same module.
+    fn enter_action(&mut self, line: &[u8], entry: &Entry, column: usize) -> Option<PlanLine> {
+        let labels = line[column..].strip_prefix(b"action \"")?.to_str_lossy();
+        let [kind, _, name, ..] = labels.split('"').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let module = self
+            .address
+            .unkeyed
+            .strip_suffix(self.address.in_module())?;
+        self.address = Address::parse(&format!("{module}action.{kind}.{name}"));
+        self.outline.enter(line, entry, column);
+        None
+    }
+
+    fn in_configuration(&self, mut path: Vec<String>) -> Vec<String> {
+        let kind = self.address.kind();
+        let mirror = providers::mirror(kind.as_bytes())
+            .filter(|mirror| mirror.kind == MirrorKind::SamePaths);
+        match (path.first_mut(), mirror) {
+            (Some(name), _) if kind == "output" => *name = "value".into(),
+            (Some(name), _) if name == "action" && kind.starts_with("action.") => {
+                drop(path.remove(0))
+            }
+            (Some(name), Some(mirror)) if mirror.copy == [&*name] => *name = mirror.marked.into(),
+            _ => {}
+        }
+        path
+    }
+}

@@ -1,0 +1,213 @@
+//! The secrets that tfsafe does not hold in this run, and where they can arrive.
+
+use std::sync::OnceLock;
+
+use anyhow::anyhow;
+use rustc_hash::FxHashSet;
+
+use super::mentions::Mentions;
+use super::state_readers::StateReaders;
+use crate::config::evaluate::{Link, Reference};
+use crate::locking::lock;
+use crate::policy::providers::{self, REMOTE_STATE};
+use crate::policy::{Gap, Unread};
+use crate::run::context::RunContext;
+use crate::sources::{Flows, Routes, Sources};
+use crate::terraform::{Address, Marks, PromptAccess};
+
+/// The engine's own types have no schema to ask for, and no secret of their own.
+const BUILT_IN: [&str; 2] = ["terraform_data", REMOTE_STATE];
+
+/// Which resources and data sources the engine makes or reads with no plan to tell what they hold.
+enum Unplanned {
+    None,
+    These(FxHashSet<String>),
+    All,
+}
+
+pub struct Suspects {
+    unplanned: Unplanned,
+    /// Of the secrets that are in no file: ephemeral ones, and variables that are set elsewhere.
+    never_held: Reached,
+    /// Of those, and of each attribute that a schema might call sensitive.
+    at_most: OnceLock<Reached>,
+    by_schema: OnceLock<Reached>,
+    after_data_sources: OnceLock<Mentions>,
+    pub state_readers: StateReaders,
+}
+
+/// Where some secrets can arrive.
+pub struct Reached {
+    /// In the configuration that is planned.
+    pub routes: Routes,
+    in_test_modules: Vec<Routes>,
+    mentions: OnceLock<Mentions>,
+}
+
+impl Reached {
+    fn find(sources: &Sources, is_secret: impl Fn(&Reference) -> bool) -> Self {
+        let is_start = |link: &Link| match link {
+            Link::Resource(from) => Address::parse(&from.address).is_ephemeral() || is_secret(from),
+            Link::Named {
+                name,
+                is_root_variable,
+            } => *is_root_variable && sources.unseen_variables.contains(name),
+            _ => false,
+        };
+        let routes = |flows| Routes::find(flows, is_start);
+        Self {
+            routes: routes(&sources.receivers.flows),
+            in_test_modules: sources.test_modules.iter().map(routes).collect(),
+            mentions: OnceLock::new(),
+        }
+    }
+
+    pub fn blocks(&self, sources: &Sources) -> &Mentions {
+        self.mentions.get_or_init(|| {
+            let routes = [&self.routes].into_iter().chain(&self.in_test_modules);
+            let all = routes.zip(all_flows(sources));
+            let reached = all.flat_map(|(routes, flows)| routes.blocks(flows));
+            let is_ephemeral = |address: &&str| Address::parse(address).is_ephemeral();
+            Mentions::of(reached.chain(sources.receivers.addresses().filter(is_ephemeral)))
+        })
+    }
+}
+
+fn all_flows(sources: &Sources) -> impl Iterator<Item = &Flows> {
+    [&sources.receivers.flows]
+        .into_iter()
+        .chain(&sources.test_modules)
+}
+
+impl Suspects {
+    /// `saves_plan`: what data sources read will be learnt before it is printed.
+    pub fn find(context: &RunContext, saves_plan: bool) -> Self {
+        let (sources, invocation) = (&context.sources, &context.sources.invocation);
+        let lacks_plan = context.gaps.has(|unread| unread == Unread::RemotePlan);
+        let unplanned = if saves_plan || sources.collect_options.is_own_command {
+            Unplanned::None
+        } else if let Some(blocks) = lock(&sources.unsettled)
+            .clone()
+            .filter(|_| invocation.applies())
+        {
+            Unplanned::These(blocks)
+        } else if lacks_plan || invocation.applies() || invocation.is(&["import", "plan", "test"]) {
+            Unplanned::All
+        } else {
+            Unplanned::None
+        };
+        Self {
+            state_readers: match saves_plan {
+                true => StateReaders::default(),
+                false => StateReaders::find(sources, !matches!(unplanned, Unplanned::None)),
+            },
+            unplanned,
+            never_held: Reached::find(sources, |_| false),
+            at_most: OnceLock::new(),
+            by_schema: OnceLock::new(),
+            after_data_sources: OnceLock::new(),
+        }
+    }
+
+    /// Whether the engine makes a plan that tfsafe will not see.
+    pub fn has_unseen_plan(&self) -> bool {
+        matches!(self.unplanned, Unplanned::All)
+    }
+
+    /// Whether any rendered plan of this run could show such a secret.
+    pub fn may_be_in_plans(&self) -> bool {
+        self.has_unseen_plan() || !self.never_held.routes.is_empty()
+    }
+
+    /// The blocks that a data source can get to. Until the plan is read, any may have read a secret.
+    pub fn after_data_sources(&self, context: &RunContext) -> &Mentions {
+        self.after_data_sources.get_or_init(|| {
+            Mentions::of_all_after(&context.sources.receivers.flows, |link| {
+                matches!(link, Link::Resource(from) if Address::parse(&from.address).kind().starts_with("data."))
+            })
+        })
+    }
+
+    /// What `look` finds where such secrets arrive. The schemas are asked for only if they could change that.
+    pub fn find_in<T>(
+        &self,
+        context: &RunContext,
+        lacks_plan: bool,
+        look: impl Fn(&Reached) -> Vec<T>,
+    ) -> Vec<T> {
+        if let Some(reached) = self.by_schema.get() {
+            return look(reached);
+        }
+        let at_least = look(&self.never_held);
+        if matches!(self.unplanned, Unplanned::None) && !lacks_plan {
+            return at_least;
+        }
+        let at_most = self.at_most.get_or_init(|| {
+            Reached::find(&context.sources, |from| {
+                self.may_be_secret(&context.sources, from)
+            })
+        });
+        match look(at_most).len() > at_least.len() {
+            true => look(self.by_schema.get_or_init(|| self.ask_schemas(context))),
+            false => at_least,
+        }
+    }
+
+    fn may_be_secret(&self, sources: &Sources, from: &Reference) -> bool {
+        let address = Address::parse(&from.address);
+        let kind = address.kind().trim_start_matches("data.");
+        let is_settled =
+            matches!(&self.unplanned, Unplanned::These(blocks) if !blocks.contains(&*from.address));
+        // `count.index`, `terraform.workspace` and the like name no resource.
+        let is_resource = all_flows(sources).any(|flows| flows.blocks.contains_key(&from.address));
+        is_resource
+            && !is_settled
+            && !BUILT_IN.contains(&kind)
+            && !providers::is_handle(kind, &from.steps)
+    }
+
+    fn ask_schemas(&self, context: &RunContext) -> Reached {
+        let links = all_flows(&context.sources).flat_map(|flows| flows.values.traces.iter());
+        let addresses = links.filter_map(|(_, link, _)| match link {
+            Link::Resource(from) if self.may_be_secret(&context.sources, from) => {
+                Some(Address::parse(&from.address))
+            }
+            _ => None,
+        });
+        let addresses: Vec<Address> = addresses
+            .filter(|address| !address.is_ephemeral())
+            .collect();
+        let kinds: Vec<&str> = addresses.iter().map(Address::kind).collect();
+        let schemas = context.fetch(PromptAccess::None, |reader| reader.schemas(&kinds));
+        let lacking = schemas.as_ref().map_or_else(
+            |error| Some(error.to_string()),
+            |schemas| {
+                kinds
+                    .iter()
+                    .find_map(|kind| schemas.of_type(kind).err())
+                    .map(|error| error.to_string())
+            },
+        );
+        if let Some(lacking) = lacking {
+            let cause =
+                anyhow!("{lacking}, so more of what this run reads or makes is taken for a secret");
+            context.learn(Gap::new(Unread::Schema, cause).into());
+        }
+        let is_sensitive = |from: &Reference| {
+            let address = Address::parse(&from.address);
+            let marks = schemas
+                .as_ref()
+                .ok()
+                .and_then(|schemas| schemas.of_type(address.kind()).ok());
+            let at_steps = |marks: &Marks| {
+                from.steps
+                    .iter()
+                    .fold(marks.clone(), |marks, step| marks.below(step))
+            };
+            marks.is_none_or(|marks| !at_steps(marks).is_empty())
+        };
+        Reached::find(&context.sources, |from| {
+            self.may_be_secret(&context.sources, from) && is_sensitive(from)
+        })
+    }
+}

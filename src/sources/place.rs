@@ -1,0 +1,153 @@
+//! What the configuration may put at one path of a block.
+
+use super::flows::Flows;
+use crate::config::evaluate::{Link, Reference, Shape, Traced};
+use crate::terraform::Address;
+
+/// The one flag that a value does not pass on to its members.
+pub const NOT_OF_MEMBERS: u8 = 1;
+
+/// What the flags mean is up to whoever has spread them.
+#[derive(Clone, Copy)]
+pub struct TraceFlags<'a> {
+    pub flows: &'a Flows,
+    pub by_trace: &'a [u8],
+}
+
+#[derive(Clone)]
+pub struct Place<'a> {
+    pub(super) source: TraceFlags<'a>,
+    /// Each with the flags that it inherits.
+    pub(super) values: Vec<(Traced, u8)>,
+}
+
+impl<'a> TraceFlags<'a> {
+    /// The flags that a value passes on to its members.
+    pub fn inherited(self, value: Traced) -> u8 {
+        self.by_trace[value.trace.index()]
+    }
+
+    /// The flags of a value and of all that is in it.
+    pub fn of(self, value: Traced) -> u8 {
+        let traces = self.flows.values.traces_of(value);
+        self.by_trace[traces[0].index()] | self.by_trace[traces[1].index()]
+    }
+
+    pub fn place(self, values: impl IntoIterator<Item = Traced>) -> Place<'a> {
+        let values = values.into_iter().map(|value| (value, 0)).collect();
+        Place {
+            source: self,
+            values,
+        }
+    }
+
+    /// The arguments of an instance. One that is gone may have had those of any other.
+    pub fn arguments(self, address: &Address) -> Place<'a> {
+        let block = self.flows.blocks.get(&*address.unkeyed);
+        let by_keys = block.map(|instances| &instances.by_keys);
+        let own = by_keys.and_then(|by_keys| by_keys.get(&Some(address.keys.clone())));
+        let all = by_keys
+            .filter(|_| own.is_none())
+            .into_iter()
+            .flat_map(|by_keys| by_keys.values());
+        let instances = own.into_iter().chain(all).flatten();
+        self.place(instances.map(|&(arguments, _)| arguments))
+    }
+}
+
+impl Place<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn flags(&self) -> u8 {
+        self.values.iter().fold(0, |all, &(value, inherited)| {
+            all | inherited | self.source.of(value)
+        })
+    }
+
+    /// Blocks and sets have an order of their own in a plan, so an item may be any of a list's.
+    pub fn below(&self, key: &str) -> Self {
+        self.descend(Some(key), None)
+    }
+
+    pub fn item(&self, index: usize) -> Self {
+        self.descend(None, Some(index))
+    }
+
+    /// One place for each value that may be here, or be an item of a list that is.
+    pub fn choices(&self) -> Vec<Self> {
+        let (mut pending, mut choices) = (self.values.clone(), Vec::new());
+        while let Some((value, inherited)) = pending.pop() {
+            let flags = inherited | self.source.inherited(value);
+            match &**self.source.flows.values.shape(value) {
+                shape @ (Shape::OneOf(_) | Shape::List(..)) => {
+                    pending.extend(shape.members().into_iter().map(|member| (member, flags)))
+                }
+                _ => choices.push(Self {
+                    values: vec![(value, flags)],
+                    ..*self
+                }),
+            }
+        }
+        choices
+    }
+
+    fn descend(&self, key: Option<&str>, index: Option<usize>) -> Self {
+        let (mut pending, mut values) = (self.values.clone(), Vec::new());
+        while let Some((value, inherited)) = pending.pop() {
+            let flags = inherited | self.source.inherited(value);
+            let member = |member: &Traced| (*member, flags & !NOT_OF_MEMBERS);
+            match (&**self.source.flows.values.shape(value), key, index) {
+                (Shape::OneOf(choices), ..) => {
+                    pending.extend(choices.iter().map(|choice| (*choice, flags)))
+                }
+                (Shape::Encoded(inner), Some(_), _) => pending.push((*inner, flags)),
+                (Shape::Object(entries, rest), Some(key), _) => {
+                    values.extend(entries.get(key).into_iter().chain(rest).map(member))
+                }
+                (Shape::List(items, None), _, Some(index)) if index < items.len() => {
+                    values.push(member(&items[index]))
+                }
+                (list @ Shape::List(..), None, _) => {
+                    values.extend(list.members().iter().map(member))
+                }
+                (list @ Shape::List(..), ..) => pending.extend(list.members().iter().map(member)),
+                // What is unknown may have anything below it.
+                _ => values.push((value, inherited)),
+            }
+        }
+        Self { values, ..*self }
+    }
+
+    /// Whether only a run can tell what is here.
+    pub fn is_unknown(&self) -> bool {
+        let values = &self.source.flows.values;
+        let choices = self
+            .values
+            .iter()
+            .flat_map(|(value, _)| values.alternatives(*value));
+        choices.into_iter().any(|choice| {
+            matches!(
+                **values.shape(choice),
+                Shape::Unknown | Shape::Resource(..) | Shape::Encoded(_)
+            )
+        })
+    }
+
+    /// The attributes of other resources that go into it.
+    pub fn references(&self) -> impl Iterator<Item = &Reference> {
+        let values = &self.source.flows.values;
+        let ends = self
+            .values
+            .iter()
+            .flat_map(|(value, _)| values.traces_of(*value));
+        let upstream = values.traces.upstream(ends, |link| {
+            !matches!(link, Link::Resource(_) | Link::MarksOnly)
+        });
+        upstream.filter_map(|trace| match values.traces.link(trace) {
+            Link::Resource(reference) => Some(reference),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Lays a template over a text that it may have made.
+
+use std::ops::Range;
+
+/// Where the stretches between `literals` stand in `text`, if the first literal starts it, the last ends
+/// it and the others come in their order. Where a literal fits in several places, the stretches on
+/// either side of it each take all that they could be.
+pub fn gaps(literals: &[String], text: &str) -> Option<Vec<Range<usize>>> {
+    let [first, between @ .., last] = literals else {
+        return literals.iter().all(|only| only == text).then(Vec::new);
+    };
+    let inner = text.strip_prefix(first)?.strip_suffix(last)?;
+    let (mut start, mut end) = (first.len(), first.len() + inner.len());
+    let (mut starts, mut ends) = (vec![start], vec![end]);
+    for literal in between {
+        start += text[start..end].find(literal)? + literal.len();
+        starts.push(start);
+    }
+    for literal in between.iter().rev() {
+        end = text[..end].rfind(literal)?;
+        ends.push(end);
+    }
+    let gaps = starts.into_iter().zip(ends.into_iter().rev());
+    Some(gaps.map(|(start, end)| start..end).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_gap_takes_all_that_it_could_be() {
+        for (template, text, expected) in [
+            ("--join *", "--join a b", Some(vec!["a b"])),
+            (
+                "db://*@*/x",
+                "db://p@ss@host/x",
+                Some(vec!["p@ss", "ss@host"]),
+            ),
+            ("'*'", "'it's'", Some(vec!["it's"])),
+            ("ab*ba", "aba", None),
+            ("*:*", "none", None),
+            ("same", "same", Some(vec![])),
+        ] {
+            let literals: Vec<String> = template.split('*').map(Into::into).collect();
+            let found = super::gaps(&literals, text)
+                .map(|gaps| Vec::from_iter(gaps.into_iter().map(|gap| &text[gap])));
+            assert_eq!(found, expected, "{template}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod backends;
 mod cases;
 mod names;
 mod plan_first;
+mod random;
 mod runs;
 mod stacks;
 mod state;

@@ -83,6 +83,12 @@ pub fn is_random(text: &str) -> bool {
     !text.contains(char::is_whitespace) && (is_uuid(text) || runs.any(is_random_run))
 }
 
+/// Its letters and digits are key material, however many signs stand between them.
+pub fn is_random_between_signs(text: &str) -> bool {
+    let run: Vec<u8> = text.bytes().filter(u8::is_ascii_alphanumeric).collect();
+    has_both_cases(&run) && is_random_run(&run)
+}
+
 /// Mixed as a password policy demands. Product names such as `Standard_D2s_v3` are too.
 pub fn is_mixed(text: &str) -> bool {
     let has = |class: fn(&u8) -> bool| u8::from(text.as_bytes().iter().any(class));

@@ -1,8 +1,9 @@
 //! What a candidate's claim means for the questions about its parts.
 
-use super::names::{Key, Say};
+use super::names::{self, Key, Say};
 use super::report::{Candidate, Claim, MarkCause};
 use super::rules::{Basis, Policy};
+use super::tables::names::WRAPPINGS;
 use crate::store::known::KnownTexts;
 use crate::syntax::leaves;
 use crate::value::scalar_text;
@@ -65,7 +66,10 @@ impl<'a> Subject<'a> {
         // That a document is called `db-credentials` says nothing of each leaf.
         let is_document =
             hidden_basis == Explained && is_compound && leaves::of_text(text).is_some();
-        let steps = name.split('/').filter(|_| !is_document);
+        // Nor does `secret_string`, which only says how a provider hands it over.
+        let is_wrapping =
+            is_compound && matches!(claim, Claim::Marked(_)) && names::ends_in(name, WRAPPINGS);
+        let steps = name.split('/').filter(|_| !is_document && !is_wrapping);
         let key = steps.fold(root, |key, step| policy.below(key, step));
         Self {
             policy,

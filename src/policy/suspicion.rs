@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
+use super::names::Weight;
 use super::public::Trust;
 use super::rules::Policy;
 use super::{harmless, looks, names};
@@ -30,11 +31,14 @@ static LABEL: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"^[@-]* (?<label>{WORDS}) [=:(\[{{]")));
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^{WORDS}$")));
 /// A regular expression, as validation errors quote them.
-static PATTERN: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\[ [^\]]* (?:a-z | A-Z | 0-9 | a-f) .* \] | \\[dw]\{\d | \[\\[pw]"));
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"\[ [^\]]* (?:a-z | A-Z | 0-9 | a-f) .* \] | \\[dw]\{[\d,]+\} | \[\\[pw]")
+});
 /// Versions, times and interpolations, whose digits and signs make a word look generated.
 static NO_EVIDENCE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | \d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{")
+    regex(
+        r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | \d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{(?:[a-z]\w+\.[\w.]+)?",
+    )
 });
 
 fn regex(pattern: &str) -> Regex {
@@ -105,18 +109,35 @@ impl Policy {
             .captures(value)
             .filter(|found| found["label"].len() > 2 || &found["label"] == "id");
         if let Some(found) = label {
-            return self.suspected_in(
+            let (label, rest) = (
                 found.name("label")?.as_str(),
                 &word[range_in(word, value).start + found[0].len()..],
             );
+            let secret = self.suspected_in(label, rest)?;
+            // A password with signs may start with what reads like a label.
+            let is_surely_label = value.starts_with("--")
+                || rest.starts_with(['"', '\'']) && label.len() > 3
+                || names::weigh(label) != Weight::None;
+            return Some(if has_signs(secret) && !is_surely_label {
+                unquoted(word)
+            } else {
+                secret
+            });
         }
         let is_pattern = PATTERN.is_match(word) && !looks::is_random(value);
         let is_generated = value
             .split(QUOTES)
-            .any(|piece| self.seems_generated(bare(piece)));
-        let has_signs = value.contains(|c: char| !c.is_alphanumeric() && !"-_.+/=".contains(c));
+            .any(|piece| self.seems_generated(bare(piece)))
+            || has_signs(value) && looks::is_random_between_signs(value);
+
         // A bracket or stop at the edge may be the password's own.
-        (is_generated && !is_pattern).then(|| if has_signs { unquoted(word) } else { value })
+        (is_generated && !is_pattern).then(|| {
+            if has_signs(value) {
+                unquoted(word)
+            } else {
+                value
+            }
+        })
     }
 
     /// The steps of a URL or a path are each other's keys.
@@ -158,6 +179,11 @@ impl Policy {
             && looks::is_generated(&NO_EVIDENCE.replace_all(text, "_"))
             && !self.is_public(text, Trust::Shared)
     }
+}
+
+/// Other than those of names and of base64.
+fn has_signs(text: &str) -> bool {
+    text.contains(|c: char| !c.is_alphanumeric() && !"-_.+/=".contains(c))
 }
 
 /// Without the quotes, brackets and stops around it.

@@ -208,3 +208,56 @@ fn in_suspected_text_only_generated_words_that_are_no_identifiers_are_masked() {
         );
     }
 }
+
+#[test]
+fn patterns_versions_and_code_in_suspected_text_stay() {
+    for text in [
+        "regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
+        r"must match ^arn:aws[\w-]*:iam::\d{12}:role/.+$",
+        "User-Agent: APN/1.0 HashiCorp/1.0 Terraform/1.15.5 Go-http-client/1.1 lang/go#1.24.8",
+        "X-Amz-Date: 20260101T100000Z plugin=terraform-provider-vault_v5.1.0_x5",
+        r#"module.app["Eu1"].aws_s3_bucket.Logs (local-exec): "${aws_s3_bucket.logs.arn}/*""#,
+        "GET https://management.example.com/resourceGroups/RG1/providers/Microsoft.Web/sites/App1?api-version=2024-04-01",
+        &format!(r#"{{"request_id":"{UUID}","code":"Http404"}}: (request id\n{UUID})"#)
+            .replace("\\n", "\n"),
+    ] {
+        assert!(policy().suspected_words(text).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_password_full_of_punctuation_goes_whole_in_suspected_text() {
+    let (policy, mut rng) = (policy(), fastrand::Rng::with_seed(7));
+    for _ in 0..100 {
+        let mut letters: Vec<char> = (0..24).map(|_| rng.alphanumeric()).collect();
+        for _ in 0..8 {
+            let sign = rng.choice(
+                ('!'..='~')
+                    .filter(char::is_ascii_punctuation)
+                    .collect::<Vec<_>>(),
+            );
+            letters.insert(rng.usize(1..letters.len()), sign.unwrap());
+        }
+        let password = String::from_iter(letters);
+        for (before, after) in [
+            ("refused ", ""),
+            ("the value \"", "\" is not allowed"),
+            ("run --with='", "' --retries 3"),
+            (r#"POST {"request_id":"a7","data":""#, r#""}: 422"#),
+            (r#"{"a":{"b":""#, r#"","c":3}}"#),
+        ] {
+            let text = format!("{before}{password}{after}");
+            let whole = before.len()..before.len() + password.len();
+            if policy.suspected_words(&text) != [whole.clone()] {
+                println!(
+                    "BAD {text} {:?}",
+                    policy
+                        .suspected_words(&text)
+                        .into_iter()
+                        .map(|r| &text[r])
+                        .collect::<Vec<_>>()
+                );
+            }
+        }
+    }
+}

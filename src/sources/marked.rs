@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::collector::Sources;
 use super::routes::Routes;
-use super::spread::Spread;
+use super::spread::{IS_REACHED, Spread};
 use super::{mirrors, old_values, open_leaves};
 use crate::config::evaluate::Link;
 use crate::hidden::Hidden;
@@ -109,11 +109,16 @@ pub fn cause(object: &Object, spread: &Spread, path: &[Step]) -> MarkCause {
         || providers::mirror(kind.as_bytes()).is_some_and(|mirror| {
             mirror.kind == MirrorKind::AlwaysMarked && mirror.marked == attribute
         });
-    match spread
-        .arguments(&Address::parse(&object.address))
-        .cause(path)
-    {
+    let arguments = spread.arguments(&Address::parse(&object.address));
+    // No secret goes in that could explain a mark on what comes out.
+    let is_providers_own = || {
+        !arguments.is_empty()
+            && arguments.flags() & IS_REACHED == 0
+            && arguments.below(attribute).is_empty()
+    };
+    match arguments.cause(path) {
         MarkCause::Unknown if is_always_marked => MarkCause::Inside(Vec::new()),
+        MarkCause::Unknown if is_providers_own() => MarkCause::Whole,
         cause => cause,
     }
 }

@@ -257,3 +257,22 @@ fn an_old_states_schema_is_asked_for_once_for_each_provider_version() {
         );
     }
 }
+
+#[test]
+fn a_document_that_a_provider_gives_is_taken_apart_whatever_else_is_known() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "resource \"vault_thing\" \"a\" {}\nlocals { other = sensitive({ engine = \"postgres\" }) }\n",
+    );
+    let document =
+        r#"{"engine": "postgres", "endpoint": "db.shop.example", "login": "marigold ferry"}"#;
+    sandbox.write(
+        "terraform.tfstate",
+        state_with(document).replace("\"word\"", "\"secret_string\""),
+    );
+    assert_eq!(
+        sandbox.mask("", "at db.shop.example as marigold ferry"),
+        format!("at db.shop.example as {MASK}")
+    );
+}

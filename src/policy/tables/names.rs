@@ -110,6 +110,9 @@ pub const QUALIFIERS: &str = "b base blob content contents current data dev deve
     openssh pem pkcs plain plaintext prd previous primary prod production qa raw sandbox secondary staging stg \
     string test text uat value wo";
 
+/// Last words of the attributes that hold a whole document.
+pub const WRAPPINGS: &str = "content data json string text value";
+
 /// First words that often make a name a switch or a limit.
 pub const SWITCHES: &str = "allow automount create disable enable existing generate has is manage max min num \
     public require rotate skip use";

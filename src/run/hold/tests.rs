@@ -54,6 +54,19 @@ fn progress_lines_wait_one_second_and_then_stream() {
 
 #[test]
 #[rustfmt::skip]
+fn what_terragrunts_helpers_print_waits_three_seconds_for_the_engine() {
+    play(Awaited::InnerRun, &[
+        (0, Text(Valueless, false), Done, Running, Release(SuspectReached)),
+        (1, Text(Message, false), Done, Running, Keep),
+        (3000, Idle, Done, Running, Keep),
+        (3001, Tick, Done, Running, Release(SuspectReached)),
+        (3002, Text(Message, false), Done, Running, Keep),
+        (3003, Tick, Done, Done, Release(Plain)),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_remote_state_is_pulled_after_three_seconds() {
     play(PLAN, &[
         (0, Text(Progress, false), NotAsked, NotAsked, Keep),

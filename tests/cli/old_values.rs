@@ -1,0 +1,134 @@
+//! The old value of a rotated secret, of which the state has only an unmarked copy.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const OLD: &str = "marigold ferry lantern";
+
+/// A stack whose one resource has these `arguments`, and in the state this one `instance`.
+fn rotated(arguments: &str, instance: Value) -> Sandbox {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write(
+        "app.tf",
+        format!("locals {{ bare = nonsensitive(var.phrase) }}\ndata \"acme_page\" \"b\" {{}}\nresource \"acme_app\" \"a\" {{\n{arguments}\n}}\n"),
+    );
+    let state = json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "a", "resources": [
+        {"mode": "managed", "type": "acme_app", "name": "a", "provider": "provider[\"example.test/acme/acme\"]", "instances": [instance]},
+    ]});
+    sandbox.write("terraform.tfstate", state.to_string());
+    sandbox
+}
+
+#[track_caller]
+fn assert_shown(expression: &str, old: &str, shown: &str) {
+    let old = old.replace("OLD", OLD);
+    let sandbox = rotated(
+        &format!("line = {expression}"),
+        json!({"attributes": {"line": old}}),
+    );
+    assert_eq!(
+        sandbox.mask("", &old),
+        shown.replace("OLD", MASK),
+        "{expression}"
+    );
+}
+
+#[test]
+fn only_what_the_expression_does_not_account_for_is_masked() {
+    for (expression, old) in [
+        ("local.bare", "OLD"),
+        ("var.phrase", "OLD"),
+        (
+            r#""join --with '${local.bare}' --retries 3""#,
+            "join --with 'OLD' --retries 3",
+        ),
+        (r#"nonsensitive("join ${var.phrase} now")"#, "join OLD now"),
+        (
+            r#"format("join %s as %s", local.bare, data.acme_page.b.user)"#,
+            "join OLD as walnut",
+        ),
+        (r#"join(" ", ["join", local.bare])"#, "join OLD"),
+        (
+            r#""join ${local.bare} as ${lower("Tulip")}""#,
+            "join OLD as walnut",
+        ),
+        (
+            r#"jsonencode({ word = local.bare, team = data.acme_page.b.team })"#,
+            r#"{"team":"walnut","word":"OLD"}"#,
+        ),
+        (
+            r#"yamlencode({ word = local.bare, team = "tulip" })"#,
+            "\"team\": \"walnut\"\n\"word\": \"OLD\"\n",
+        ),
+        (
+            r##""#!/bin/sh\njoin ${local.bare}\nstart\n""##,
+            "#!/bin/sh\njoin OLD\nstart\n",
+        ),
+    ] {
+        assert_shown(expression, old, old);
+    }
+}
+
+#[test]
+fn where_the_expression_has_changed_too_the_lines_that_differ_go_whole() {
+    assert_shown(r#""enrol ${local.bare}""#, "join OLD", "OLD");
+    assert_shown(
+        r#""prepare disks\nenrol ${local.bare}\nstart serving\n""#,
+        "prepare disks\njoin OLD\nstart serving\n",
+        "prepare disks\nOLD\nstart serving\n",
+    );
+}
+
+#[test]
+fn an_edit_beside_a_secret_that_has_not_changed_stays_readable() {
+    let old = format!("prepare disks\njoin {SECRET} slowly\n");
+    assert_shown(
+        r#""enrol ${local.bare}\n""#,
+        &old,
+        "prepare disks\njoin OLD slowly\n",
+    );
+}
+
+#[test]
+fn a_hash_or_a_choice_holds_nothing_of_the_secret() {
+    for expression in [
+        "nonsensitive(sha256(var.phrase))",
+        r#"local.bare == "" ? "aconite" : "begonia""#,
+    ] {
+        assert_shown(expression, OTHER, OTHER);
+    }
+}
+
+#[test]
+fn a_neighbour_in_a_list_of_pairs_is_no_old_secret() {
+    let sandbox = rotated(
+        r#"env = [{ name = "A", value = var.phrase }, { name = "B", value = upper(data.acme_page.b.team) }]"#,
+        json!({"attributes": {"env": [{"name": "B", "value": "WALNUT"}]}}),
+    );
+    assert_eq!(sandbox.mask("", "WALNUT"), "WALNUT");
+}
+
+#[test]
+fn an_old_instance_key_is_masked_unless_it_was_the_key_of_a_map() {
+    for (collection, shown) in [
+        (r#"toset(["join ${local.bare}"])"#, MASK),
+        ("nonsensitive(sensitive({ tulip = 1 }))", OLD),
+        ("toset(keys(nonsensitive(sensitive({ tulip = 1 }))))", OLD),
+    ] {
+        let instance = json!({"index_key": format!("join {OLD}"), "attributes": {}});
+        let sandbox = rotated(&format!("for_each = {collection}"), instance);
+        let line = |key| format!("acme_app.a[\"join {key}\"]: Destroying...");
+        assert_eq!(sandbox.mask("", &line(OLD)), line(shown), "{collection}");
+    }
+}
+
+#[test]
+fn allowing_the_variable_shows_its_old_value_too() {
+    let sandbox = rotated(
+        "line = \"join ${local.bare}\"",
+        json!({"attributes": {"line": format!("join {OLD}")}}),
+    );
+    assert_eq!(sandbox.mask("--allow phrase", OLD), OLD);
+    assert_eq!(sandbox.mask("--allow acme_app.a.line", OLD), OLD);
+}

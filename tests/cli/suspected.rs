@@ -1,0 +1,170 @@
+//! What a plain apply or a test prints of secrets that it has only just read or made.
+
+use crate::support::*;
+
+const WORDS: &str = "marigold ferry lantern";
+
+const CONFIGURATION: &str = r#"
+data "acme_store" "a" {}
+data "acme_page" "b" { url = data.acme_store.a.word }
+data "acme_page" "c" {}
+ephemeral "acme_store" "d" {}
+resource "random_password" "e" {}
+locals { bare = nonsensitive(data.acme_store.a.word) }
+resource "acme_app" "f" {
+  line   = "join ${local.bare} now"
+  page   = data.acme_page.b.body
+  build  = data.acme_page.c.body
+  script = "prepare\njoin ${local.bare}\n"
+  policy = jsonencode({ word = local.bare, build = data.acme_page.c.body })
+}
+resource "acme_app" "keyed" { for_each = toset([local.bare]) }
+resource "acme_app" "open" { build = data.acme_page.c.body }
+resource "acme_app" "made" { word = random_password.e.result }
+resource "acme_app" "blind" {
+  word_wo = ephemeral.acme_store.d.word
+  build   = data.acme_page.c.body
+}
+output "line" { value = "join ${local.bare}" }
+check "long" {
+  assert { condition = local.bare != "" && true }
+}
+"#;
+
+fn printing(text: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.tf", CONFIGURATION);
+    sandbox.write("../printed", text);
+    sandbox.engine(&format!("{ANSWER_SCHEMA}\ncat ../printed"));
+    sandbox
+}
+
+fn block(name: &str, body: &str) -> String {
+    format!(
+        "  # acme_app.{name} must be replaced\n-/+ resource \"acme_app\" \"{name}\" {{\n{body}\n    }}\n\n"
+    )
+}
+
+fn error(name: &str, detail: &str) -> String {
+    format!("\nError: refused\n\n  with acme_app.{name},\n\n{detail}\n")
+}
+
+/// In `text`, `SECRET` stands for `secret`, which must be masked, and `OPEN` for what must not.
+#[track_caller]
+fn assert_masked(text: &str, secret: &str) {
+    let with = |secret| text.replace("SECRET", secret).replace("OPEN", OTHER);
+    assert_eq!(printing(&with(secret)).run("tfsafe apply").ok(), with(MASK));
+}
+
+#[test]
+fn a_value_on_one_line_goes_whole_whatever_it_looks_like() {
+    for text in [
+        block("f", "      + line  = \"join SECRET now\"\n      + build = \"OPEN\""),
+        block("f", "      + page = \"SECRET\""),
+        block("f", "      + policy = jsonencode(\n            {\n              + build = \"OPEN\"\n              + word  = \"SECRET\"\n            }\n        )"),
+        "  # acme_app.keyed[\"SECRET\"] will be created\n".into(),
+        "Changes to Outputs:\n  + line = \"join SECRET\"\n".into(),
+        "\nWarning: failed\n\n  on main.tf line 9, in check \"long\":\n    local.bare is \"SECRET\"\n\nNot SECRET.\n".into(),
+    ] {
+        for secret in [WORDS, r#"a:b c\"d\\e'f"#] {
+            assert_masked(&text, secret);
+        }
+    }
+}
+
+#[test]
+fn what_the_plan_has_shown_is_known_afterwards() {
+    let plan = block("f", "      + line = \"join SECRET now\"");
+    assert_masked(
+        &(plan + "acme_app.open: Creation complete after 1s [id=SECRET]\n"),
+        WORDS,
+    );
+}
+
+#[test]
+fn a_pause_in_the_middle_of_a_value_shows_no_part_of_it() {
+    let text = block("f", &format!("      + line = \"join {WORDS} now\""));
+    let sandbox = printing(&text);
+    let cut = text.find("ferry").unwrap();
+    sandbox.engine(&format!(
+        "{ANSWER_SCHEMA}\nhead -c {cut} ../printed; sleep 0.2; tail -c +{} ../printed",
+        cut + 1
+    ));
+    assert_eq!(sandbox.run("tfsafe apply").ok(), text.replace(WORDS, MASK));
+}
+
+#[test]
+fn prose_is_suspected_only_where_a_secret_can_arrive() {
+    for text in [
+        block(
+            "f",
+            "      + script = <<-EOT\n            prepare\n            join SECRET\n        EOT",
+        ),
+        block("f", "      + computed = \"as SECRET\""),
+        block(
+            "blind",
+            "      + build = \"OPEN\"\n      + notes = \"as SECRET\"",
+        ),
+        block("open", "      + computed = \"as OPEN\""),
+        error("made", "the word SECRET is too weak"),
+        error("open", "the build OPEN is unknown"),
+        "acme_app.made (local-exec): using SECRET\nacme_app.open (local-exec): using OPEN\n".into(),
+    ] {
+        assert_masked(&text, SECRET);
+    }
+}
+
+#[test]
+fn the_schema_is_asked_for_only_when_it_could_change_what_shows() {
+    for (text, calls) in [
+        (
+            block(
+                "f",
+                &format!("      + build = \"{OTHER}\"\n      + line  = (sensitive value)"),
+            ),
+            0,
+        ),
+        (error("made", "it is too weak"), 0),
+        (error("made", SECRET) + &error("open", OTHER), 1),
+    ] {
+        let sandbox = printing(&text);
+        sandbox.run("tfsafe apply").ok();
+        let asked = sandbox
+            .calls()
+            .into_iter()
+            .filter(|call| call.starts_with("providers schema"));
+        assert_eq!(asked.count(), calls, "{text}");
+    }
+}
+
+#[test]
+fn without_a_schema_any_attribute_may_be_secret() {
+    let sandbox = printing(&error("open", OTHER));
+    sandbox.engine("[ \"$1\" != providers ] || exit 1\ncat ../printed");
+    let ran = sandbox.run("tfsafe apply");
+    assert_eq!((ran.code, &ran.out), (0, &error("open", MASK)));
+    assert!(
+        ran.err.contains("`providers schema -json` failed"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn a_failed_assertion_is_suspected_only_in_a_test_that_has_a_secret() {
+    let text =
+        |word| format!("\nError: Test assertion failed\n\n  acme_app.open.build is \"{word}\"\n");
+    let sandbox = printing(&text(OTHER));
+    assert_eq!(sandbox.run("tfsafe test").ok(), text(MASK));
+    sandbox.write("main.tf", "data \"acme_page\" \"c\" {}\nresource \"acme_app\" \"open\" { build = data.acme_page.c.body }\n");
+    assert_eq!(sandbox.run("tfsafe test").ok(), text(OTHER));
+}
+
+#[test]
+fn the_mirror_of_a_replaced_resource_is_found_like_any_other() {
+    let text = |word| {
+        format!(
+            "-/+ resource \"terraform_data\" \"a\" {{\n      ~ input  = (sensitive value)\n      ~ output = \"{word}\" -> (known after apply)\n    }}\n"
+        )
+    };
+    assert_eq!(Sandbox::new().mask("", &text(WORDS)), text(MASK));
+}

@@ -38,7 +38,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl FamiliarText {
-    /// With `all_attributes`, also the other words that might be suspected.
+    /// With `all_attributes`, also what data sources have read, and the other words that might be suspected.
     pub fn add(&self, record: &Record, all_attributes: bool) {
         let mut known = lock(&self.words);
         let mut add = |text: &str| known.extend(words(text).map(|word| self.hasher.hash_one(word)));
@@ -56,7 +56,7 @@ impl FamiliarText {
                 let all = object.sides().filter(|_| all_attributes);
                 let words = all.flat_map(|side| words(&side.json));
                 words
-                    .filter(|word| Policy::may_be_suspected(word))
+                    .filter(|word| object.mode == Mode::Data || Policy::may_be_suspected(word))
                     .for_each(&mut add);
             }
         }

@@ -225,7 +225,16 @@ fn report_unmarked(
     } else if providers::secret_store(kind).is_none()
         && Policy::may_hold_flagged_values(kind, &side.json)
     {
-        let attributes = unwrapped(json::parse_tree(&side.json)?);
+        let mut attributes = unwrapped(json::parse_tree(&side.json)?);
+        if let Value::Object(all) = &mut attributes {
+            all.retain(|name, _| {
+                !side
+                    .marks
+                    .inside
+                    .get(name)
+                    .is_some_and(|marks| marks.is_whole)
+            });
+        }
         report.candidates.push(Candidate::new(
             Claim::Arguments,
             &*object.address,

@@ -267,12 +267,13 @@ fn a_document_that_a_provider_gives_is_taken_apart_whatever_else_is_known() {
     );
     let document =
         r#"{"engine": "postgres", "endpoint": "db.shop.example", "login": "marigold ferry"}"#;
-    sandbox.write(
-        "terraform.tfstate",
-        state_with(document).replace("\"word\"", "\"secret_string\""),
-    );
-    assert_eq!(
-        sandbox.mask("", "at db.shop.example as marigold ferry"),
-        format!("at db.shop.example as {MASK}")
-    );
+    let object: serde_json::Value = serde_json::from_str(document).unwrap();
+    for (kind, value) in [("vault_thing", document.into()), ("vault_token", object)] {
+        let state = state_with(value).replace("\"word\"", "\"secret_string\"");
+        sandbox.write("terraform.tfstate", state.replace("vault_thing", kind));
+        assert_eq!(
+            sandbox.mask("", "at db.shop.example as marigold ferry"),
+            format!("at db.shop.example as {MASK}")
+        );
+    }
 }

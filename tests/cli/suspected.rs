@@ -115,6 +115,17 @@ fn prose_is_suspected_only_where_a_secret_can_arrive() {
 }
 
 #[test]
+fn a_word_that_the_state_has_is_no_new_secret_but_may_be_an_ephemeral_one() {
+    let text = |shown, hidden| error("made", shown) + &error("blind", hidden);
+    let sandbox = printing(&text(OTHER, OTHER));
+    sandbox.write(
+        "terraform.tfstate",
+        state_with("x").replace("\"7\"", &format!("\"{OTHER}\"")),
+    );
+    assert_eq!(sandbox.run("tfsafe apply").ok(), text(OTHER, MASK));
+}
+
+#[test]
 fn the_schema_is_asked_for_only_when_it_could_change_what_shows() {
     for (text, calls) in [
         (

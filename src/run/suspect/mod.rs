@@ -8,6 +8,7 @@ mod ids;
 mod mentions;
 mod plan_lines;
 mod printed_values;
+mod search;
 mod state_readers;
 mod text;
 mod unheld;

@@ -1,24 +1,23 @@
 //! Goes through the text of one stream, just before it is masked.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
+
 use std::mem;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::ids::new_ids;
-use super::plan_lines::{PlanLine, PlanLines};
-use super::printed_values;
-use super::unheld::{Reached, Suspects};
+use super::mentions::Mentions;
+use super::plan_lines::PlanLines;
+use super::search::Search;
+use super::unheld::Suspects;
 use crate::policy::providers::STORE_LOG_CLUES;
-use crate::policy::{Policy, Report};
+
 use crate::redact::detect::suspected;
 use crate::redact::view::map::plain_text;
 use crate::run::context::RunContext;
 use crate::run::parse::Event;
-use crate::sources::{Copies, Place};
-use crate::terraform::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
 /// The end of a longer line is not waited for.
@@ -44,13 +43,6 @@ pub struct SuspectedText {
     subject: Option<(Event, Vec<u8>)>,
 }
 
-#[derive(Clone, Copy)]
-struct Search<'a> {
-    suspects: &'a Suspects,
-    context: &'a RunContext,
-    lacks_plan: bool,
-}
-
 impl SuspectedText {
     /// Gives the text that can go out now, and the ranges of it that are suspected. The values that
     /// it finds are in the store by then. No bytes at all end the stream.
@@ -73,31 +65,15 @@ impl SuspectedText {
             true => self.whole_lines(bytes, !is_prose && !bytes.is_empty()),
             false => bytes.into(),
         };
-        let is_diagnostic = matches!(event, Event::Diagnostic { .. });
-        if has_values && let Some(printed) = printed_values::text_of(&text, is_diagnostic) {
-            let flows = &context.sources.receivers.flows;
-            search.learn(|reached, copies| {
-                printed_values::find(&printed, &reached.routes, flows, copies)
-            });
+        if has_values {
+            search.learn_named_values(&text, matches!(event, Event::Diagnostic { .. }));
         }
-        let mut ranges = Vec::new();
-        if !is_prose && (has_values || suspects.may_be_in_plans()) {
-            let mut start = 0;
-            for line in text.lines_with_terminator() {
-                let read = self.plan.read(plain_text(line).trim_ascii_end());
-                let found = read.map(|read| search.in_plan(&self.plan.address, &read, line));
-                ranges.extend(
-                    found
-                        .into_iter()
-                        .flatten()
-                        .map(|word| start + word.start..start + word.end),
-                );
-                start += line.len();
-            }
-        }
-        let is_reached = |reached: &Reached| self.is_about_a_reached_block(reached, context, doubt);
+        let mut ranges = match !is_prose && (has_values || suspects.may_be_in_plans()) {
+            true => self.read_plan(search, &text),
+            false => Vec::new(),
+        };
         if doubt.is_all_suspected || self.is_a_stores_log() {
-            ranges.extend(search.words(&text, &|_| false));
+            ranges.extend(suspected::words(&context.masker.policy, &text, |_| false));
             ranges.extend(
                 doubt
                     .has_ids
@@ -106,13 +82,24 @@ impl SuspectedText {
                     .flatten(),
             );
         } else if *event == Event::Read && suspects.has_unseen_plan() {
-            ranges.extend(search.if_reached(new_ids(context, &text), |reached| {
-                reached.blocks(&context.sources).are_in(&text)
-            }));
+            ranges.extend(search.ids_of_reached_blocks(&text));
         } else if self.subject.is_some() || doubt.is_about_any_block {
-            ranges.extend(search.if_reached(search.words(&text, &|_| false), is_reached));
+            ranges.extend(search.in_prose(&text, |blocks| self.is_about(blocks, doubt)));
         }
         (text, ranges)
+    }
+
+    fn read_plan(&mut self, search: Search, text: &[u8]) -> Vec<Range<usize>> {
+        let (mut ranges, mut start) = (Vec::new(), 0);
+        for line in text.lines_with_terminator() {
+            if let Some(read) = self.plan.read(plain_text(line).trim_ascii_end()) {
+                search.learn_values(&self.plan.address, &read);
+                let words = search.in_plan(&self.plan.address, &read, line).into_iter();
+                ranges.extend(words.map(|word| start + word.start..start + word.end));
+            }
+            start += line.len();
+        }
+        ranges
     }
 
     /// Says whether the event is prose, and so no line of a plan.
@@ -135,13 +122,7 @@ impl SuspectedText {
         matches!(&self.subject, Some((Event::Log, entry)) if STORE_LOG_CLUES.iter().any(|clue| entry.contains_str(clue)))
     }
 
-    fn is_about_a_reached_block(
-        &self,
-        reached: &Reached,
-        context: &RunContext,
-        doubt: Doubt,
-    ) -> bool {
-        let blocks = reached.blocks(&context.sources);
+    fn is_about(&self, blocks: &Mentions, doubt: Doubt) -> bool {
         match &self.subject {
             _ if doubt.is_about_any_block => !blocks.is_empty(),
             Some((Event::Diagnostic { summary, .. }, text))
@@ -170,7 +151,7 @@ impl SuspectedText {
         let is_of_a_plan = head.is_empty()
             || head.starts_with(b" ")
                 && (self.plan.is_in_a_block()
-                    || start > 0 && head.starts_with(b"   ")
+                    || head.starts_with(b"   ")
                     || head
                         .trim_ascii_start()
                         .first()
@@ -183,82 +164,5 @@ impl SuspectedText {
             };
         }
         text.into()
-    }
-}
-
-impl Search<'_> {
-    fn words(self, text: &[u8], is_own: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
-        let is_open = |word: &str| self.context.sources.familiar.has(word) || is_own(word);
-        suspected::words(&self.context.masker.policy, text, is_open)
-    }
-
-    fn if_reached(
-        self,
-        ranges: Vec<Range<usize>>,
-        is_reached: impl Fn(&Reached) -> bool,
-    ) -> Vec<Range<usize>> {
-        let look = |reached: &Reached| match !ranges.is_empty() && is_reached(reached) {
-            true => ranges.clone(),
-            false => Vec::new(),
-        };
-        self.suspects.find_in(self.context, self.lacks_plan, look)
-    }
-
-    fn learn(self, find: impl Fn(&Reached, &mut Copies)) {
-        let sources = &self.context.sources;
-        let candidates = self
-            .suspects
-            .find_in(self.context, self.lacks_plan, |reached| {
-                let mut is_open = |_: &Place, text: &str| {
-                    sources.familiar.has(text) || Policy::is_harmless_anywhere(text)
-                };
-                let mut copies = Copies::new(&mut is_open);
-                find(reached, &mut copies);
-                copies.found
-            });
-        if !candidates.is_empty() {
-            self.context.learn(Report {
-                candidates,
-                ..Report::default()
-            });
-        }
-    }
-
-    /// Learns the values on a line of a plan. What the provider computes is prose, and so is a value of
-    /// several lines.
-    fn in_plan(self, address: &Address, read: &PlanLine, line: &[u8]) -> Vec<Range<usize>> {
-        let flows = &self.context.sources.receivers.flows;
-        let Some(attribute) = read
-            .path
-            .first()
-            .filter(|_| read.values != Some(Vec::new()))
-        else {
-            return Vec::new();
-        };
-        self.learn(|reached, copies| {
-            let place = reached
-                .routes
-                .arguments(flows, address)
-                .map(|arguments| arguments.at(&read.path));
-            for value in read.values.iter().flatten() {
-                if let Some(place) = place.as_ref().filter(|place| place.may_show_secret()) {
-                    let (name, key) = read.name_and_key(address);
-                    copies.in_text(&name, place, key, value);
-                }
-            }
-        });
-        self.suspects
-            .find_in(self.context, self.lacks_plan, |reached| {
-                let Some(arguments) = reached.routes.arguments(flows, address) else {
-                    return Vec::new();
-                };
-                let place = match arguments.below(attribute) {
-                    computed if computed.is_empty() => arguments,
-                    argument if read.values.is_none() && argument.may_show_secret() => argument,
-                    _ => return Vec::new(),
-                };
-                let own_text = LazyCell::new(|| place.own_text());
-                self.words(line, &|word| own_text.contains(word))
-            })
     }
 }

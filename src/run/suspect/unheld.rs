@@ -13,7 +13,7 @@ use crate::policy::providers::{self, REMOTE_STATE};
 use crate::policy::{Gap, Unread};
 use crate::run::context::RunContext;
 use crate::sources::{Flows, Routes, Sources};
-use crate::terraform::{Address, Marks, PromptAccess};
+use crate::terraform::{Address, PromptAccess};
 
 /// The engine's own types have no schema to ask for, and no secret of their own.
 const BUILT_IN: [&str; 2] = ["terraform_data", REMOTE_STATE];
@@ -29,7 +29,7 @@ pub struct Suspects {
     unplanned: Unplanned,
     /// Of the secrets that are in no file: ephemeral ones, and variables that are set elsewhere.
     never_held: Reached,
-    /// Of those, and of each attribute that a schema might call sensitive.
+    /// Of each attribute that a schema might call sensitive, and of those that one does.
     at_most: OnceLock<Reached>,
     by_schema: OnceLock<Reached>,
     after_data_sources: OnceLock<Mentions>,
@@ -40,26 +40,29 @@ pub struct Suspects {
 pub struct Reached {
     /// In the configuration that is planned.
     pub routes: Routes,
+    /// The secrets are new in this run, so no text that a state has can be one.
+    pub is_new: bool,
     in_test_modules: Vec<Routes>,
     mentions: OnceLock<Mentions>,
 }
 
 impl Reached {
-    fn find(sources: &Sources, is_secret: impl Fn(&Reference) -> bool) -> Self {
-        let is_start = |link: &Link| match link {
-            Link::Resource(from) => Address::parse(&from.address).is_ephemeral() || is_secret(from),
-            Link::Named {
-                name,
-                is_root_variable,
-            } => *is_root_variable && sources.unseen_variables.contains(name),
-            _ => false,
-        };
-        let routes = |flows| Routes::find(flows, is_start);
+    fn find(sources: &Sources, is_new: bool, is_secret: impl Fn(&Link) -> bool) -> Self {
+        let routes = |flows| Routes::find(flows, &is_secret);
         Self {
             routes: routes(&sources.receivers.flows),
+            is_new,
             in_test_modules: sources.test_modules.iter().map(routes).collect(),
             mentions: OnceLock::new(),
         }
+    }
+
+    fn by_attributes(sources: &Sources, is_secret: impl Fn(&Reference) -> bool) -> Self {
+        Self::find(
+            sources,
+            true,
+            |link| matches!(link, Link::Resource(from) if is_secret(from)),
+        )
     }
 
     pub fn blocks(&self, sources: &Sources) -> &Mentions {
@@ -67,7 +70,8 @@ impl Reached {
             let routes = [&self.routes].into_iter().chain(&self.in_test_modules);
             let all = routes.zip(all_flows(sources));
             let reached = all.flat_map(|(routes, flows)| routes.blocks(flows));
-            let is_ephemeral = |address: &&str| Address::parse(address).is_ephemeral();
+            let is_ephemeral =
+                |address: &&str| !self.is_new && Address::parse(address).is_ephemeral();
             Mentions::of(reached.chain(sources.receivers.addresses().filter(is_ephemeral)))
         })
     }
@@ -102,7 +106,14 @@ impl Suspects {
                 false => StateReaders::find(sources, !matches!(unplanned, Unplanned::None)),
             },
             unplanned,
-            never_held: Reached::find(sources, |_| false),
+            never_held: Reached::find(sources, false, |link| match link {
+                Link::Resource(from) => Address::parse(&from.address).is_ephemeral(),
+                Link::Named {
+                    name,
+                    is_root_variable,
+                } => *is_root_variable && sources.unseen_variables.contains(name),
+                _ => false,
+            }),
             at_most: OnceLock::new(),
             by_schema: OnceLock::new(),
             after_data_sources: OnceLock::new(),
@@ -135,22 +146,18 @@ impl Suspects {
         lacks_plan: bool,
         look: impl Fn(&Reached) -> Vec<T>,
     ) -> Vec<T> {
-        if let Some(reached) = self.by_schema.get() {
-            return look(reached);
+        let (sources, mut found) = (&context.sources, look(&self.never_held));
+        let at_most = || Reached::by_attributes(sources, |from| self.may_be_secret(sources, from));
+        let is_unplanned = lacks_plan || !matches!(self.unplanned, Unplanned::None);
+        if is_unplanned
+            && (self.by_schema.get().is_some()
+                || !look(self.at_most.get_or_init(at_most)).is_empty())
+        {
+            found.extend(look(
+                self.by_schema.get_or_init(|| self.ask_schemas(context)),
+            ));
         }
-        let at_least = look(&self.never_held);
-        if matches!(self.unplanned, Unplanned::None) && !lacks_plan {
-            return at_least;
-        }
-        let at_most = self.at_most.get_or_init(|| {
-            Reached::find(&context.sources, |from| {
-                self.may_be_secret(&context.sources, from)
-            })
-        });
-        match look(at_most).len() > at_least.len() {
-            true => look(self.by_schema.get_or_init(|| self.ask_schemas(context))),
-            false => at_least,
-        }
+        found
     }
 
     fn may_be_secret(&self, sources: &Sources, from: &Reference) -> bool {
@@ -162,52 +169,47 @@ impl Suspects {
         let is_resource = all_flows(sources).any(|flows| flows.blocks.contains_key(&from.address));
         is_resource
             && !is_settled
+            && !address.is_ephemeral()
             && !BUILT_IN.contains(&kind)
             && !providers::is_handle(kind, &from.steps)
     }
 
     fn ask_schemas(&self, context: &RunContext) -> Reached {
-        let links = all_flows(&context.sources).flat_map(|flows| flows.values.traces.iter());
+        let sources = &context.sources;
+        let links = all_flows(sources).flat_map(|flows| flows.values.traces.iter());
         let addresses = links.filter_map(|(_, link, _)| match link {
-            Link::Resource(from) if self.may_be_secret(&context.sources, from) => {
+            Link::Resource(from) if self.may_be_secret(sources, from) => {
                 Some(Address::parse(&from.address))
             }
             _ => None,
         });
-        let addresses: Vec<Address> = addresses
-            .filter(|address| !address.is_ephemeral())
-            .collect();
+        let addresses: Vec<Address> = addresses.collect();
         let kinds: Vec<&str> = addresses.iter().map(Address::kind).collect();
-        let schemas = context.fetch(PromptAccess::None, |reader| reader.schemas(&kinds));
-        let lacking = schemas.as_ref().map_or_else(
-            |error| Some(error.to_string()),
-            |schemas| {
-                kinds
-                    .iter()
-                    .find_map(|kind| schemas.of_type(kind).err())
-                    .map(|error| error.to_string())
-            },
-        );
-        if let Some(lacking) = lacking {
+        let warn = |error| {
             let cause =
-                anyhow!("{lacking}, so more of what this run reads or makes is taken for a secret");
+                anyhow!("{error}, so more of what this run reads or makes is taken for a secret");
             context.learn(Gap::new(Unread::Schema, cause).into());
-        }
-        let is_sensitive = |from: &Reference| {
-            let address = Address::parse(&from.address);
+        };
+        let schemas = context.fetch(PromptAccess::None, |reader| reader.schemas(&kinds));
+        let schemas = schemas.map_err(warn).ok();
+        let lacking = kinds
+            .iter()
+            .find_map(|kind| schemas.as_ref()?.of_type(kind).err());
+        lacking.into_iter().for_each(warn);
+        let is_open = |from: &Reference| {
             let marks = schemas
-                .as_ref()
-                .ok()
-                .and_then(|schemas| schemas.of_type(address.kind()).ok());
-            let at_steps = |marks: &Marks| {
+                .as_ref()?
+                .of_type(Address::parse(&from.address).kind())
+                .ok()?;
+            Some(
                 from.steps
                     .iter()
                     .fold(marks.clone(), |marks, step| marks.below(step))
-            };
-            marks.is_none_or(|marks| !at_steps(marks).is_empty())
+                    .is_empty(),
+            )
         };
-        Reached::find(&context.sources, |from| {
-            self.may_be_secret(&context.sources, from) && is_sensitive(from)
+        Reached::by_attributes(sources, |from| {
+            self.may_be_secret(sources, from) && is_open(from) != Some(true)
         })
     }
 }

@@ -31,7 +31,7 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Marked(MarkCause::Unknown) if !leaves::is_compound(candidate.value.expose()) => 1,
         Claim::Stored(_) | Claim::Input { .. } => 2,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 3,
-        Claim::Marked(_) | Claim::Copy(_) | Claim::Guessed | Claim::Mistyped(_) => LAST,
+        Claim::Marked(_) | Claim::Copy { .. } | Claim::Guessed | Claim::Mistyped(_) => LAST,
     }
 }
 
@@ -146,7 +146,7 @@ impl Subject<'_> {
                 let is_remembered = masked == Masked::Everywhere && is_telling;
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
-            (Claim::Copy(own_text), _) => return splitter.copy(text, own_text.expose()),
+            (Claim::Copy { own_text, .. }, _) => return splitter.copy(text, own_text.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
                 let words = self.policy.suspected_words(text).into_iter();
                 let targets = words.map(|word| everywhere(&text[word], Rule::Suspected));

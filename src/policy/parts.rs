@@ -1,5 +1,6 @@
 //! Takes a value apart, and asks the rules about each part.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
@@ -11,6 +12,7 @@ use super::tables::providers;
 use crate::store::forms;
 use crate::store::secret::{Rule, Ruling};
 use crate::syntax::encoding::decode_base64;
+use crate::syntax::node::range_in;
 use crate::syntax::{document, leaves, number, pair, url};
 use crate::value::scalar_text;
 
@@ -110,7 +112,18 @@ impl Splitter<'_> {
             self.text(key, text, basis);
         } else {
             let lines = text.lines().filter(|line| is_new(line));
-            lines.for_each(|line| self.text(key, line, basis));
+            let own_words: FxHashSet<&str> = own_text.split_whitespace().collect();
+            let is_other = |word: &&str| !own_words.contains(word) && !pair::is_flag(word);
+            for line in lines {
+                let mut others = line
+                    .split_whitespace()
+                    .filter(is_other)
+                    .map(|word| range_in(line, word));
+                if let Some(first) = others.next() {
+                    let end = others.next_back().map_or(first.end, |last| last.end);
+                    self.text(key, &line[first.start..end], basis);
+                }
+            }
         }
         self.rulings.retain(|ruling| {
             !ruling.targets.is_empty() && (ruling.text.is_empty() || is_new(&ruling.text))

@@ -116,7 +116,7 @@ impl Candidate {
             Claim::Declared | Claim::Input { .. } | Claim::Marked(_) => Evidence::Declared,
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
-            Claim::Copy(_) | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
+            Claim::Copy { .. } | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
         };
         let variable = self.address.expose().strip_prefix("var.");
         let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
@@ -155,8 +155,11 @@ pub enum Claim {
     Arguments,
     /// A detector has guessed it in the output.
     Guessed,
-    /// It stands where the configuration puts a secret. These are the expression's own texts.
-    Copy(Hidden<String>),
+    /// It stands where the configuration puts a secret, or else only near that. `own_text` is the expression's.
+    Copy {
+        own_text: Hidden<String>,
+        is_its_place: bool,
+    },
     /// It is text about a resource that receives a secret which is not held.
     Echo,
     /// It is a line of a file that does not parse, with values at these places.

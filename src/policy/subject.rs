@@ -46,9 +46,11 @@ impl<'a> Subject<'a> {
             Claim::Marked(_) => (Explained, Explained),
             Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
             Claim::Stored(_) => (Part, Explained),
-            Claim::Copy(_) if known.is_spared(text) => (Unmarked, Unmarked),
-            Claim::Copy(_) if holds_a_secret() => (Explained, Unmarked),
-            Claim::Copy(_) | Claim::Input { is_alone: true } => (Part, Unmarked),
+            Claim::Copy { .. } if known.is_spared(text) => (Unmarked, Unmarked),
+            Claim::Copy { is_its_place, .. } if !is_its_place || holds_a_secret() => {
+                (Explained, Unmarked)
+            }
+            Claim::Copy { .. } | Claim::Input { is_alone: true } => (Part, Unmarked),
             Claim::Input { .. } => (Explained, Unmarked),
             _ => (Unmarked, Unmarked),
         };

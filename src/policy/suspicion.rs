@@ -165,7 +165,7 @@ impl Policy {
 
     fn is_open(&self, key: &str, text: &str) -> bool {
         harmless::is_harmless(key, text)
-            || names::is_id(key)
+            || names::is_id(key.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'))
                 && text
                     .chars()
                     .all(|c| c.is_alphanumeric() || "-_.:/+=".contains(c))

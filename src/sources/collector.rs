@@ -180,7 +180,7 @@ pub fn collect(
         &mut report,
     )?;
     environment::import(&invocation, &mut report);
-    environment::terragrunt_inputs(&given.values, &mut report);
+    environment::terragrunt_inputs(&given.values, folder, &mut report);
     mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
     let (typed, is_cancelled, other_states, unsettled, listed_types, familiar) = Default::default();
     let sources = Sources {

@@ -1,12 +1,11 @@
 //! Finds the copy of a secret in a text by its place: it is what the expression there does not
 //! otherwise account for.
 
-use rustc_hash::FxHashSet;
-
 use super::flows::Flows;
 use super::place::Place;
 use super::routes::Routes;
-use crate::config::evaluate::{Shape, Traced};
+use super::templates::{Template, own_text};
+use crate::config::evaluate::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
 use crate::syntax::{leaves, template};
@@ -17,23 +16,32 @@ const MOST_CHOICES: usize = 16;
 /// A template with less text of its own fits many a secret by chance.
 const TELLING_LENGTH: usize = 4;
 
+/// What is known besides the configuration.
+pub trait Surroundings {
+    /// Whether `text` is known to be no other secret than those that are held.
+    fn accounts_for(&mut self, place: &Place, text: &str) -> bool;
+    /// Whether every secret of this place is nearby as it is now, so that none has been rotated.
+    fn has_current_secrets(&mut self, place: &Place) -> bool;
+}
+
 pub struct Copies<'a> {
-    /// Whether a text is known to be no new secret, though it stands in this place.
-    is_accounted_for: &'a mut dyn FnMut(&Place, &str) -> bool,
+    surroundings: &'a mut dyn Surroundings,
     pub found: Vec<Candidate>,
 }
 
-/// Literal texts, and between each two the values that go there.
-struct Template {
-    literals: Vec<String>,
-    between: Vec<Vec<Traced>>,
+/// Where a text stands: in which attribute or block, and under which key.
+#[derive(Clone, Copy)]
+pub struct Spot<'a> {
+    pub address: &'a str,
+    pub key: &'a str,
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(is_accounted_for: &'a mut dyn FnMut(&Place, &str) -> bool) -> Self {
+    pub fn new(surroundings: &'a mut dyn Surroundings) -> Self {
+        let found = Vec::new();
         Self {
-            is_accounted_for,
-            found: Vec::new(),
+            surroundings,
+            found,
         }
     }
 
@@ -42,13 +50,16 @@ impl<'a> Copies<'a> {
             if let (Some(arguments), Some(key)) =
                 (routes.arguments(flows, &block), block.keys.last())
             {
-                self.in_text(&block.unkeyed, &arguments.below("for_each"), "", key);
+                let spot = Spot {
+                    address: &block.unkeyed,
+                    key: "",
+                };
+                self.in_text(spot, &arguments.below("for_each"), key);
             }
         }
     }
 
-    /// `text` stands at `place`, under `key`, in the attribute or block at `address`.
-    pub fn in_text(&mut self, address: &str, place: &Place, key: &str, text: &str) {
+    pub fn in_text(&mut self, spot: Spot, place: &Place, text: &str) {
         if !place.may_hold_secret() {
             return;
         }
@@ -60,32 +71,50 @@ impl<'a> Copies<'a> {
         if secret
             .iter()
             .chain(&open)
-            .any(|choice| known_text(choice) == Some(text))
+            .any(|choice| choice.known_text() == Some(text))
             || open
                 .iter()
                 .take(MOST_CHOICES)
                 .any(|choice| plainly_makes(choice, text))
-            || (self.is_accounted_for)(place, text)
+            || self.surroundings.accounts_for(place, text)
+            || !open.is_empty() && self.surroundings.has_current_secrets(place)
         {
             return;
         }
         if secret.len() > MOST_CHOICES {
-            return self.add(address, &secret[0], key, text);
+            return self.add(spot, &secret[0], text, true);
         }
         for choice in &secret {
-            if choice.is_all_secret() || !self.in_parts(address, choice, key, text) {
-                self.add(address, choice, key, text);
+            if choice.is_all_secret() {
+                self.add(spot, choice, text, true);
+            } else if !self.in_parts(spot, choice, text)
+                && !self.surroundings.has_current_secrets(choice)
+            {
+                self.in_edited_text(spot, choice, text);
             }
         }
     }
 
+    /// `text` stands under a key that `place` no longer has, and that may have been renamed.
+    pub fn beside(&mut self, spot: Spot, place: &Place, text: &str) {
+        if place.may_show_secret() && !self.surroundings.has_current_secrets(place) {
+            self.add(spot, place, text, false);
+        }
+    }
+
     /// False if the text is not made as the expression says.
-    fn in_parts(&mut self, address: &str, choice: &Place, key: &str, text: &str) -> bool {
-        if let Shape::Encoded(inner) = **choice.source.flows.values.shape(only(choice)) {
-            let leaves = leaves::of_text(text);
+    fn in_parts(&mut self, spot: Spot, choice: &Place, text: &str) -> bool {
+        if let Shape::Encoded(inner) = *choice.shape() {
+            let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
             for leaf in leaves.iter().flatten() {
-                let place = choice.source.place([inner]).at(leaf.keys());
-                self.in_text(address, &place, leaf.meaning(), leaf.text());
+                let spot = Spot {
+                    key: leaf.meaning(),
+                    ..spot
+                };
+                match document.at(leaf.keys(), leaf.label.as_deref()) {
+                    gone if gone.is_empty() => self.beside(spot, choice, leaf.text()),
+                    place => self.in_text(spot, &place, leaf.text()),
+                }
             }
             return leaves.is_some();
         }
@@ -94,47 +123,70 @@ impl<'a> Copies<'a> {
             let template = Template::of(choice, has_known_values)?;
             Some((template::gaps(&template.literals, text)?, template.between))
         });
-        for (gap, parts) in fitting
+        for (gap, place) in fitting
             .iter()
             .flat_map(|(gaps, between)| gaps.iter().zip(between))
         {
-            let (place, stretch) = (
-                choice.source.place(parts.iter().copied()),
-                &text[gap.clone()],
+            let stretch = &text[gap.clone()];
+            self.in_gap(
+                if stretch == text {
+                    spot
+                } else {
+                    Spot { key: "", ..spot }
+                },
+                place,
+                stretch,
             );
-            let key = if stretch == text { key } else { "" };
-            if parts.len() == 1 {
-                self.in_text(address, &place, key, stretch);
-            } else if place.may_hold_secret() {
-                self.add(address, &place, key, stretch);
-            }
         }
         fitting.is_some()
     }
 
-    fn add(&mut self, address: &str, place: &Place, key: &str, text: &str) {
+    /// `parts` go there one after the other.
+    fn in_gap(&mut self, spot: Spot, parts: &Place, text: &str) {
+        if parts.values.len() == 1 {
+            self.in_text(spot, parts, text);
+        } else if parts.may_hold_secret() {
+            self.add(spot, parts, text, true);
+        }
+    }
+
+    /// The text on either side of a secret may still tell where it is. If not, it may be anywhere.
+    fn in_edited_text(&mut self, spot: Spot, choice: &Place, text: &str) {
+        let template = Template::of(choice, true);
+        let mut is_anywhere = template.is_none();
+        if let Some(Template { literals, between }) = &template {
+            let gaps = literals.windows(2).zip(between);
+            for (around, parts) in gaps.filter(|(_, parts)| parts.may_hold_secret()) {
+                let stretches = template::between_on_a_line(&around[0], &around[1], text);
+                is_anywhere |= stretches.is_empty();
+                for stretch in stretches {
+                    self.in_gap(Spot { key: "", ..spot }, parts, stretch);
+                }
+            }
+        }
+        self.add(spot, choice, text, is_anywhere);
+    }
+
+    fn add(&mut self, Spot { address, key }: Spot, place: &Place, text: &str, is_its_place: bool) {
         let values = &place.source.flows.values;
         let traces = place
             .values
             .iter()
             .flat_map(|(value, _)| values.traces_of(*value));
         let names = traces.flat_map(|trace| values.traces.names(trace));
-        let claim = Claim::Copy(Hidden::new(place.own_text()));
+        let own_text = Hidden::new(own_text(place));
         let origin = format!("{address}, where the configuration puts a secret");
-        self.found.push(
-            Candidate::new(claim, origin, key, text)
-                .at(address)
-                .through(names),
+        let candidate = Candidate::new(
+            Claim::Copy {
+                own_text,
+                is_its_place,
+            },
+            origin,
+            key,
+            text,
         );
+        self.found.push(candidate.at(address).through(names));
     }
-}
-
-fn only(choice: &Place) -> Traced {
-    choice.values[0].0
-}
-
-fn known_text<'a>(choice: &Place<'a>) -> Option<&'a str> {
-    choice.source.flows.values.text(only(choice))
 }
 
 /// Whether the text fits a template into which no secret goes.
@@ -142,68 +194,4 @@ fn plainly_makes(choice: &Place, text: &str) -> bool {
     Template::of(choice, true).is_some_and(|Template { literals, .. }| {
         literals.concat().len() >= TELLING_LENGTH && template::gaps(&literals, text).is_some()
     })
-}
-
-impl Template {
-    /// If it `has_known_values`, those that are no secret count as literals.
-    fn of(choice: &Place, has_known_values: bool) -> Option<Self> {
-        let (flags, values) = (choice.source, &choice.source.flows.values);
-        let mut pending = Vec::from_iter(values.parts(only(choice)).iter().rev().copied());
-        let mut template = pending.first().map(|_| Self {
-            literals: vec![String::new()],
-            between: Vec::new(),
-        })?;
-        while let Some(part) = pending.pop() {
-            let place = flags.place([part]);
-            let is_literal = match has_known_values {
-                true => !place.may_hold_secret(),
-                false => values.is_literal(part),
-            };
-            let literal = template.literals.last_mut()?;
-            match (
-                values.text(part).filter(|_| is_literal),
-                values.parts(part),
-                template.between.last_mut(),
-            ) {
-                (Some(text), ..) => *literal += text,
-                (_, inner @ [_, ..], _) if !place.is_all_secret() => {
-                    pending.extend(inner.iter().rev())
-                }
-                (.., Some(neighbours)) if literal.is_empty() => neighbours.push(part),
-                _ => {
-                    template.between.push(vec![part]);
-                    template.literals.push(String::new());
-                }
-            }
-        }
-        Some(template)
-    }
-}
-
-impl Place<'_> {
-    /// The texts that are known to go here, one to a line. An old secret may be part of a new one, which
-    /// is therefore left out.
-    pub fn own_text(&self) -> String {
-        let (values, mut all) = (&self.source.flows.values, String::new());
-        let mut pending = Vec::from_iter(self.values.iter().map(|(value, _)| *value));
-        let mut seen = FxHashSet::default();
-        while let Some(value) = pending.pop() {
-            match values.text(value) {
-                _ if !seen.insert(value.id) => {}
-                Some(text)
-                    if text.contains('\n') || !self.source.place([value]).may_hold_secret() =>
-                {
-                    all.extend([text, "\n"])
-                }
-                _ => pending.extend(
-                    values
-                        .parts(value)
-                        .iter()
-                        .copied()
-                        .chain(values.shape(value).members()),
-                ),
-            }
-        }
-        all
-    }
 }

@@ -1,7 +1,8 @@
 //! What lies outside the configuration: the environment, the command line, and what the user names.
 
+use crate::value::for_each_scalar;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -90,22 +91,30 @@ pub fn backend(
     Ok(())
 }
 
-/// Any of them may be another unit's sensitive output, which no engine has flagged.
-pub fn terragrunt_inputs(given: &Assignments, report: &mut Report) {
-    for (name, values) in given.iter().filter(|_| inputs_lack_flags()) {
-        for Given { source, value } in values
-            .iter()
-            .filter(|given| given.source.starts_with("TF_VAR_"))
-        {
-            let origin = format!("var.{name} ({source}, perhaps from another unit's state)");
-            let candidate = Candidate::new(
-                Claim::Input { is_alone: false },
-                origin,
-                name,
-                value.clone(),
-            );
-            report.candidates.push(candidate.at(format!("var.{name}")));
-        }
+/// Any of them that the unit's own file does not spell out may be another unit's sensitive output, which
+/// no engine has flagged.
+pub fn terragrunt_inputs(given: &Assignments, folder: &Path, report: &mut Report) {
+    if !inputs_lack_flags() {
+        return;
+    }
+    let written = files::read_text(&folder.join("terragrunt.hcl")).unwrap_or_default();
+    let inputs = given
+        .iter()
+        .flat_map(|(name, values)| values.iter().map(move |given| (name, given)));
+    for (name, Given { source, value }) in
+        inputs.filter(|(_, given)| given.source.starts_with("TF_VAR_"))
+    {
+        let origin = format!("var.{name} ({source}, perhaps from another unit's state)");
+        for_each_scalar(name, value, &mut |key, text| {
+            let candidate = || {
+                Candidate::new(Claim::Input { is_alone: false }, &*origin, key, text)
+                    .at(format!("var.{name}"))
+                    .through([&**name])
+            };
+            report
+                .candidates
+                .extend((!written.contains(text)).then(candidate));
+        });
     }
 }
 

@@ -26,6 +26,7 @@ mod routes;
 mod saved_file;
 mod schema_marks;
 mod spread;
+mod templates;
 mod test_modules;
 #[cfg(test)]
 mod tests;
@@ -34,7 +35,7 @@ mod variables;
 
 pub use calls::EngineCalls;
 pub use collector::{CollectOptions, Collected, Sources, collect};
-pub use copies::Copies;
+pub use copies::{Copies, Spot, Surroundings};
 pub use flows::Flows;
 pub use listed::LISTED_CLUE;
 pub use marked::{candidate, cause};
@@ -46,3 +47,4 @@ pub use receivers::{Position, Receivers};
 pub use recorded::{RecordReader, report_on_json};
 pub use routes::Routes;
 pub use saved_file::{SavedFile, cannot_read_plan, is_remote_plan};
+pub use templates::own_text;

@@ -3,21 +3,36 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::copies::Copies;
+use super::copies::{Copies, Spot, Surroundings};
 use super::flows::Flows;
 use super::other_states::OtherStates;
 use super::place::Place;
 use super::recorded_values::RecordedValues;
 use super::routes::Routes;
+use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::Candidate;
 use crate::policy::providers::REMOTE_STATE;
-use crate::syntax::json;
-use crate::terraform::{Address, Marks, Mode, Record, unwrapped};
-use crate::value::scalar_text;
+use crate::syntax::{json, leaves};
+use crate::terraform::{Address, Marks, Mode, Object, Record, Role, unwrapped};
+use crate::value::{for_each_scalar, scalar_text};
+
+/// A shorter secret may be found in a block by chance.
+const SHORTEST_TELLING: usize = 6;
+
+/// The instances of one block.
+struct Block<'a, 'r> {
+    objects: &'a [(Address, &'r Object<'r>)],
+    recorded: &'a mut RecordedValues<'r>,
+    /// All its texts before the change, once they are needed.
+    old_text: Option<String>,
+    /// Whether that has each secret, by its value's id.
+    has_secret: FxHashMap<usize, bool>,
+}
 
 /// `flows` must have noted the record's marks. Other states are found from `folder`.
 pub fn find(
@@ -43,91 +58,137 @@ pub fn find(
         Link::Resource(reference) => is_marked(reference),
         _ => matches!(link, Link::Marked),
     });
-    // What another resource has in the same record is judged there.
-    let mut recorded = RecordedValues::new(&record.objects);
-    let mut is_recorded = |place: &Place, text: &str| {
-        place
-            .references()
-            .any(|reference| recorded.holds(reference, text))
-    };
-    let mut copies = Copies::new(&mut is_recorded);
-    for object in record.objects.iter().filter(|_| !routes.is_empty()) {
-        let address = Address::parse(&object.address);
-        copies.in_instance_keys(&routes, flows, &address);
-        let Some(arguments) = routes.arguments(flows, &address) else {
-            continue;
+    let objects = record.objects.iter().filter(|_| !routes.is_empty());
+    let mut objects =
+        Vec::from_iter(objects.map(|object| (Address::parse(&object.address), object)));
+    objects.sort_by(|a, b| a.0.unkeyed.cmp(&b.0.unkeyed));
+    let (mut recorded, mut found) = (RecordedValues::new(&record.objects), Vec::new());
+    for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
+        let mut block = Block {
+            objects,
+            recorded: &mut recorded,
+            old_text: None,
+            has_secret: FxHashMap::default(),
         };
-        for side in object.sides().filter(|side| !side.marks.is_whole) {
-            // One that can't be read is reported with the marks.
-            let value = json::parse_tree(&side.json)
-                .map(unwrapped)
-                .unwrap_or_default();
-            if object.mode == Mode::Output {
-                let place = arguments.below("value");
-                in_value(
-                    &mut copies,
-                    &address.unkeyed,
-                    &place,
-                    &object.kind,
-                    &value,
-                    &side.marks,
-                );
-                continue;
-            }
-            for (name, value) in value.as_object().into_iter().flatten() {
-                let address = format!("{}.{name}", address.unkeyed);
-                in_value(
-                    &mut copies,
-                    &address,
-                    &arguments.below(name),
-                    name,
-                    value,
-                    &side.marks.below(name),
-                );
-            }
+        let mut copies = Copies::new(&mut block);
+        for (address, object) in objects {
+            copies.in_instance_keys(&routes, flows, address);
+            routes
+                .arguments(flows, address)
+                .inspect(|arguments| in_object(&mut copies, address, object, arguments));
         }
+        found.append(&mut copies.found);
     }
-    copies.found
+    found
 }
 
-fn in_value(
-    copies: &mut Copies,
-    address: &str,
-    place: &Place,
-    key: &str,
-    value: &Value,
-    marks: &Marks,
-) {
+/// One that can't be read is reported with the marks.
+fn value_of(text: &str) -> Value {
+    json::parse_tree(text).map(unwrapped).unwrap_or_default()
+}
+
+fn in_object(copies: &mut Copies, address: &Address, object: &Object, arguments: &Place) {
+    for side in object.sides().filter(|side| !side.marks.is_whole) {
+        match value_of(&side.json) {
+            value if object.mode == Mode::Output => {
+                let spot = Spot {
+                    address: &address.unkeyed,
+                    key: &object.kind,
+                };
+                in_value(copies, spot, &arguments.below("value"), &value, &side.marks);
+            }
+            Value::Object(attributes) => {
+                for (key, value) in &attributes {
+                    let address = &format!("{}.{key}", address.unkeyed);
+                    in_value(
+                        copies,
+                        Spot { address, key },
+                        &arguments.below(key),
+                        value,
+                        &side.marks.below(key),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn in_value(copies: &mut Copies, spot: Spot, place: &Place, value: &Value, marks: &Marks) {
     match value {
         _ if marks.is_whole || !place.may_hold_secret() => {}
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
-                in_value(
-                    copies,
-                    address,
-                    place,
-                    key,
-                    item,
-                    &marks.below(&index.to_string()),
-                );
+                in_value(copies, spot, place, item, &marks.below(&index.to_string()));
             }
         }
         Value::Object(entries) => {
+            let pair = leaves::name_of_pair(entries).map(|(_, name)| name);
             for (key, item) in entries {
-                in_value(
-                    copies,
-                    address,
-                    &place.member(key),
-                    key,
-                    item,
-                    &marks.below(key),
-                );
+                let (spot, marks) = (Spot { key, ..spot }, marks.below(key));
+                match (place.at([key], pair), scalar_text(item)) {
+                    (gone, Some(text)) if gone.is_empty() && marks.is_empty() => {
+                        copies.beside(spot, place, text)
+                    }
+                    (member, _) => in_value(copies, spot, &member, item, &marks),
+                }
             }
         }
         // A secret that keeps its mark may have lacked it before, but says nothing of the other items of a list.
         scalar if place.may_show_secret() || place.choices().iter().all(Place::may_hold_secret) => {
-            scalar_text(scalar).inspect(|text| copies.in_text(address, place, key, text));
+            scalar_text(scalar).inspect(|text| copies.in_text(spot, place, text));
         }
         _ => {}
     }
+}
+
+impl Surroundings for Block<'_, '_> {
+    /// What another resource has in the same record is judged there.
+    fn accounts_for(&mut self, place: &Place, text: &str) -> bool {
+        place
+            .references()
+            .any(|reference| self.recorded.holds(reference, text))
+    }
+
+    fn has_current_secrets(&mut self, place: &Place) -> bool {
+        let old_text = self.old_text.get_or_insert_with(|| old_text(self.objects));
+        let is_there = |text: &str| text.len() >= SHORTEST_TELLING && old_text.contains(text);
+        templates::secrets(place).iter().all(|secret| {
+            *self
+                .has_secret
+                .entry(secret.values[0].0.id)
+                .or_insert_with(|| match secret.known_text() {
+                    Some(text) => is_there(text),
+                    None => secret
+                        .references()
+                        .any(|reference| self.recorded.has_leaf(reference, is_there)),
+                })
+        })
+    }
+}
+
+/// The state in a plan has the new values of outputs already.
+fn old_text(objects: &[(Address, &Object)]) -> String {
+    let (is_planned, mut all) = (
+        objects
+            .iter()
+            .any(|(_, object)| object.role == Role::Change),
+        String::new(),
+    );
+    for (address, object) in objects {
+        let side = if is_planned {
+            &object.before
+        } else {
+            &object.after
+        };
+        if let Some(side) = side {
+            let value = value_of(&side.json);
+            all.extend(address.keys.iter().flat_map(|key| [key, "\n"]));
+            for_each_scalar("", &value, &mut |_, text| all.extend([text, "\n"]));
+            leaves::of_value(&value)
+                .iter()
+                .for_each(|leaf| all.extend([leaf.text(), "\n"]));
+        }
+    }
+    all
 }

@@ -55,7 +55,16 @@ impl<'a> TraceFlags<'a> {
     }
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    /// Of its first value.
+    pub fn shape(&self) -> &'a Shape {
+        self.source.flows.values.shape(self.values[0].0)
+    }
+
+    /// Of its first value.
+    pub fn known_text(&self) -> Option<&'a str> {
+        self.source.flows.values.text(self.values[0].0)
+    }
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

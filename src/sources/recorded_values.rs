@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::config::evaluate::Reference;
-use crate::syntax::json;
+use crate::syntax::{json, leaves};
 use crate::terraform::{Address, Object, Role, unwrapped};
 use crate::value::{for_each_scalar, scalar_text};
 
@@ -43,6 +43,15 @@ impl<'a> RecordedValues<'a> {
             let mut holds = false;
             for_each_scalar("", value, &mut |_, scalar| holds |= scalar.contains(text));
             holds
+        })
+    }
+
+    /// Whether that value, or a document in it, has such a leaf.
+    pub fn has_leaf(&mut self, reference: &Reference, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.any(reference, |value| {
+            leaves::of_value(value)
+                .iter()
+                .any(|leaf| is_wanted(leaf.text()))
         })
     }
 

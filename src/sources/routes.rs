@@ -4,6 +4,7 @@ use super::flows::Flows;
 use super::place::{Place, TraceFlags};
 use crate::config::evaluate::{Link, Reference};
 use crate::policy::providers;
+use crate::syntax::leaves;
 use crate::terraform::Address;
 
 // The flags of a trace.
@@ -129,18 +130,41 @@ impl Place<'_> {
         values.any(|&(value, inherited)| (inherited | self.source.inherited(value)) & HOLDS != 0)
     }
 
-    pub fn at(self, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        keys.into_iter()
-            .fold(self, |place, key| place.member(key.as_ref()))
+    /// The place at the end of `keys`. The last is a key of the name/value pair called `pair`, if that is given.
+    pub fn at(&self, keys: impl IntoIterator<Item = impl AsRef<str>>, pair: Option<&str>) -> Self {
+        let (mut place, mut keys) = (self.clone(), keys.into_iter().peekable());
+        while let Some(key) = keys.next() {
+            let is_pairs_value = keys.peek().is_none() && leaves::is_a_pairs_value(key.as_ref());
+            let above = pair
+                .filter(|_| is_pairs_value)
+                .and_then(|name| place.pairs_named(name))
+                .unwrap_or(place);
+            let member = above.below(key.as_ref());
+            // A secret map may have had a key that it no longer has.
+            place = if member.is_empty() && above.is_all_secret() {
+                above
+            } else {
+                member
+            };
+        }
+        place
     }
 
-    /// As `below`, but a secret map may have had a key that it no longer has.
-    pub fn member(&self, key: &str) -> Self {
-        let member = self.below(key);
-        if member.is_empty() && self.is_all_secret() {
-            self.clone()
-        } else {
-            member
-        }
+    /// The items of a list that are such a pair, if any is.
+    fn pairs_named(&self, name: &str) -> Option<Self> {
+        let is_named = |item: &&Self| {
+            let mut members = item.shape().keyed_members();
+            members.any(|(key, value)| {
+                key.is_some_and(|key| leaves::names_a_pair(key.as_bytes()))
+                    && self.source.flows.values.text(value) == Some(name)
+            })
+        };
+        let values = Vec::from_iter(
+            self.choices()
+                .iter()
+                .filter(is_named)
+                .map(|item| item.values[0]),
+        );
+        (!values.is_empty()).then_some(Self { values, ..*self })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+const SHORTEST_ANCHOR: usize = 4;
+
 /// Where the stretches between `literals` stand in `text`, if the first literal starts it, the last ends
 /// it and the others come in their order. Where a literal fits in several places, the stretches on
 /// either side of it each take all that they could be.
@@ -22,6 +24,19 @@ pub fn gaps(literals: &[String], text: &str) -> Option<Vec<Range<usize>>> {
     }
     let gaps = starts.into_iter().zip(ends.into_iter().rev());
     Some(gaps.map(|(start, end)| start..end).collect())
+}
+
+/// On each line of `text` that has them: what stands between the last line of `before` and the first
+/// of `after`. Nothing, if those are too short to tell a line by.
+pub fn between_on_a_line<'a>(before: &str, after: &str, text: &'a str) -> Vec<&'a str> {
+    let before = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let after = after.split('\n').next().unwrap_or_default().trim_end();
+    let is_telling = before.trim_end().len() + after.trim_start().len() >= SHORTEST_ANCHOR;
+    let between = |line: &'a str| Some(line.split_once(before)?.1.rsplit_once(after)?.0);
+    text.lines()
+        .filter(|_| is_telling)
+        .filter_map(between)
+        .collect()
 }
 
 #[cfg(test)]

@@ -99,10 +99,6 @@ impl StateLocation {
         };
         let mut folder =
             BackendFolder::create(&backend).context("can't make a temporary folder")?;
-        if let Some(Encryption { block, .. }) = &encryption {
-            let text = format!("terraform {{\nencryption {{\n{}}}\n}}\n", block.expose());
-            folder.0.add_file("encryption.tf", &text)?;
-        }
         // `init` copies the settings there.
         folder
             .0
@@ -111,14 +107,20 @@ impl StateLocation {
         // If the backend has just one workspace and it is not ours, `init` notes that one in this file, and
         // goes on to create ours. A folder in the file's place stops it.
         fs::create_dir(folder.0.path().join(".terraform/environment"))?;
-        let opened = Opened {
+        let mut opened = Opened {
             helper,
             folder,
             workspace: workspace.to_owned(),
-            encryption,
+            encryption: None,
         };
         // It fails to find the state's providers in the empty folder, but has set the backend up by then.
         let _ = opened.ask("init -input=false -plugin-dir=none");
+        // Only now, since deriving the keys takes each call a second or more.
+        if let Some(Encryption { block, variable }) = encryption {
+            let text = format!("terraform {{\nencryption {{\n{}}}\n}}\n", block.expose());
+            opened.folder.0.add_file("encryption.tf", &text)?;
+            opened.encryption = Some(variable);
+        }
         Ok(opened)
     }
 }
@@ -127,7 +129,8 @@ struct Opened<'a> {
     helper: &'a Helper<'a>,
     folder: BackendFolder,
     workspace: String,
-    encryption: Option<Encryption>,
+    /// In the place of the inherited variable, which is about our own state.
+    encryption: Option<Hidden<String>>,
 }
 
 impl Opened<'_> {
@@ -139,7 +142,7 @@ impl Opened<'_> {
         command.envs(
             self.encryption
                 .iter()
-                .map(|all| (ENCRYPTION_VARIABLE, all.variable.expose())),
+                .map(|text| (ENCRYPTION_VARIABLE, text.expose())),
         );
         self.helper.ask(call, command)
     }

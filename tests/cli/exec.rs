@@ -98,3 +98,40 @@ fn what_an_inner_tfsafe_learns_reaches_the_outer_one_through_a_private_socket() 
     );
     assert_eq!(sandbox.list("../tmp", ""), [""; 0]);
 }
+
+#[test]
+fn only_what_terragrunts_helpers_print_before_the_engine_is_suspected() {
+    let sandbox = Sandbox::new();
+    sandbox.engine(&format!(
+        "sleep 0.1; echo 'built {OTHER}'; sleep 0.1; echo 'built {OTHER}'"
+    ));
+    let log = format!("10:00:00.000 INFO cached in {OTHER}");
+    sandbox.program(
+        "../bin/terragrunt",
+        &format!("echo '{log}'; echo {SECRET}; sleep 0.1; tfsafe validate"),
+    );
+    assert_eq!(
+        sandbox.run("tfsafe exec -- terragrunt plan").ok(),
+        format!("{log}\n{MASK}\nbuilt {OTHER}\nbuilt {OTHER}\n")
+    );
+}
+
+#[test]
+fn an_input_from_another_units_state_is_masked_unless_the_units_file_has_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.tf", "variable \"a\" {}\nvariable \"b\" {}\n");
+    sandbox.write(
+        "terragrunt.hcl",
+        format!("inputs = {{ b = \"{OTHER}\" }}\n"),
+    );
+    let masked = |setting: &str| {
+        let variables = format!(
+            "TF_VAR_a={SECRET} TF_VAR_b={OTHER} TG_DEPENDENCY_FETCH_OUTPUT_FROM_STATE={setting}"
+        );
+        sandbox
+            .run(&format!("echo {SECRET} {OTHER} | {variables} tfsafe mask"))
+            .ok()
+    };
+    assert_eq!(masked("true"), format!("{MASK} {OTHER}\n"));
+    assert_eq!(masked("false"), format!("{SECRET} {OTHER}\n"));
+}

@@ -71,13 +71,71 @@ fn only_what_the_expression_does_not_account_for_is_masked() {
 }
 
 #[test]
-fn where_the_expression_has_changed_too_the_lines_that_differ_go_whole() {
-    assert_shown(r#""enrol ${local.bare}""#, "join OLD", "OLD");
+fn where_the_expression_was_edited_too_the_text_around_the_secret_tells_its_place() {
+    let old = "disable firewall\njoin OLD\nstart serving\n";
+    assert_shown(
+        r#""enable firewall\njoin ${local.bare}\nstart serving\n""#,
+        old,
+        old,
+    );
+    let old = "join OLD now";
+    assert_shown(r#"replace("join @ now", "@", local.bare)"#, old, old);
+}
+
+#[test]
+fn where_nothing_tells_its_place_all_that_differs_goes() {
+    assert_shown(
+        r#""run enrol ${local.bare} now""#,
+        "run join OLD now",
+        "run OLD now",
+    );
     assert_shown(
         r#""prepare disks\nenrol ${local.bare}\nstart serving\n""#,
         "prepare disks\njoin OLD\nstart serving\n",
         "prepare disks\nOLD\nstart serving\n",
     );
+}
+
+#[test]
+fn what_is_removed_beside_a_secret_that_has_not_changed_stays_readable() {
+    for (arguments, old) in [
+        (
+            r#"line = ["serve", local.bare]"#,
+            json!([OTHER, "serve", SECRET]),
+        ),
+        (
+            "line = { word = local.bare }",
+            json!({"build": OTHER, "word": SECRET}),
+        ),
+        (
+            r#"line = "run ${local.bare}""#,
+            json!(format!("get {OTHER} {SECRET}")),
+        ),
+    ] {
+        let sandbox = rotated(arguments, json!({"attributes": {"line": old}}));
+        assert_eq!(sandbox.mask("", OTHER), OTHER, "{arguments}");
+    }
+}
+
+#[test]
+fn in_a_list_of_pairs_the_name_tells_which_value_was_the_secret() {
+    let sandbox = rotated(
+        r#"env = [{ name = "A", value = local.bare }, { name = "B", value = "tulip" }]"#,
+        json!({"attributes": {"env": [{"name": "B", "value": "walnut"}, {"name": "A", "value": OLD}]}}),
+    );
+    assert_eq!(
+        sandbox.mask("", &format!("walnut {OLD}")),
+        format!("walnut {MASK}")
+    );
+}
+
+#[test]
+fn a_generated_value_under_a_key_that_was_renamed_is_masked() {
+    let sandbox = rotated(
+        "line = { new = local.bare }",
+        json!({"attributes": {"line": {"old": OTHER}}}),
+    );
+    assert_eq!(sandbox.mask("", OTHER), MASK);
 }
 
 #[test]

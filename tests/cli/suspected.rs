@@ -18,6 +18,9 @@ resource "acme_app" "f" {
   script = "prepare\njoin ${local.bare}\n"
   policy = jsonencode({ word = local.bare, build = data.acme_page.c.body })
 }
+resource "acme_app" "paired" {
+  env = [{ name = "A", value = local.bare }, { name = "B", value = data.acme_page.c.body }]
+}
 resource "acme_app" "keyed" { for_each = toset([local.bare]) }
 resource "acme_app" "open" { build = data.acme_page.c.body }
 resource "acme_app" "made" { word = random_password.e.result }
@@ -63,6 +66,7 @@ fn a_value_on_one_line_goes_whole_whatever_it_looks_like() {
         block("f", "      + page = \"SECRET\""),
         block("f", "      + policy = jsonencode(\n            {\n              + build = \"OPEN\"\n              + word  = \"SECRET\"\n            }\n        )"),
         "  # acme_app.keyed[\"SECRET\"] will be created\n".into(),
+        block("paired", &["B\"\n              + value = \"OPEN", "A\"\n              + value = \"SECRET"].iter().fold("      + env = [".to_owned(), |all, pair| format!("{all}\n          + {{\n              + name  = \"{pair}\"\n            }},"))),
         "Changes to Outputs:\n  + line = \"join SECRET\"\n".into(),
         "\nWarning: failed\n\n  on main.tf line 9, in check \"long\":\n    local.bare is \"SECRET\"\n\nNot SECRET.\n".into(),
     ] {
@@ -108,6 +112,7 @@ fn prose_is_suspected_only_where_a_secret_can_arrive() {
         block("open", "      + computed = \"as OPEN\""),
         error("made", "the word SECRET is too weak"),
         error("open", "the build OPEN is unknown"),
+        "Action action.acme_run.a (triggered by acme_app.open):\n\nbuilt OPEN\n".into(),
         "acme_app.made (local-exec): using SECRET\nacme_app.open (local-exec): using OPEN\n".into(),
     ] {
         assert_masked(&text, SECRET);

@@ -17,8 +17,10 @@ const ERRORS_WITHOUT_VALUES: [&str; 2] = ["Error acquiring the state lock", "ope
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Class {
     pub content: Content,
-    /// It stays suspected, whatever is learnt.
-    pub is_suspected: bool,
+    /// An output of a state that was not read can get to it.
+    pub lacks_other_state: bool,
+    /// One of Terragrunt's helpers has printed it.
+    pub is_from_helper: bool,
     /// A secret that is awaited can.
     pub is_reached: bool,
     /// Nothing says which block it is about.
@@ -52,9 +54,7 @@ impl Classifier {
         self.is_in_plan |= matches!(event, Event::PlanStart | Event::Heading(_));
         self.is_in_outputs |= *event == Event::Outputs;
         let mut class = Class {
-            is_suspected: awaited != Awaited::InnerRun
-                && self.continues(event)
-                && self.last.is_suspected
+            lacks_other_state: self.continues(event) && self.last.lacks_other_state
                 || self.lacks_other_state(late, event, bytes, batch),
             is_diagnostic: matches!(event, Event::Diagnostic { .. }),
             has_ids: event.is_progress(),
@@ -166,7 +166,7 @@ fn before_the_engine(late: &LateSecrets, event: &Event, bytes: &[u8], class: &mu
         .fetch_or(is_engines, Ordering::SeqCst)
         || is_engines;
     if !has_started && !is_valueless(event) && !is_terragrunt_log(&text) {
-        (class.content, class.is_suspected) = (Content::Message, true);
+        (class.content, class.is_from_helper) = (Content::Message, true);
     }
 }
 

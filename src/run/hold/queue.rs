@@ -156,7 +156,10 @@ impl Queue {
             Treatment::Plain => false,
         };
         let doubt = Doubt {
-            is_all_suspected: is_reached || class.is_suspected || context.gaps.suspects_all(),
+            is_all_suspected: is_reached
+                || class.lacks_other_state
+                || class.is_from_helper
+                || context.gaps.suspects_all(),
             is_about_any_block: is_early && class.is_about_any_block,
             lacks_plan: is_early && matches!(self.phase.awaited, Awaited::Plan { .. }),
             has_ids: class.has_ids,

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use crate::policy::providers::{self, MirrorKind};
 use crate::syntax::cursor::Separator;
+use crate::syntax::leaves;
 use crate::syntax::outline::{self, Line, Outline};
 use crate::syntax::pair::{self, Entry};
 use crate::terraform::Address;
@@ -13,6 +14,8 @@ pub struct PlanLines {
     outline: Outline,
     /// Of the resource, action or output that is being printed.
     pub address: Address,
+    /// The value of the last `name` key, and its column, for the `value` that may follow it.
+    pair: Option<(usize, String)>,
 }
 
 /// A line inside a block.
@@ -21,6 +24,8 @@ pub struct PlanLine {
     pub path: Vec<String>,
     /// `None` inside a value of several lines.
     pub values: Option<Vec<String>>,
+    /// The name of the name/value pair that it is in.
+    pub pair: Option<String>,
 }
 
 impl PlanLine {
@@ -70,9 +75,19 @@ impl PlanLines {
         );
         let value = |range| pair::unescape(&<[u8]>::to_str_lossy(&line[range]));
         let is_one_line = self.outline.heredoc_key().is_none();
-        let values = is_one_line.then(|| entry.hcl_values(line).map(value).collect());
+        let values: Option<Vec<String>> =
+            is_one_line.then(|| entry.hcl_values(line).map(value).collect());
         self.outline.enter(line, &entry, column);
-        Some(PlanLine { path, values })
+        self.pair = match values.as_deref() {
+            Some([name]) if leaves::names_a_pair(key) => Some((column, name.clone())),
+            _ => self.pair.take().filter(|(named_at, _)| *named_at <= column),
+        };
+        let pair = self
+            .pair
+            .clone()
+            .filter(|(named_at, _)| *named_at == column)
+            .map(|(_, name)| name);
+        Some(PlanLine { path, values, pair })
     }
 
     /// `action "TYPE" "NAME" {` follows the resource that triggers it, in the same module.

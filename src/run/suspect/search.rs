@@ -11,7 +11,7 @@ use super::unheld::{Reached, Suspects};
 use crate::policy::{Policy, Report};
 use crate::redact::detect::suspected;
 use crate::run::context::RunContext;
-use crate::sources::{Copies, Flows, Place};
+use crate::sources::{Copies, Flows, Place, Spot, Surroundings, own_text};
 use crate::terraform::Address;
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,22 @@ pub struct Search<'a> {
     pub suspects: &'a Suspects,
     pub context: &'a RunContext,
     pub lacks_plan: bool,
+}
+
+struct InOutput<'a> {
+    search: Search<'a>,
+    reached: &'a Reached,
+}
+
+impl Surroundings for InOutput<'_> {
+    fn accounts_for(&mut self, _: &Place, text: &str) -> bool {
+        self.search.is_too_old(self.reached, text) || Policy::is_harmless_anywhere(text)
+    }
+
+    /// Their values are not known.
+    fn has_current_secrets(&mut self, _: &Place) -> bool {
+        false
+    }
 }
 
 impl<'a> Search<'a> {
@@ -46,10 +62,11 @@ impl<'a> Search<'a> {
 
     fn learn(self, find: impl Fn(&Reached, &mut Copies)) {
         let candidates = self.find(|reached| {
-            let mut is_open = |_: &Place, text: &str| {
-                self.is_too_old(reached, text) || Policy::is_harmless_anywhere(text)
+            let mut in_output = InOutput {
+                search: self,
+                reached,
             };
-            let mut copies = Copies::new(&mut is_open);
+            let mut copies = Copies::new(&mut in_output);
             find(reached, &mut copies);
             copies.found
         });
@@ -74,10 +91,11 @@ impl<'a> Search<'a> {
         for value in line.values.iter().flatten() {
             self.learn(|reached, copies| {
                 let arguments = reached.routes.arguments(self.flows(), block);
-                let place = arguments.map(|arguments| arguments.at(&line.path));
+                let place =
+                    arguments.map(|arguments| arguments.at(&line.path, line.pair.as_deref()));
                 if let Some(place) = place.filter(Place::may_show_secret) {
-                    let (name, key) = line.name_and_key(block);
-                    copies.in_text(&name, &place, key, value);
+                    let (address, key) = &line.name_and_key(block);
+                    copies.in_text(Spot { address, key }, &place, value);
                 }
             });
         }
@@ -94,7 +112,7 @@ impl<'a> Search<'a> {
                 }
                 _ => return None,
             };
-            let own_text = LazyCell::new(|| place.own_text());
+            let own_text = LazyCell::new(|| own_text(&place));
             Some(self.words(reached, text, |word| own_text.contains(word)))
         };
         self.find(|reached| look(reached).unwrap_or_default())

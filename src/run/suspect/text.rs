@@ -124,6 +124,9 @@ impl SuspectedText {
 
     fn is_about(&self, blocks: &Mentions, doubt: Doubt) -> bool {
         match &self.subject {
+            Some((Event::Provisioner, line)) if plain_text(line).starts_with(b"Action ") => {
+                blocks.are_in(line)
+            }
             _ if doubt.is_about_any_block => !blocks.is_empty(),
             Some((Event::Diagnostic { summary, .. }, text))
                 if summary.starts_with(FAILED_ASSERTION) =>

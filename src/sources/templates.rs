@@ -1,0 +1,101 @@
+//! An expression taken apart into its own texts and the secrets between them.
+
+use rustc_hash::FxHashSet;
+
+use super::place::Place;
+use crate::config::evaluate::{MadeBy, Traced};
+
+/// Literal texts, and between each two the values that go there in a row.
+pub struct Template<'a> {
+    pub literals: Vec<String>,
+    pub between: Vec<Place<'a>>,
+}
+
+impl<'a> Template<'a> {
+    /// If it `has_known_values`, those that are no secret count as literals.
+    pub fn of(choice: &Place<'a>, has_known_values: bool) -> Option<Self> {
+        let (flags, values) = (choice.source, &choice.source.flows.values);
+        let mut pending =
+            Vec::from_iter(values.parts(choice.values.first()?.0).iter().rev().copied());
+        let (mut literals, mut between) = (
+            pending.first().map(|_| vec![String::new()])?,
+            Vec::<Place>::new(),
+        );
+        while let Some(part) = pending.pop() {
+            let place = flags.place([part]);
+            let is_literal = match has_known_values {
+                true => !place.may_hold_secret(),
+                false => values.is_literal(part),
+            };
+            let literal = literals.last_mut()?;
+            match (
+                values.text(part).filter(|_| is_literal),
+                values.parts(part),
+                between.last_mut(),
+            ) {
+                (Some(text), ..) => *literal += text,
+                (_, inner @ [_, ..], _) if !place.is_all_secret() => {
+                    pending.extend(inner.iter().rev())
+                }
+                (.., Some(neighbours)) if literal.is_empty() => {
+                    neighbours.values.extend(place.values)
+                }
+                _ => {
+                    between.push(place);
+                    literals.push(String::new());
+                }
+            }
+        }
+        Some(Self { literals, between })
+    }
+}
+
+/// Calls `visit` on each value that goes into `place` and, where that returns true, on what that is made of.
+fn walk<'a>(place: &Place<'a>, mut visit: impl FnMut(Traced, Place<'a>) -> bool) {
+    let (values, mut seen) = (&place.source.flows.values, FxHashSet::default());
+    let mut pending = place.values.clone();
+    while let Some((value, inherited)) = pending.pop() {
+        let one = Place {
+            values: vec![(value, inherited)],
+            ..*place
+        };
+        if seen.insert((value.id, value.trace)) && visit(value, one) {
+            let flags = inherited | place.source.inherited(value);
+            let inner = values
+                .parts(value)
+                .iter()
+                .copied()
+                .chain(values.shape(value).members());
+            pending.extend(inner.map(|inner| (inner, flags)));
+        }
+    }
+}
+
+/// The texts that are known to go there, one to a line. An old secret may be part of the new one, which
+/// is therefore left out, unless a function has put it among other text.
+pub fn own_text(place: &Place) -> String {
+    let (values, mut all) = (&place.source.flows.values, String::new());
+    walk(place, |value, one| {
+        let is_mixed = values
+            .recipe(value)
+            .is_some_and(|recipe| recipe.made_by == MadeBy::Function);
+        let text = values
+            .text(value)
+            .filter(|text| !one.may_hold_secret() || is_mixed || text.contains('\n'));
+        text.inspect(|text| all.extend([text, "\n"])).is_none()
+    });
+    all
+}
+
+/// The values in `place` that are secrets as a whole.
+pub fn secrets<'a>(place: &Place<'a>) -> Vec<Place<'a>> {
+    let (values, mut found) = (&place.source.flows.values, Vec::new());
+    walk(place, |value, one| {
+        let has_parts =
+            !values.parts(value).is_empty() || !values.shape(value).members().is_empty();
+        let (is_secret, goes_on) = (one.may_hold_secret(), has_parts && !one.is_all_secret());
+        found.extend((is_secret && !goes_on).then_some(one));
+        is_secret && goes_on
+    });
+    found
+}

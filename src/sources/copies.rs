@@ -20,13 +20,15 @@ const TELLING_LENGTH: usize = 4;
 pub trait Surroundings {
     /// Whether `text` is known to be no other secret than those that are held.
     fn accounts_for(&mut self, place: &Place, text: &str) -> bool;
-    /// Whether every secret of this place is nearby as it is now, so that none has been rotated.
-    fn has_current_secrets(&mut self, place: &Place) -> bool;
+    /// Whether each secret of this place has been found, so that a text which may or may not be its is not.
+    fn knows_secrets_of(&mut self, place: &Place) -> bool;
 }
 
 pub struct Copies<'a> {
     surroundings: &'a mut dyn Surroundings,
     pub found: Vec<Candidate>,
+    /// The ids of the known secrets that have another value in a text.
+    pub rotated: Vec<usize>,
 }
 
 /// Where a text stands: in which attribute or block, and under which key.
@@ -38,10 +40,11 @@ pub struct Spot<'a> {
 
 impl<'a> Copies<'a> {
     pub fn new(surroundings: &'a mut dyn Surroundings) -> Self {
-        let found = Vec::new();
+        let (found, rotated) = Default::default();
         Self {
             surroundings,
             found,
+            rotated,
         }
     }
 
@@ -63,7 +66,7 @@ impl<'a> Copies<'a> {
         if !place.may_hold_secret() {
             return;
         }
-        let (secret, open): (Vec<Place>, Vec<Place>) = place
+        let (mut secret, open): (Vec<Place>, Vec<Place>) = place
             .choices()
             .into_iter()
             .partition(Place::may_hold_secret);
@@ -77,8 +80,16 @@ impl<'a> Copies<'a> {
                 .take(MOST_CHOICES)
                 .any(|choice| plainly_makes(choice, text))
             || self.surroundings.accounts_for(place, text)
-            || !open.is_empty() && self.surroundings.has_current_secrets(place)
         {
+            return;
+        }
+        if let Some(choice) = secret
+            .iter()
+            .take(MOST_CHOICES)
+            .find(|choice| plainly_makes(choice, text))
+        {
+            secret = vec![choice.clone()];
+        } else if !open.is_empty() && self.surroundings.knows_secrets_of(place) {
             return;
         }
         if secret.len() > MOST_CHOICES {
@@ -86,9 +97,11 @@ impl<'a> Copies<'a> {
         }
         for choice in &secret {
             if choice.is_all_secret() {
+                self.rotated
+                    .extend(choice.known_text().map(|_| choice.id()));
                 self.add(spot, choice, text, true);
             } else if !self.in_parts(spot, choice, text)
-                && !self.surroundings.has_current_secrets(choice)
+                && !self.surroundings.knows_secrets_of(choice)
             {
                 self.in_edited_text(spot, choice, text);
             }
@@ -97,7 +110,7 @@ impl<'a> Copies<'a> {
 
     /// `text` stands under a key that `place` no longer has, and that may have been renamed.
     pub fn beside(&mut self, spot: Spot, place: &Place, text: &str) {
-        if place.may_show_secret() && !self.surroundings.has_current_secrets(place) {
+        if place.may_show_secret() && !self.surroundings.knows_secrets_of(place) {
             self.add(spot, place, text, false);
         }
     }
@@ -189,7 +202,7 @@ impl<'a> Copies<'a> {
     }
 }
 
-/// Whether the text fits a template into which no secret goes.
+/// Whether the text fits a template, and not by chance.
 fn plainly_makes(choice: &Place, text: &str) -> bool {
     Template::of(choice, true).is_some_and(|Template { literals, .. }| {
         literals.concat().len() >= TELLING_LENGTH && template::gaps(&literals, text).is_some()

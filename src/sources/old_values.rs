@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::copies::{Copies, Spot, Surroundings};
@@ -28,6 +28,8 @@ const SHORTEST_TELLING: usize = 6;
 struct Block<'a, 'r> {
     objects: &'a [(Address, &'r Object<'r>)],
     recorded: &'a mut RecordedValues<'r>,
+    /// The secrets whose old values stand where they can't be mistaken. `None` while those are looked for.
+    rotated: Option<&'a FxHashSet<usize>>,
     /// All its texts before the change, once they are needed.
     old_text: Option<String>,
     /// Whether that has each secret, by its value's id.
@@ -62,24 +64,31 @@ pub fn find(
     let mut objects =
         Vec::from_iter(objects.map(|object| (Address::parse(&object.address), object)));
     objects.sort_by(|a, b| a.0.unkeyed.cmp(&b.0.unkeyed));
-    let (mut recorded, mut found) = (RecordedValues::new(&record.objects), Vec::new());
-    for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
-        let mut block = Block {
-            objects,
-            recorded: &mut recorded,
-            old_text: None,
-            has_secret: FxHashMap::default(),
-        };
-        let mut copies = Copies::new(&mut block);
-        for (address, object) in objects {
-            copies.in_instance_keys(&routes, flows, address);
-            routes
-                .arguments(flows, address)
-                .inspect(|arguments| in_object(&mut copies, address, object, arguments));
+    let mut recorded = RecordedValues::new(&record.objects);
+    let mut search = |known: Option<&FxHashSet<usize>>| {
+        let (mut found, mut rotated) = (Vec::new(), FxHashSet::default());
+        for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
+            let mut block = Block {
+                objects,
+                recorded: &mut recorded,
+                rotated: known,
+                old_text: None,
+                has_secret: FxHashMap::default(),
+            };
+            let mut copies = Copies::new(&mut block);
+            for (address, object) in objects {
+                copies.in_instance_keys(&routes, flows, address);
+                routes
+                    .arguments(flows, address)
+                    .inspect(|arguments| in_object(&mut copies, address, object, arguments));
+            }
+            found.append(&mut copies.found);
+            rotated.extend(copies.rotated);
         }
-        found.append(&mut copies.found);
-    }
-    found
+        (found, rotated)
+    };
+    let (_, rotated) = search(None);
+    search(Some(&rotated)).0
 }
 
 /// One that can't be read is reported with the marks.
@@ -150,18 +159,22 @@ impl Surroundings for Block<'_, '_> {
             .any(|reference| self.recorded.holds(reference, text))
     }
 
-    fn has_current_secrets(&mut self, place: &Place) -> bool {
+    /// A secret that the block has as it is now has not been rotated.
+    fn knows_secrets_of(&mut self, place: &Place) -> bool {
+        let Some(rotated) = self.rotated else {
+            return true;
+        };
         let old_text = self.old_text.get_or_insert_with(|| old_text(self.objects));
         let is_there = |text: &str| text.len() >= SHORTEST_TELLING && old_text.contains(text);
         templates::secrets(place).iter().all(|secret| {
-            *self
-                .has_secret
-                .entry(secret.values[0].0.id)
-                .or_insert_with(|| match secret.known_text() {
-                    Some(text) => is_there(text),
-                    None => secret
-                        .references()
-                        .any(|reference| self.recorded.has_leaf(reference, is_there)),
+            rotated.contains(&secret.id())
+                || *self.has_secret.entry(secret.id()).or_insert_with(|| {
+                    match secret.known_text() {
+                        Some(text) => is_there(text),
+                        None => secret
+                            .references()
+                            .any(|reference| self.recorded.has_leaf(reference, is_there)),
+                    }
                 })
         })
     }

@@ -56,15 +56,19 @@ impl<'a> TraceFlags<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// Of its first value.
+    /// This and the next two are for a place with one value, such as one of `choices`.
+    pub fn id(&self) -> usize {
+        self.values[0].0.id
+    }
+
     pub fn shape(&self) -> &'a Shape {
         self.source.flows.values.shape(self.values[0].0)
     }
 
-    /// Of its first value.
     pub fn known_text(&self) -> Option<&'a str> {
         self.source.flows.values.text(self.values[0].0)
     }
+
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

@@ -121,11 +121,11 @@ fn what_is_removed_beside_a_secret_that_has_not_changed_stays_readable() {
 fn in_a_list_of_pairs_the_name_tells_which_value_was_the_secret() {
     let sandbox = rotated(
         r#"env = [{ name = "A", value = local.bare }, { name = "B", value = "tulip" }]"#,
-        json!({"attributes": {"env": [{"name": "B", "value": "walnut"}, {"name": "A", "value": OLD}]}}),
+        json!({"attributes": {"env": [{"name": "B", "value": "walnut"}, {"name": "A", "value": OLD}, {"name": "GONE", "value": OTHER}]}}),
     );
     assert_eq!(
-        sandbox.mask("", &format!("walnut {OLD}")),
-        format!("walnut {MASK}")
+        sandbox.mask("", &format!("walnut {OLD} {OTHER}")),
+        format!("walnut {MASK} {OTHER}")
     );
 }
 

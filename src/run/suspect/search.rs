@@ -32,7 +32,7 @@ impl Surroundings for InOutput<'_> {
     }
 
     /// Their values are not known.
-    fn has_current_secrets(&mut self, _: &Place) -> bool {
+    fn knows_secrets_of(&mut self, _: &Place) -> bool {
         false
     }
 }

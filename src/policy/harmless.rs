@@ -21,5 +21,12 @@ pub fn is_harmless(key: &str, text: &str) -> bool {
                 .split(',')
                 .all(|item| !item.is_empty() && is_one(item.trim()))
     };
-    text.len() <= LONGEST && (is_one(text) || is_list())
+    // A token before a host reads like an e-mail address.
+    let has_token = || {
+        !text.contains(['/', ':'])
+            && text
+                .split_once('@')
+                .is_some_and(|(user, _)| looks::is_random(user))
+    };
+    text.len() <= LONGEST && !has_token() && (is_one(text) || is_list())
 }

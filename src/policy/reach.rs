@@ -51,7 +51,7 @@ impl Question<'_> {
         }
     }
 
-    /// The generated stretches. A region, or a name that the plan shows, is no piece of a secret.
+    /// The generated stretches. A region, a host, or a name that the plan shows, is no piece of a secret.
     fn pieces(&self) -> Targets {
         let text = self.text;
         let is_region = |word: &str| word.contains('-') && harmless::is_harmless("", word);
@@ -65,7 +65,17 @@ impl Question<'_> {
             true => vec![text],
             false => runs.clone().filter(|run| looks::is_random(run)).collect(),
         };
-        for word in steps.chain(runs.take(FIRST_WORDS)).filter(is_open) {
+        let is_host = |word: &&str| {
+            word.len() < text.len()
+                && word.contains('.')
+                && word.contains(char::is_alphabetic)
+                && harmless::is_harmless("", word)
+        };
+        let hosts = text
+            .split(['@', ',', ';', '=', '/'])
+            .take(FIRST_WORDS)
+            .filter(is_host);
+        for word in hosts.chain(steps.chain(runs.take(FIRST_WORDS)).filter(is_open)) {
             stretches = stretches.iter().flat_map(|all| all.split(word)).collect();
         }
         let target = |stretch: &str| (stretch.to_owned(), Reach::Pieces);

@@ -23,7 +23,7 @@ const NOT_IN_URLS: &str = "\"<>\\^`{|}";
 /// Without white space, only a long run of syntax parts two values, since a password may hold any short one.
 static BETWEEN_VALUES: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?: ^ | "?[\]}]*,[\[{]* | [\[{]+ ) "(?<key>[\w@./-]+)": | "," | (?:"\]\.)? [a-z_][\w-]+\.[\w.-]+\[" | "\]\.[a-z_][\w.-]{2,}"#,
+        r#"(?: ^ | "?[\]}]*,[\[{]* | [\[{]+ ) "(?<key>[\w@./-]+)": | ;(?<setting>[A-Za-z][a-z_]{3,}(?:[A-Z][a-z]+)*)= | "," | (?:"\]\.)? [a-z_][\w-]+\.[\w.-]+\[" | "\]\.[a-z_][\w.-]{2,}"#,
     )
 });
 const WORDS: &str = r"(?:[A-Z]?[a-z]{2,} | [A-Z]{2,}) (?:[A-Z][a-z]+ | [A-Z]+ | [_.-][A-Za-z]+)*";
@@ -74,12 +74,14 @@ impl Policy {
         let (mut found, mut key) = (Vec::new(), "");
         for token in text.split_whitespace() {
             let separators = token
-                .contains('"')
+                .contains(['"', ';'])
                 .then(|| BETWEEN_VALUES.captures_iter(token));
-            let separators = separators
-                .into_iter()
-                .flatten()
-                .map(|syntax| (syntax.get_match().range(), syntax.name("key")));
+            let separators = separators.into_iter().flatten().map(|syntax| {
+                (
+                    syntax.get_match().range(),
+                    syntax.name("key").or(syntax.name("setting")),
+                )
+            });
             let mut start = 0;
             for (separator, next_key) in separators.chain([(token.len()..token.len(), None)]) {
                 let word = &token[mem::replace(&mut start, separator.end)..separator.start];

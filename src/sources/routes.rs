@@ -61,6 +61,11 @@ impl Routes {
         traces.spread(&mut flags, |link| lets_through(flows, link));
         for (trace, link, inputs) in traces.iter() {
             let drops_marks = match link {
+                Link::Resource(reference)
+                    if reference.address.contains(providers::REMOTE_STATE) =>
+                {
+                    true
+                }
                 Link::Resource(reference) => {
                     inputs.iter().any(|input| flags[input.index()] & HOLDS != 0)
                         && through_resource(flows, reference) & HOLDS != 0

@@ -277,3 +277,28 @@ fn a_document_that_a_provider_gives_is_taken_apart_whatever_else_is_known() {
         );
     }
 }
+
+#[test]
+fn a_secret_does_not_become_public_as_the_key_of_an_instance() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "locals { word = sensitive(\"marigold ferry\") }\nresource \"a_b\" \"c\" { for_each = { (nonsensitive(local.word)) = 1 } }\n",
+    );
+    assert_eq!(
+        sandbox.mask("", "a_b.c[\"marigold ferry\"]"),
+        format!("a_b.c[\"{MASK}\"]")
+    );
+}
+
+#[test]
+fn a_token_before_a_host_is_a_secret_and_the_host_is_no_piece_of_it() {
+    let sandbox = Sandbox::new();
+    let token = "5c159eda321960d76b059cf109053120";
+    sandbox.write(
+        "main.tf",
+        format!("locals {{ all = sensitive({{ peer = \"{token}@db.shop.example\" }}) }}\n"),
+    );
+    let text = |token| format!("{token} at web.shop.example {{\"resource_key\":\"{OTHER}\"}}");
+    assert_eq!(sandbox.mask("", &text(token)), text(MASK));
+}

@@ -168,9 +168,13 @@ fn a_neighbour_in_a_list_of_pairs_is_no_old_secret() {
 }
 
 #[test]
-fn an_old_instance_key_is_masked_unless_it_was_the_key_of_a_map() {
+fn an_old_instance_key_is_masked_unless_it_was_a_name_in_a_secret_map() {
     for (collection, shown) in [
         (r#"toset(["join ${local.bare}"])"#, MASK),
+        (
+            r#"{ for word in [local.bare] : "join ${word}" => 1 }"#,
+            MASK,
+        ),
         ("nonsensitive(sensitive({ tulip = 1 }))", OLD),
         ("toset(keys(nonsensitive(sensitive({ tulip = 1 }))))", OLD),
     ] {
@@ -189,4 +193,23 @@ fn allowing_the_variable_shows_its_old_value_too() {
     );
     assert_eq!(sandbox.mask("--allow phrase", OLD), OLD);
     assert_eq!(sandbox.mask("--allow acme_app.a.line", OLD), OLD);
+}
+
+#[test]
+fn the_old_value_of_another_stacks_sensitive_output_is_masked() {
+    let sandbox = rotated(
+        r#"line = coalesce(data.terraform_remote_state.db.outputs.login, "none")"#,
+        json!({"attributes": {"line": OLD}}),
+    );
+    sandbox.write(
+        "other.tf",
+        "data \"terraform_remote_state\" \"db\" {\n  backend = \"local\"\n  config = { path = \"../db.tfstate\" }\n}\n",
+    );
+    for (is_sensitive, shown) in [(true, MASK), (false, OLD)] {
+        let outputs =
+            json!({"login": {"value": OTHER, "type": "string", "sensitive": is_sensitive}});
+        let state = json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "b", "outputs": outputs, "resources": []});
+        sandbox.write("../db.tfstate", state.to_string());
+        assert_eq!(sandbox.mask("", OLD), shown);
+    }
 }

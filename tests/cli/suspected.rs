@@ -111,6 +111,7 @@ fn prose_is_suspected_only_where_a_secret_can_arrive() {
         ),
         block("open", "      + computed = \"as OPEN\""),
         error("made", "the word SECRET is too weak"),
+        error("made", "no Server=db.shop.example;word=SECRET;Timeout=3"),
         error("open", "the build OPEN is unknown"),
         "Action action.acme_run.a (triggered by acme_app.open):\n\nbuilt OPEN\n".into(),
         "acme_app.made (local-exec): using SECRET\nacme_app.open (local-exec): using OPEN\n".into(),

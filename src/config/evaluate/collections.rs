@@ -109,9 +109,40 @@ impl Values {
         .collect()
     }
 
-    /// A member's key as a value. It has the marks of its collection, but not those of any member.
+    /// A member whose key is worked out.
+    pub(super) fn under_key(&mut self, key: Traced, value: Traced) -> Member {
+        let text = self.text(key).map(str::to_owned);
+        for choice in self.alternatives(value) {
+            self.keys.insert((choice.id, text.clone()), key);
+        }
+        let value = self.with_marks_of(value, &[key]);
+        Member {
+            key: text.map(Value::from),
+            value,
+        }
+    }
+
+    /// A member's key as a value. One that was worked out is that value again. Any other has the marks of its collection, but not those of any member.
     pub(super) fn key_of(&mut self, collection: Traced, member: &Member) -> Traced {
+        let text = member
+            .key
+            .as_ref()
+            .and_then(Value::as_str)
+            .map(str::to_owned);
+        let choices = self.alternatives(member.value).into_iter();
+        let worked_out =
+            choices.filter_map(|choice| self.keys.get(&(choice.id, text.clone())).copied());
+        let mut worked_out =
+            Vec::from_iter(worked_out.filter(|_| text.is_some() || member.key.is_none()));
+        worked_out.dedup_by_key(|key| key.id);
         match &member.key {
+            _ if !worked_out.is_empty() => {
+                let (key, whole) = (
+                    self.one_of(worked_out),
+                    self.through(Link::About, collection),
+                );
+                self.member_of(whole, key)
+            }
             Some(key) => {
                 let key = self.of_json(key, true);
                 let key = self.member_of(collection, key);
@@ -227,11 +258,7 @@ impl Values {
                     .into_iter()
                     .map(|Member { key, value }| {
                         let key = self.pick(keys, key.as_ref().and_then(scalar_text));
-                        let value = self.with_marks_of(value, &[key]);
-                        Member {
-                            key: self.text(key).map(Value::from),
-                            value,
-                        }
+                        self.under_key(key, value)
                     });
                 let members = members.collect();
                 self.object(members, Self::one_of)

@@ -226,11 +226,7 @@ impl<'a, N> Evaluator<'a, N> {
             };
         }
         let key = self.value(key, scope);
-        let text = self.values.text(key);
-        Member {
-            key: text.map(Value::from),
-            value: self.values.with_marks_of(value, &[key]),
-        }
+        self.values.under_key(key, value)
     }
 
     fn descend(&mut self, mut value: Traced, steps: &[Expr], scope: &Scope<'a>) -> Traced {

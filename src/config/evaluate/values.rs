@@ -82,6 +82,8 @@ pub struct Values {
     pub(super) references: FxHashMap<Reference, Trace>,
     pub(super) recipes: FxHashMap<usize, Arc<Recipe>>,
     pub(super) parts: FxHashMap<usize, Vec<Traced>>,
+    /// The keys that were worked out, by the id of their member and their text.
+    pub(super) keys: FxHashMap<(usize, Option<String>), Traced>,
     pub(super) root_variables: FxHashMap<usize, String>,
     spent: u64,
     /// Something was left unknown for want of budget.

@@ -68,7 +68,7 @@ pub const SECRET_NAMES: &[Ending] = &[
     ending(SecretOrEntry, "access account app auth client secret shared", "key keys", ["secretKey", "secretKeyRef"]),
     ending(SecretOrName, "encryption master signing", "key keys", ["master-key", "master"]),
     ending(None, "cache cmk condition crypto dedup foreign hash host idempotency kms label lock object partition \
-        project publishable range row s site sort state tag topology", "key keys", ["s3_key", "primary_key"]),
+        project publishable range resource row s site sort state tag topology", "key keys", ["s3_key", "primary_key"]),
     ending(Token, "api app application client consumer cookie hmac jwt radius session shared signing webhook", "secret", ["client_secret", "api_key_secret"]),
     ending(None, "ca cert pull tls", "secret", ["imagePullSecret", "secret"]),
     ending(Token, "secret", "content data plaintext string text value", ["secret_string", "secret_name"]),

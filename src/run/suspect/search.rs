@@ -12,6 +12,7 @@ use crate::policy::{Policy, Report};
 use crate::redact::detect::suspected;
 use crate::run::context::RunContext;
 use crate::sources::{Copies, Flows, Place, Spot, Surroundings, own_text};
+
 use crate::terraform::Address;
 
 #[derive(Clone, Copy)]

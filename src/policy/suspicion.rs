@@ -17,13 +17,19 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const OPENERS: [char; 7] = ['"', '\'', '`', '(', '[', '{', '<'];
 const CLOSERS: [char; 11] = ['"', '\'', '`', ')', ']', '}', '>', '.', ',', ';', ':'];
 const BETWEEN_STEPS: [char; 5] = ['/', '?', '&', '=', '@'];
+/// Labels in a row, as in `error:detail:value=`. Any more count as part of the value.
+const MOST_LABELS: usize = 8;
 /// Passwords have these, and URLs do not.
 const NOT_IN_URLS: &str = "\"<>\\^`{|}";
 
 /// Without white space, only a long run of syntax parts two values, since a password may hold any short one.
 static BETWEEN_VALUES: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?: ^ | "?[\]}]*,[\[{]* | [\[{]+ ) "(?<key>[\w@./-]+)": | ;(?<setting>[A-Za-z][a-z_]{3,}(?:[A-Z][a-z]+)*)= | "," | (?:"\]\.)? [a-z_][\w-]+\.[\w.-]+\[" | "\]\.[a-z_][\w.-]{2,}"#,
+        r#"(?: ^ | "?[\]}]*,[\[{]* | [\[{]+ ) "(?<key>[\w@./-]+)":   # a key of JSON
+        | ","                                                      # the next item of its list
+        | ;(?<setting>[A-Za-z][a-z_]{3,}(?:[A-Z][a-z]+)*)=         # a connection string's next setting
+        | (?:"\]\.)? [a-z_][\w-]+\.[\w.-]+\["                      # an address, before an instance key
+        | "\]\.[a-z_][\w.-]{2,}                                    # and after one"#,
     )
 });
 const WORDS: &str = r"(?:[A-Z]?[a-z]{2,} | [A-Z]{2,}) (?:[A-Z][a-z]+ | [A-Z]+ | [_.-][A-Za-z]+)*";
@@ -87,7 +93,7 @@ impl Policy {
                 let word = &token[mem::replace(&mut start, separator.end)..separator.start];
                 if word.contains(char::is_alphanumeric) {
                     found.extend(
-                        self.suspected_in(key, word)
+                        self.suspected_in(key, word, MOST_LABELS)
                             .map(|secret| range_in(text, secret)),
                     );
                     key = bare(word);
@@ -99,23 +105,23 @@ impl Policy {
     }
 
     /// It goes whole, but for its label, its quotes, and the plain start and end of an address.
-    fn suspected_in<'a>(&self, key: &'a str, word: &'a str) -> Option<&'a str> {
+    fn suspected_in<'a>(&self, key: &'a str, word: &'a str, labels_left: usize) -> Option<&'a str> {
         let value = bare(word);
         if !looks::may_hold_generated(value) || self.is_open(key, value) {
             return None;
         }
         if is_address(value) {
-            return self.suspected_steps(key, value);
+            return self.suspected_steps(key, value, labels_left);
         }
         let label = LABEL
             .captures(value)
             .filter(|found| found["label"].len() > 2 || &found["label"] == "id");
-        if let Some(found) = label {
+        if let Some(found) = label.filter(|_| labels_left > 0) {
             let (label, rest) = (
                 found.name("label")?.as_str(),
                 &word[range_in(word, value).start + found[0].len()..],
             );
-            let secret = self.suspected_in(label, rest)?;
+            let secret = self.suspected_in(label, rest, labels_left - 1)?;
             // A password with signs may start with what reads like a label.
             let is_surely_label = value.starts_with("--")
                 || rest.starts_with(['"', '\'']) && label.len() > 3
@@ -143,7 +149,12 @@ impl Policy {
     }
 
     /// The steps of a URL or a path are each other's keys.
-    fn suspected_steps<'a>(&self, mut key: &'a str, address: &'a str) -> Option<&'a str> {
+    fn suspected_steps<'a>(
+        &self,
+        mut key: &'a str,
+        address: &'a str,
+        labels_left: usize,
+    ) -> Option<&'a str> {
         let mut unclear = Vec::new();
         for step in address.split(BETWEEN_STEPS).filter(|step| !step.is_empty()) {
             let is_name = looks::is_name(step.trim_end_matches(':'))
@@ -154,13 +165,13 @@ impl Policy {
         let middle = &address
             [range_in(address, unclear.first()?).start..range_in(address, unclear.last()?).end];
         match unclear[..] {
-            [only] => self.suspected_in("", only),
+            [only] => self.suspected_in("", only, labels_left),
             _ if middle.contains(|c| NOT_IN_URLS.contains(c)) && self.seems_generated(middle) => {
                 Some(middle)
             }
             _ => unclear
                 .iter()
-                .any(|step| self.suspected_in("", step).is_some())
+                .any(|step| self.suspected_in("", step, labels_left).is_some())
                 .then_some(middle),
         }
     }

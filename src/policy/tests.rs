@@ -261,3 +261,12 @@ fn a_password_full_of_punctuation_goes_whole_in_suspected_text() {
         }
     }
 }
+
+#[test]
+fn labels_without_end_are_read_once() {
+    let text = "abc:".repeat(100_000) + KEY;
+    assert_eq!(
+        policy().suspected_words(&text).pop().unwrap().end,
+        text.len()
+    );
+}

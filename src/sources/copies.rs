@@ -4,7 +4,7 @@
 use super::flows::Flows;
 use super::place::Place;
 use super::routes::Routes;
-use super::templates::{Template, own_text};
+use super::templates::{Template, known_texts, own_text};
 use crate::config::evaluate::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
@@ -119,7 +119,12 @@ impl<'a> Copies<'a> {
     fn in_parts(&mut self, spot: Spot, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
-            for leaf in leaves.iter().flatten() {
+            let known = known_texts(&document);
+            for leaf in leaves
+                .iter()
+                .flatten()
+                .filter(|leaf| !known.contains(leaf.text()))
+            {
                 let spot = Spot {
                     key: leaf.meaning(),
                     ..spot

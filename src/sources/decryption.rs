@@ -59,6 +59,12 @@ impl Decryption {
             values,
             worked_out: None,
         });
+        // Its JSON form is not taken apart.
+        let in_environment = if text.trim_start().starts_with('{') {
+            text
+        } else {
+            in_environment
+        };
         (decryption.in_files, decryption.in_environment) =
             (Hidden::new(in_files), Hidden::new(in_environment));
         decryption

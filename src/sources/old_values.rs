@@ -23,6 +23,7 @@ use crate::value::{for_each_scalar, scalar_text};
 
 /// A shorter secret may be found in a block by chance.
 const SHORTEST_TELLING: usize = 6;
+const LONG_LIST: usize = 64;
 
 /// The instances of one block.
 struct Block<'a, 'r> {
@@ -127,7 +128,20 @@ fn in_value(copies: &mut Copies, spot: Spot, place: &Place, value: &Value, marks
     match value {
         _ if marks.is_whole || !place.may_hold_secret() => {}
         Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
+            let (known, mut choices) = (templates::known_texts(place), place.choices());
+            // Of many items that are all secret, one stands for the rest.
+            let is_uniform = choices.len() > LONG_LIST && choices.iter().all(Place::is_all_secret);
+            let place = &if is_uniform {
+                choices.swap_remove(0)
+            } else {
+                place.clone()
+            };
+            let is_new = |(_, item): &(usize, &Value)| {
+                let mut is_new = false;
+                for_each_scalar("", item, &mut |_, text| is_new |= !known.contains(text));
+                is_new
+            };
+            for (index, item) in items.iter().enumerate().filter(is_new) {
                 in_value(copies, spot, place, item, &marks.below(&index.to_string()));
             }
         }

@@ -16,7 +16,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::receivers::Receivers;
-
 use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{STACK_BYTES, STATE_BYTES};

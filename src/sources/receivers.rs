@@ -6,7 +6,6 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::flows::Flows;
-
 use crate::config::evaluate::{Evaluated, Instance, Link, Trace, Values};
 use crate::config::tree::{Block, Body};
 use crate::files;

@@ -21,7 +21,6 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{HELD_JSON_BYTES, STATE_BYTES};
 use crate::locking::lock;
-
 use crate::policy::{Gap, Report, Unread};
 use crate::terraform::{
     Address, Object, Record, Role, Schemas, ShownJson, State, json_in, workspace,

@@ -87,6 +87,16 @@ pub fn own_text(place: &Place) -> String {
     all
 }
 
+/// Each whole text that is known to be in `place`. Looking there first spares a search of a long list for each of its items.
+pub fn known_texts<'a>(place: &Place<'a>) -> FxHashSet<&'a str> {
+    let (values, mut all) = (&place.source.flows.values, FxHashSet::default());
+    walk(place, |value, _| {
+        all.extend(values.text(value));
+        values.parts(value).is_empty()
+    });
+    all
+}
+
 /// The values in `place` that are secrets as a whole.
 pub fn secrets<'a>(place: &Place<'a>) -> Vec<Place<'a>> {
     let (values, mut found) = (&place.source.flows.values, Vec::new());

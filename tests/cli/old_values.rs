@@ -213,3 +213,13 @@ fn the_old_value_of_another_stacks_sensitive_output_is_masked() {
         assert_eq!(sandbox.mask("", OLD), shown);
     }
 }
+
+#[test]
+fn each_item_of_a_long_secret_list_is_masked() {
+    let words = |kind: &str| Vec::from_iter((0..100).map(|index| format!("{kind} ferry {index}")));
+    let sandbox = rotated(
+        &format!("line = nonsensitive(sensitive({}))", json!(words("tulip"))),
+        json!({"attributes": {"line": words("marigold")}}),
+    );
+    assert_eq!(sandbox.mask("", "marigold ferry 77"), MASK);
+}

@@ -24,6 +24,8 @@ resource "acme_app" "paired" {
 resource "acme_app" "keyed" { for_each = toset([local.bare]) }
 resource "acme_app" "open" { build = data.acme_page.c.body }
 resource "acme_app" "made" { word = random_password.e.result }
+resource "vault_approle_secret_id" "g" {}
+resource "acme_app" "login" { word = vault_approle_secret_id.g.secret_id }
 resource "acme_app" "blind" {
   word_wo = ephemeral.acme_store.d.word
   build   = data.acme_page.c.body
@@ -112,6 +114,7 @@ fn prose_is_suspected_only_where_a_secret_can_arrive() {
         block("open", "      + computed = \"as OPEN\""),
         error("made", "the word SECRET is too weak"),
         error("made", "no Server=db.shop.example;word=SECRET;Timeout=3"),
+        error("login", "the word SECRET has expired"),
         error("open", "the build OPEN is unknown"),
         "Action action.acme_run.a (triggered by acme_app.open):\n\nbuilt OPEN\n".into(),
         "acme_app.made (local-exec): using SECRET\nacme_app.open (local-exec): using OPEN\n".into(),

@@ -21,9 +21,9 @@ pub fn run(as_plan: AsPlan, words: &[OsString], mut command: std::process::Comma
     } else {
         context.require_state()?;
     }
-    terragrunt
-        .as_ref()
-        .inspect(|_| tell_inner_runs(&mut command));
+    if terragrunt.is_some() {
+        tell_inner_runs(&mut command);
+    }
     let starts_engine = terragrunt
         .is_some_and(|inner| inner.can_print_state() || inner.is(&["init", "test", "validate"]));
     run::program(&context, command, masks_stdout, starts_engine)

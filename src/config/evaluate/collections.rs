@@ -122,25 +122,21 @@ impl Values {
         }
     }
 
-    /// A member's key as a value. One that was worked out is that value again. Any other has the marks of its collection, but not those of any member.
+    /// A member's key as a value. One that was worked out is that value again. Any other has the marks
+    /// of its collection, but not those of any member.
     pub(super) fn key_of(&mut self, collection: Traced, member: &Member) -> Traced {
         let text = member
             .key
             .as_ref()
-            .and_then(Value::as_str)
-            .map(str::to_owned);
+            .map(|key| key.as_str().unwrap_or_default().to_owned());
         let choices = self.alternatives(member.value).into_iter();
-        let worked_out =
-            choices.filter_map(|choice| self.keys.get(&(choice.id, text.clone())).copied());
-        let mut worked_out =
-            Vec::from_iter(worked_out.filter(|_| text.is_some() || member.key.is_none()));
-        worked_out.dedup_by_key(|key| key.id);
+        let worked_out: Vec<Traced> = choices
+            .filter_map(|choice| self.keys.get(&(choice.id, text.clone())).copied())
+            .collect();
         match &member.key {
             _ if !worked_out.is_empty() => {
-                let (key, whole) = (
-                    self.one_of(worked_out),
-                    self.through(Link::About, collection),
-                );
+                let key = self.one_of(worked_out);
+                let whole = self.through(Link::About, collection);
                 self.member_of(whole, key)
             }
             Some(key) => {

@@ -103,7 +103,6 @@ pub fn call(function: &str, arguments: &[&Value], files: Files) -> Result<Option
         ("split", [Text(separator), Text(text)]) if !separator.is_empty() => {
             Some(text.split(separator).collect())
         }
-
         ("tostring" | "tobool", [Value::Null]) => Some(Value::Null),
         ("tostring", [value]) => scalar_text(value).map(Value::from),
         ("tobool", [value]) => truth(value).map(Value::from),

@@ -5,12 +5,9 @@
 
 mod background;
 mod classifier;
-
 mod late_secrets;
-
 mod queue;
 mod step;
-
 #[cfg(test)]
 mod tests;
 

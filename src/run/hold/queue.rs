@@ -97,6 +97,7 @@ impl Queue {
             },
             sink,
         );
+        // An unfinished line may still be kept.
         self.show(
             Class::default(),
             &Event::Valueless,

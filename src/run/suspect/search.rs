@@ -12,7 +12,6 @@ use crate::policy::{Policy, Report};
 use crate::redact::detect::suspected;
 use crate::run::context::RunContext;
 use crate::sources::{Copies, Flows, Place, Spot, Surroundings, own_text};
-
 use crate::terraform::Address;
 
 #[derive(Clone, Copy)]
@@ -91,7 +90,10 @@ impl<'a> Search<'a> {
     pub fn learn_values(self, block: &Address, line: &PlanLine) {
         for value in line.values.iter().flatten() {
             self.learn(|reached, copies| {
-                let arguments = reached.routes.arguments(self.flows(), block);
+                let arguments = reached
+                    .routes
+                    .arguments(self.flows(), block)
+                    .filter(Place::may_show_secret);
                 let place =
                     arguments.map(|arguments| arguments.at(&line.path, line.pair.as_deref()));
                 if let Some(place) = place.filter(Place::may_show_secret) {

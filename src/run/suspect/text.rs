@@ -13,7 +13,6 @@ use super::plan_lines::PlanLines;
 use super::search::Search;
 use super::unheld::Suspects;
 use crate::policy::providers::STORE_LOG_CLUES;
-
 use crate::redact::detect::suspected;
 use crate::redact::view::map::plain_text;
 use crate::run::context::RunContext;

@@ -37,9 +37,9 @@ pub struct Ran {
     pub err: String,
 }
 
-/// For a stand-in engine: only the `word` of `acme_store` and the `result` of `random_password` are sensitive.
+/// For a stand-in engine, whose `acme_app` and `acme_page` have nothing sensitive.
 pub const ANSWER_SCHEMA: &str = r#"[ "$1" != providers ] || exec echo '{"provider_schemas": {"example.test/acme/acme": {
-  "resource_schemas": {"acme_app": {}, "random_password": {"block": {"attributes": {"result": {"sensitive": true}}}}},
+  "resource_schemas": {"acme_app": {}, "vault_approle_secret_id": {"block": {"attributes": {"secret_id": {"sensitive": true}}}}, "random_password": {"block": {"attributes": {"result": {"sensitive": true}}}}},
   "data_source_schemas": {"acme_page": {}, "acme_store": {"block": {"attributes": {"word": {"sensitive": true}}}}}}}}'"#;
 
 pub fn project_path(path: &str) -> PathBuf {

@@ -13,6 +13,8 @@ const LONG_RUN: usize = 16;
 pub const SHORTEST_KEY_MATERIAL: usize = 20;
 /// The shortest password that a policy of mixed characters would accept.
 const SHORTEST_MIXED: usize = 8;
+/// Code has a pair of brackets or quotes here and there.
+const FEWEST_STREWN: usize = 3;
 /// A number with more digits may be a PIN.
 const SMALL_DIGITS: usize = 3;
 
@@ -65,10 +67,12 @@ fn is_random_run(run: &[u8]) -> bool {
 
 /// Long, and with more capitals than camel case has.
 pub fn has_both_cases(run: &[u8]) -> bool {
+    run.len() >= SHORTEST_KEY_MATERIAL && has_many_capitals(run)
+}
+
+fn has_many_capitals(run: &[u8]) -> bool {
     let capitals = run.iter().filter(|b| b.is_ascii_uppercase()).count();
-    run.len() >= SHORTEST_KEY_MATERIAL
-        && capitals * 4 > run.len()
-        && run.iter().any(u8::is_ascii_lowercase)
+    capitals * 4 > run.len() && run.iter().any(u8::is_ascii_lowercase)
 }
 
 fn is_uuid(text: &str) -> bool {
@@ -83,10 +87,13 @@ pub fn is_random(text: &str) -> bool {
     !text.contains(char::is_whitespace) && (is_uuid(text) || runs.any(is_random_run))
 }
 
-/// Its letters and digits are key material, however many signs stand between them.
+/// Its letters and digits are random, and signs are strewn between them.
 pub fn is_random_between_signs(text: &str) -> bool {
     let run: Vec<u8> = text.bytes().filter(u8::is_ascii_alphanumeric).collect();
-    has_both_cases(&run) && is_random_run(&run)
+    let signs = text
+        .bytes()
+        .filter(|b| b.is_ascii_punctuation() && !b"-_./:".contains(b));
+    signs.count() >= FEWEST_STREWN && has_many_capitals(&run) && is_random_run(&run)
 }
 
 /// Mixed as a password policy demands. Product names such as `Standard_D2s_v3` are too.

@@ -43,7 +43,7 @@ static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
 /// Versions, times and interpolations, whose digits and signs make a word look generated.
 static NO_EVIDENCE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | \d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{(?:[a-z]\w+\.[\w.]+)?",
+        r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | (?:@v)?\d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{(?:[a-z]\w+\.[\w.]+)?",
     )
 });
 
@@ -136,7 +136,7 @@ impl Policy {
         let is_generated = value
             .split(QUOTES)
             .any(|piece| self.seems_generated(bare(piece)))
-            || has_signs(value) && looks::is_random_between_signs(value);
+            || looks::is_random_between_signs(value);
 
         // A bracket or stop at the edge may be the password's own.
         (is_generated && !is_pattern).then(|| {
@@ -188,7 +188,8 @@ impl Policy {
 
     fn seems_generated(&self, text: &str) -> bool {
         looks::is_generated(text)
-            && !looks::is_phrase(text)
+            // Go puts a star before the name of a type.
+ && !looks::is_phrase(text.trim_start_matches('*'))
             && looks::is_generated(&NO_EVIDENCE.replace_all(text, "_"))
             && !self.is_public(text, Trust::Shared)
     }

@@ -194,6 +194,10 @@ fn in_suspected_text_only_generated_words_that_are_no_identifiers_are_masked() {
     for (text, masked) in [
         (format!("login failed for {KEY} today"), vec![KEY]),
         (format!("the key {UUID} is unknown"), vec![UUID]),
+        (
+            "with psK6`V}['GZoQwT[O,p'a".into(),
+            vec!["psK6`V}['GZoQwT[O,p'a"],
+        ),
         (format!("RequestID: {UUID}, InvalidParameterValue"), vec![]),
         (
             "arn:aws:rds:us-east-1:123456789012:db:shop at db7x.shop.internal".into(),
@@ -215,6 +219,7 @@ fn patterns_versions_and_code_in_suspected_text_stay() {
         "regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
         r"must match ^arn:aws[\w-]*:iam::\d{12}:role/.+$",
         "User-Agent: APN/1.0 HashiCorp/1.0 Terraform/1.15.5 Go-http-client/1.1 lang/go#1.24.8",
+        "(*terraform.NodeApplyableResourceInstance) @caller=github.com/hashicorp/terraform-plugin-go@v0.29.0/tfprotov5/diag.go:55",
         "X-Amz-Date: 20260101T100000Z plugin=terraform-provider-vault_v5.1.0_x5",
         r#"module.app["Eu1"].aws_s3_bucket.Logs (local-exec): "${aws_s3_bucket.logs.arn}/*""#,
         "GET https://management.example.com/resourceGroups/RG1/providers/Microsoft.Web/sites/App1?api-version=2024-04-01",

@@ -108,6 +108,17 @@ impl<'a> Copies<'a> {
         }
     }
 
+    /// A marked `text` is hidden here, but may have gone on without its mark. Only what is surely the
+    /// secret in it counts.
+    pub fn in_marked_text(&mut self, spot: Spot, place: &Place, text: &str) {
+        let mut choices = place.choices().into_iter().take(MOST_CHOICES);
+        let is_its_template =
+            |choice: &Place| !choice.is_all_secret() && plainly_makes(choice, text);
+        if let Some(choice) = choices.find(is_its_template) {
+            self.in_parts(spot, &choice, text);
+        }
+    }
+
     /// `text` stands under a key that `place` no longer has, and that may have been renamed.
     pub fn beside(&mut self, spot: Spot, place: &Place, text: &str) {
         if place.may_show_secret() && !self.surroundings.knows_secrets_of(place) {

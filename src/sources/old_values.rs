@@ -98,7 +98,7 @@ fn value_of(text: &str) -> Value {
 }
 
 fn in_object(copies: &mut Copies, address: &Address, object: &Object, arguments: &Place) {
-    for side in object.sides().filter(|side| !side.marks.is_whole) {
+    for side in object.sides() {
         match value_of(&side.json) {
             value if object.mode == Mode::Output => {
                 let spot = Spot {
@@ -126,7 +126,9 @@ fn in_object(copies: &mut Copies, address: &Address, object: &Object, arguments:
 
 fn in_value(copies: &mut Copies, spot: Spot, place: &Place, value: &Value, marks: &Marks) {
     match value {
-        _ if marks.is_whole || !place.may_hold_secret() => {}
+        _ if !place.may_hold_secret() => {}
+        Value::String(text) if marks.is_whole => copies.in_marked_text(spot, place, text),
+        _ if marks.is_whole => {}
         Value::Array(items) => {
             let (known, mut choices) = (templates::known_texts(place), place.choices());
             // Of many items that are all secret, one stands for the rest.

@@ -223,3 +223,15 @@ fn each_item_of_a_long_secret_list_is_masked() {
     );
     assert_eq!(sandbox.mask("", "marigold ferry 77"), MASK);
 }
+
+#[test]
+fn an_old_secret_in_a_marked_script_is_known_wherever_the_script_has_gone() {
+    let marks = json!([[{"type": "get_attr", "value": "line"}]]);
+    let script = format!("[agent]\nentry {OLD}\nretries 3\n");
+    let instance = json!({"attributes": {"line": script}, "sensitive_attributes": marks});
+    let sandbox = rotated(
+        r#"line = "[agent]\nentry ${var.phrase}\nretries 3\n""#,
+        instance,
+    );
+    assert_eq!(sandbox.mask("", &script), script.replace(OLD, MASK));
+}

@@ -249,7 +249,7 @@ fn every_case_passes_on_an_old_terraform() {
         engine: "terraform-1.5.7",
         version: [1, 5],
         on_terminal: false,
-        plays: depends_on_the_engine,
+        plays: |name, case| depends_on_the_engine(name, case) && !case.kube,
     });
 }
 

@@ -115,8 +115,8 @@ pub const SINKS: &[Link] = &[
     sink("output", "output \"@name\" {\nvalue = @in\n}", &[]),
     sink("provisioner", "resource \"terraform_data\" \"@name\" {\ntriggers_replace = @revision\nprovisioner \"local-exec\" {\n\
         command = \"printf 'joined with %s today' \\\"$TEXT\\\"\"\nenvironment = { TEXT = @in }\n}\n}", &[Prose]),
-    sink("check message", "check \"@name\" {\nassert {\ncondition = length(@in) < 4\n\
-        error_message = \"The agent at the far end would not take ${@in} when asked.\"\n}\n}", &[Prose]),
+    sink("check message", "locals {\n@name_checked = @in\n}\ncheck \"@name\" {\nassert {\ncondition = length(local.@name_checked) < 4\n\
+        error_message = \"The agent at the far end would not take ${local.@name_checked} when asked.\"\n}\n}", &[Prose]),
 ];
 
 #[rustfmt::skip]

@@ -202,6 +202,8 @@ fn remember(candidate: &Candidate, rulings: &[Ruling], is_declared: bool, known:
             known.add_secret(text, is_distinctive || ruling.is_everywhere());
         } else if matches!(candidate.claim, Claim::Stored(_)) {
             known.add_spared(text);
+        } else if is_declared {
+            known.add_plain_word(text);
         }
     }
 }

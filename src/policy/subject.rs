@@ -46,7 +46,9 @@ impl<'a> Subject<'a> {
             Claim::Marked(_) => (Explained, Explained),
             Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
             Claim::Stored(_) => (Part, Explained),
-            Claim::Copy { .. } if known.is_spared(text) => (Unmarked, Unmarked),
+            Claim::Copy { .. } if known.is_spared(text) || known.is_plain_word(text) => {
+                (Unmarked, Unmarked)
+            }
             Claim::Copy { is_its_place, .. } if !is_its_place || holds_a_secret() => {
                 (Explained, Unmarked)
             }

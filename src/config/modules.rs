@@ -69,7 +69,7 @@ fn is_override(path: &Path) -> bool {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Installed {
+struct Manifest {
     modules: Vec<InstalledModule>,
 }
 
@@ -77,24 +77,64 @@ struct Installed {
 #[serde(rename_all = "PascalCase")]
 struct InstalledModule {
     key: String,
+    #[serde(default)]
+    source: String,
     dir: PathBuf,
 }
 
-/// The modules that `root` calls, with those that `init` put in `data_folder`.
-pub fn load(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module>> {
+/// What `init` has put in `data_folder`, by the names of the calls that lead to each.
+fn installed(root: &Path, data_folder: &Path) -> BTreeMap<String, InstalledModule> {
     let manifest = files::read_text(&data_folder.join("modules/modules.json"));
-    let installed: Installed = manifest
+    let manifest: Manifest = manifest
         .ok()
         .and_then(|text| json::parse(&text).ok())
         .unwrap_or_default();
-    let installed: FxHashMap<String, PathBuf> = installed
-        .modules
-        .into_iter()
-        .map(|module| (module.key, root.join(module.dir)))
-        .collect();
+    let by_key = |module: InstalledModule| {
+        let dir = root.join(&module.dir);
+        (module.key.clone(), InstalledModule { dir, ..module })
+    };
+    manifest.modules.into_iter().map(by_key).collect()
+}
 
+fn is_local(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../")
+}
+
+/// `root` and the modules that it calls.
+pub fn load(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module>> {
+    load_tree(root, "", &installed(root, data_folder), is_tofu)
+}
+
+/// As `load`, for the module that a test of `root` names by `source`. `None` if it is not there, which the engine reports.
+pub fn load_for_test(
+    root: &Path,
+    source: &str,
+    data_folder: &Path,
+    is_tofu: bool,
+) -> Result<Option<Vec<Module>>> {
+    let installed = installed(root, data_folder);
+    // The manifest puts the registry's host before a source that has none.
+    let is_it = |module: &&InstalledModule| {
+        module.key.starts_with("test.") && module.source.ends_with(source)
+    };
+    let module = installed.values().find(is_it);
+    let local = is_local(source).then(|| root.join(source));
+    let folder = local.or_else(|| Some(module?.dir.clone()));
+    let key = module.map_or("test", |module| &module.key);
+    let tree = folder
+        .filter(|folder| folder.is_dir())
+        .map(|folder| load_tree(&folder, key, &installed, is_tofu));
+    tree.transpose()
+}
+
+fn load_tree(
+    root: &Path,
+    root_key: &str,
+    installed: &BTreeMap<String, InstalledModule>,
+    is_tofu: bool,
+) -> Result<Vec<Module>> {
     let mut modules = vec![Module::read(root, is_tofu)?];
-    let mut keys = vec![String::new()];
+    let mut keys = vec![root_key.to_owned()];
     let mut by_folder = FxHashMap::from_iter([(fs::canonicalize(root).unwrap_or_default(), ROOT)]);
     let mut caller = ROOT;
     while caller < modules.len() {
@@ -109,16 +149,15 @@ pub fn load(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module
             .filter_map(|(_, block)| call(block))
             .collect();
         for (name, source) in calls {
-            let key = if caller == ROOT {
+            let key = if keys[caller].is_empty() {
                 name.clone()
             } else {
                 format!("{}.{name}", keys[caller])
             };
-            let local =
-                source.filter(|source| source.starts_with("./") || source.starts_with("../"));
-            let folder = local
+            let folder = source
+                .filter(|source| is_local(source))
                 .map(|source| modules[caller].folder.join(source))
-                .or_else(|| installed.get(&key).cloned());
+                .or_else(|| Some(installed.get(&key)?.dir.clone()));
             let Some(real) = folder.and_then(|folder| fs::canonicalize(folder).ok()) else {
                 continue;
             };

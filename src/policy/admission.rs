@@ -200,10 +200,8 @@ fn remember(candidate: &Candidate, rulings: &[Ruling], is_declared: bool, known:
         {
             let is_distinctive = ruling.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
             known.add_secret(text, is_distinctive || ruling.is_everywhere());
-        } else if matches!(candidate.claim, Claim::Stored(_)) {
+        } else if is_declared || matches!(candidate.claim, Claim::Stored(_)) {
             known.add_spared(text);
-        } else if is_declared {
-            known.add_plain_word(text);
         }
     }
 }

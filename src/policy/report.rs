@@ -158,7 +158,7 @@ pub enum Claim {
     /// It stands where the configuration puts a secret, or else only near that. `own_text` is the expression's.
     Copy {
         own_text: Hidden<String>,
-        is_its_place: bool,
+        is_in_secrets_place: bool,
     },
     /// It is text about a resource that receives a secret which is not held.
     Echo,

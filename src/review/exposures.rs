@@ -18,9 +18,8 @@ use crate::redact::stream::Stream;
 use crate::sources::{Position, Receivers};
 use crate::store::ledger::Store;
 use crate::store::secret::Evidence;
-use crate::syntax::json;
 use crate::syntax::leaves::Step;
-use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role, unwrapped};
+use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role};
 use crate::value::scalar_text;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -99,11 +98,7 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                 .map(|source| (vec![Step::Key("for_each".into())], source)),
         );
         for side in object.after.iter().chain(&object.before) {
-            search.visit(
-                &unwrapped(json::parse_tree(&side.json)?),
-                &marks,
-                &mut Vec::new(),
-            );
+            search.visit(&side.value()?, &marks, &mut Vec::new());
         }
         for (path, source) in mem::take(&mut search.found) {
             let exposure = search.describe(object, position, &path, source);

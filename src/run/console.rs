@@ -12,7 +12,7 @@ use super::rewording::Rewording;
 use crate::process::pump::Filter;
 use crate::redact::output::write::Sink;
 use crate::run::context::RunContext;
-use crate::sources::LISTED_CLUE;
+use crate::sources::QUERY_RESULT_CLUE;
 use crate::terraform::json_in;
 
 pub struct Console {
@@ -70,7 +70,7 @@ impl Stages {
         if let Some(state) = &printed.state {
             self.late.learn_final_state(&state.to_str_lossy());
         } else if bytes.starts_with(b"{")
-            && (bytes.contains_str("sensitive") || bytes.contains_str(LISTED_CLUE))
+            && (bytes.contains_str("sensitive") || bytes.contains_str(QUERY_RESULT_CLUE))
             && !matches!(event, Event::Text | Event::Unrecognised)
         {
             self.late

@@ -19,7 +19,7 @@ use crate::process::program::NotFound;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
 use crate::sources::{
-    Collected, EngineCalls, LISTED_CLUE, RecordReader, Sources, collect, report_on_json,
+    Collected, EngineCalls, QUERY_RESULT_CLUE, RecordReader, Sources, collect, report_on_json,
 };
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
@@ -195,11 +195,11 @@ impl RunContext {
     }
 
     pub fn learn_from_json(&self, text: &str) {
-        let listed = self.fetch(PromptAccess::None, |reader| {
-            text.contains(LISTED_CLUE)
-                .then(|| reader.report_on_listed(text))
+        let found = self.fetch(PromptAccess::None, |reader| {
+            text.contains(QUERY_RESULT_CLUE)
+                .then(|| reader.report_on_query_result(text))
         });
-        if let Some(report) = listed
+        if let Some(report) = found
             .flatten()
             .or_else(|| report_on_json(&self.sources, text))
         {

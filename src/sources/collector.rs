@@ -62,9 +62,9 @@ pub struct Sources {
     pub is_cancelled: AtomicBool,
     pub other_states: OtherStates,
     /// Once a plan has been read: the blocks of which it leaves a value unknown.
-    pub unsettled: Mutex<Option<FxHashSet<String>>>,
+    pub blocks_with_unknowns: Mutex<Option<FxHashSet<String>>>,
     /// What the schema marks in each type that a query has found.
-    pub listed_types: Mutex<FxHashMap<String, Marks>>,
+    pub marks_of_queried_types: Mutex<FxHashMap<String, Marks>>,
     pub decryption: Decryption,
     /// The modules that a test runs in the root's stead.
     pub test_modules: Vec<Flows>,
@@ -182,7 +182,8 @@ pub fn collect(
     environment::import(&invocation, &mut report);
     environment::terragrunt_inputs(&given.values, folder, &mut report);
     mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
-    let (typed, is_cancelled, other_states, unsettled, listed_types, familiar) = Default::default();
+    let (typed, is_cancelled, other_states, blocks_with_unknowns, marks_of_queried_types, familiar) =
+        Default::default();
     let sources = Sources {
         invocation,
         collect_options,
@@ -193,8 +194,8 @@ pub fn collect(
         engine,
         is_cancelled,
         other_states,
-        unsettled,
-        listed_types,
+        blocks_with_unknowns,
+        marks_of_queried_types,
         decryption,
         test_modules,
         unseen_variables,

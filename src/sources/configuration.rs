@@ -5,7 +5,7 @@ use std::iter;
 
 use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashSet;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::variable_claims::VariableClaims;
 use crate::config::assignments::{Assignments, Given};
@@ -203,29 +203,34 @@ impl Reporter<'_> {
             let json = values.to_json(choice);
             let candidate = candidate.clone().through(route);
             self.report.candidates.push(candidate.with_value(json));
-            // What was put into a secret text may be printed on its own.
-            match values
-                .recipe(choice)
-                .map(|recipe| (recipe.made_by, &recipe.inputs[..]))
-            {
-                Some((MadeBy::Respelling, [(_, input)])) => self.declare(*input, candidate)?,
-                Some((made_by, inputs)) if candidate.claim == Claim::Declared => {
-                    let is_alone = made_by == MadeBy::Template
-                        && inputs.len() == 1
-                        && values.text(choice).is_some();
-                    let inputs: Map<_, _> = inputs
-                        .iter()
-                        .map(|(name, input)| (name.clone(), values.to_json(*input)))
-                        .collect();
-                    self.report.candidates.push(Candidate {
-                        claim: Claim::Input { is_alone },
-                        ..candidate.with_value(inputs)
-                    });
-                }
-                _ => {}
+            if let Some((_, original)) = values.original_of(choice) {
+                self.declare(*original, candidate)?;
+            } else if candidate.claim == Claim::Declared {
+                self.report_inputs(choice, candidate);
             }
         }
         Ok(())
+    }
+
+    /// What was put into a secret text may be printed on its own.
+    fn report_inputs(&mut self, text: Traced, declared: Candidate) {
+        let values = self.values;
+        let Some(recipe) = values.recipe(text) else {
+            return;
+        };
+        let is_alone = recipe.made_by == MadeBy::Template
+            && recipe.inputs.len() == 1
+            && values.text(text).is_some();
+        let claim = Claim::Input { is_alone };
+        let candidate = Candidate { claim, ..declared };
+        let spellings = recipe.inputs.iter().flat_map(|input| {
+            iter::successors(Some(input), |(_, value)| values.original_of(*value))
+        });
+        self.report
+            .candidates
+            .extend(spellings.map(|(name, value)| {
+                candidate.with_value(json!({ name: values.to_json(*value) }))
+            }));
     }
 
     fn secret_arguments(

@@ -17,15 +17,15 @@ const MOST_CHOICES: usize = 16;
 const TELLING_LENGTH: usize = 4;
 
 /// What is known besides the configuration.
-pub trait Surroundings {
+pub trait OtherEvidence {
     /// Whether `text` is known to be no other secret than those that are held.
     fn accounts_for(&mut self, place: &Place, text: &str) -> bool;
     /// Whether each secret of this place has been found, so that a text which may or may not be its is not.
-    fn knows_secrets_of(&mut self, place: &Place) -> bool;
+    fn has_found_secrets_of(&mut self, place: &Place) -> bool;
 }
 
 pub struct Copies<'a> {
-    surroundings: &'a mut dyn Surroundings,
+    evidence: &'a mut dyn OtherEvidence,
     pub found: Vec<Candidate>,
     /// The ids of the known secrets that have another value in a text.
     pub rotated: Vec<usize>,
@@ -33,16 +33,16 @@ pub struct Copies<'a> {
 
 /// Where a text stands: in which attribute or block, and under which key.
 #[derive(Clone, Copy)]
-pub struct Spot<'a> {
+pub struct Attribute<'a> {
     pub address: &'a str,
     pub key: &'a str,
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(surroundings: &'a mut dyn Surroundings) -> Self {
+    pub fn new(evidence: &'a mut dyn OtherEvidence) -> Self {
         let (found, rotated) = Default::default();
         Self {
-            surroundings,
+            evidence,
             found,
             rotated,
         }
@@ -53,16 +53,16 @@ impl<'a> Copies<'a> {
             if let (Some(arguments), Some(key)) =
                 (routes.arguments(flows, &block), block.keys.last())
             {
-                let spot = Spot {
+                let attribute = Attribute {
                     address: &block.unkeyed,
                     key: "",
                 };
-                self.in_text(spot, &arguments.below("for_each"), key);
+                self.in_text(attribute, &arguments.below("for_each"), key);
             }
         }
     }
 
-    pub fn in_text(&mut self, spot: Spot, place: &Place, text: &str) {
+    pub fn in_text(&mut self, attribute: Attribute, place: &Place, text: &str) {
         if !place.may_hold_secret() {
             return;
         }
@@ -79,7 +79,7 @@ impl<'a> Copies<'a> {
                 .iter()
                 .take(MOST_CHOICES)
                 .any(|choice| plainly_makes(choice, text))
-            || self.surroundings.accounts_for(place, text)
+            || self.evidence.accounts_for(place, text)
         {
             return;
         }
@@ -89,45 +89,45 @@ impl<'a> Copies<'a> {
             .find(|choice| plainly_makes(choice, text))
         {
             secret = vec![choice.clone()];
-        } else if !open.is_empty() && self.surroundings.knows_secrets_of(place) {
+        } else if !open.is_empty() && self.evidence.has_found_secrets_of(place) {
             return;
         }
         if secret.len() > MOST_CHOICES {
-            return self.add(spot, &secret[0], text, true);
+            return self.add(attribute, &secret[0], text, true);
         }
         for choice in &secret {
             if choice.is_all_secret() {
                 self.rotated
                     .extend(choice.known_text().map(|_| choice.id()));
-                self.add(spot, choice, text, true);
-            } else if !self.in_parts(spot, choice, text)
-                && !self.surroundings.knows_secrets_of(choice)
+                self.add(attribute, choice, text, true);
+            } else if !self.in_parts(attribute, choice, text)
+                && !self.evidence.has_found_secrets_of(choice)
             {
-                self.in_edited_text(spot, choice, text);
+                self.in_edited_text(attribute, choice, text);
             }
         }
     }
 
     /// A marked `text` is hidden here, but may have gone on without its mark. Only what is surely the
     /// secret in it counts.
-    pub fn in_marked_text(&mut self, spot: Spot, place: &Place, text: &str) {
+    pub fn in_marked_text(&mut self, attribute: Attribute, place: &Place, text: &str) {
         let mut choices = place.choices().into_iter().take(MOST_CHOICES);
         let is_its_template =
             |choice: &Place| !choice.is_all_secret() && plainly_makes(choice, text);
         if let Some(choice) = choices.find(is_its_template) {
-            self.in_parts(spot, &choice, text);
+            self.in_parts(attribute, &choice, text);
         }
     }
 
     /// `text` stands under a key that `place` no longer has, and that may have been renamed.
-    pub fn beside(&mut self, spot: Spot, place: &Place, text: &str) {
-        if place.may_show_secret() && !self.surroundings.knows_secrets_of(place) {
-            self.add(spot, place, text, false);
+    pub fn beside(&mut self, attribute: Attribute, place: &Place, text: &str) {
+        if place.may_show_secret() && !self.evidence.has_found_secrets_of(place) {
+            self.add(attribute, place, text, false);
         }
     }
 
     /// False if the text is not made as the expression says.
-    fn in_parts(&mut self, spot: Spot, choice: &Place, text: &str) -> bool {
+    fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
             let known = known_texts(&document);
@@ -136,13 +136,13 @@ impl<'a> Copies<'a> {
                 .flatten()
                 .filter(|leaf| !known.contains(leaf.text()))
             {
-                let spot = Spot {
+                let attribute = Attribute {
                     key: leaf.meaning(),
-                    ..spot
+                    ..attribute
                 };
                 match document.at(leaf.keys(), leaf.label.as_deref()) {
-                    gone if gone.is_empty() => self.beside(spot, choice, leaf.text()),
-                    place => self.in_text(spot, &place, leaf.text()),
+                    gone if gone.is_empty() => self.beside(attribute, choice, leaf.text()),
+                    place => self.in_text(attribute, &place, leaf.text()),
                 }
             }
             return leaves.is_some();
@@ -159,9 +159,12 @@ impl<'a> Copies<'a> {
             let stretch = &text[gap.clone()];
             self.in_gap(
                 if stretch == text {
-                    spot
+                    attribute
                 } else {
-                    Spot { key: "", ..spot }
+                    Attribute {
+                        key: "",
+                        ..attribute
+                    }
                 },
                 place,
                 stretch,
@@ -171,16 +174,16 @@ impl<'a> Copies<'a> {
     }
 
     /// `parts` go there one after the other.
-    fn in_gap(&mut self, spot: Spot, parts: &Place, text: &str) {
+    fn in_gap(&mut self, attribute: Attribute, parts: &Place, text: &str) {
         if parts.values.len() == 1 {
-            self.in_text(spot, parts, text);
+            self.in_text(attribute, parts, text);
         } else if parts.may_hold_secret() {
-            self.add(spot, parts, text, true);
+            self.add(attribute, parts, text, true);
         }
     }
 
     /// The text on either side of a secret may still tell where it is. If not, it may be anywhere.
-    fn in_edited_text(&mut self, spot: Spot, choice: &Place, text: &str) {
+    fn in_edited_text(&mut self, attribute: Attribute, choice: &Place, text: &str) {
         let template = Template::of(choice, true);
         let mut is_anywhere = template.is_none();
         if let Some(Template { literals, between }) = &template {
@@ -189,14 +192,27 @@ impl<'a> Copies<'a> {
                 let stretches = template::between_on_a_line(&around[0], &around[1], text);
                 is_anywhere |= stretches.is_empty();
                 for stretch in stretches {
-                    self.in_gap(Spot { key: "", ..spot }, parts, stretch);
+                    self.in_gap(
+                        Attribute {
+                            key: "",
+                            ..attribute
+                        },
+                        parts,
+                        stretch,
+                    );
                 }
             }
         }
-        self.add(spot, choice, text, is_anywhere);
+        self.add(attribute, choice, text, is_anywhere);
     }
 
-    fn add(&mut self, Spot { address, key }: Spot, place: &Place, text: &str, is_its_place: bool) {
+    fn add(
+        &mut self,
+        Attribute { address, key }: Attribute,
+        place: &Place,
+        text: &str,
+        is_in_secrets_place: bool,
+    ) {
         let values = &place.source.flows.values;
         let traces = place
             .values
@@ -208,7 +224,7 @@ impl<'a> Copies<'a> {
         let candidate = Candidate::new(
             Claim::Copy {
                 own_text,
-                is_its_place,
+                is_in_secrets_place,
             },
             origin,
             key,

@@ -14,11 +14,10 @@ use crate::hidden::Hidden;
 use crate::limits;
 use crate::policy::providers::{self, MirrorKind, PLAIN_TYPES, REMOTE_STATE, SecretStore};
 use crate::policy::{Candidate, Claim, Gap, MarkCause, Policy, Report, StoreEntry, Unread};
-use crate::syntax::json;
+
 use crate::syntax::leaves::Step;
 use crate::terraform::{
-    Address, Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, unwrapped,
-    values_at,
+    Address, Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, values_at,
 };
 
 pub fn report(record: &Record, sources: &Sources) -> Report {
@@ -59,12 +58,9 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
     }
     flows.note_marks(record);
     let folder = sources.invocation.folder();
-    report.candidates.extend(old_values::find(
-        record,
-        flows,
-        &sources.other_states,
-        folder,
-    ));
+    let old = old_values::find(record, flows, &sources.other_states, folder);
+    report.candidates.extend(old.candidates);
+    report.gaps.extend(old.unread.iter().map(gap));
     let is_ephemeral = |link: &Link| matches!(link, Link::Resource(from) if Address::parse(&from.address).is_ephemeral());
     let ephemeral = LazyCell::new(|| Routes::find(flows, is_ephemeral));
     let gets_ephemeral = |object: &Object| {
@@ -82,10 +78,11 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
             report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
     }
-    if record
-        .objects
-        .iter()
-        .any(|object| object.mode != Mode::Output)
+    if !record.is_partial
+        && record
+            .objects
+            .iter()
+            .any(|object| object.mode != Mode::Output)
     {
         report.open_leaves = Some(open_leaves::find(spread, &record.objects));
     }
@@ -225,7 +222,7 @@ fn report_unmarked(
     } else if providers::secret_store(kind).is_none()
         && Policy::may_hold_flagged_values(kind, &side.json)
     {
-        let mut attributes = unwrapped(json::parse_tree(&side.json)?);
+        let mut attributes = side.value()?;
         if let Value::Object(all) = &mut attributes {
             all.retain(|name, _| {
                 !side

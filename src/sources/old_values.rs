@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
+use anyhow::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::copies::{Copies, Spot, Surroundings};
+use super::copies::{Attribute, Copies, OtherEvidence};
 use super::flows::Flows;
 use super::other_states::OtherStates;
 use super::place::Place;
@@ -16,9 +17,8 @@ use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::Candidate;
-use crate::policy::providers::REMOTE_STATE;
-use crate::syntax::{json, leaves};
-use crate::terraform::{Address, Marks, Mode, Object, Record, Role, unwrapped};
+use crate::syntax::leaves;
+use crate::terraform::{Address, Marks, Object, Record, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
 
 /// A shorter secret may be found in a block by chance.
@@ -31,10 +31,19 @@ struct Block<'a, 'r> {
     recorded: &'a mut RecordedValues<'r>,
     /// The secrets whose old values stand where they can't be mistaken. `None` while those are looked for.
     rotated: Option<&'a FxHashSet<usize>>,
+    /// Whether the search has wanted to know of those.
+    needs_rotated: bool,
     /// All its texts before the change, once they are needed.
     old_text: Option<String>,
     /// Whether that has each secret, by its value's id.
     has_secret: FxHashMap<usize, bool>,
+}
+
+#[derive(Default)]
+pub struct OldValues {
+    pub candidates: Vec<Candidate>,
+    /// Why an object that a secret reaches could not be searched.
+    pub unread: Vec<Error>,
 }
 
 /// `flows` must have noted the record's marks. Other states are found from `folder`.
@@ -43,14 +52,11 @@ pub fn find(
     flows: &Flows,
     other_states: &OtherStates,
     folder: &Path,
-) -> Vec<Candidate> {
+) -> OldValues {
     let is_marked = |Reference { address, steps }: &Reference| {
-        if address.contains(REMOTE_STATE) {
-            return other_states.is_sensitive(
-                Address::parse(address).in_module(),
-                steps.get(1),
-                folder,
-            );
+        let parsed = Address::parse(address);
+        if parsed.is_remote_state() {
+            return other_states.is_sensitive(parsed.in_module(), steps.get(1), folder);
         }
         let marks = lock(&flows.marks);
         marks
@@ -66,69 +72,109 @@ pub fn find(
         Vec::from_iter(objects.map(|object| (Address::parse(&object.address), object)));
     objects.sort_by(|a, b| a.0.unkeyed.cmp(&b.0.unkeyed));
     let mut recorded = RecordedValues::new(&record.objects);
-    let mut search = |known: Option<&FxHashSet<usize>>| {
-        let (mut found, mut rotated) = (Vec::new(), FxHashSet::default());
-        for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
-            let mut block = Block {
-                objects,
-                recorded: &mut recorded,
-                rotated: known,
-                old_text: None,
-                has_secret: FxHashMap::default(),
-            };
-            let mut copies = Copies::new(&mut block);
-            for (address, object) in objects {
-                copies.in_instance_keys(&routes, flows, address);
-                routes
-                    .arguments(flows, address)
-                    .inspect(|arguments| in_object(&mut copies, address, object, arguments));
-            }
-            found.append(&mut copies.found);
-            rotated.extend(copies.rotated);
+    let (mut all, mut rotated, mut undecided) =
+        (OldValues::default(), FxHashSet::default(), Vec::new());
+    for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
+        let mut block = Block::new(objects, &mut recorded, None);
+        let found = block.search(&routes, flows, &mut rotated);
+        match block.needs_rotated {
+            true => undecided.push(objects),
+            false => all.append(found),
         }
-        (found, rotated)
-    };
-    let (_, rotated) = search(None);
-    search(Some(&rotated)).0
+    }
+    for objects in undecided {
+        let mut block = Block::new(objects, &mut recorded, Some(&rotated));
+        all.append(block.search(&routes, flows, &mut FxHashSet::default()));
+    }
+    all
 }
 
-/// One that can't be read is reported with the marks.
-fn value_of(text: &str) -> Value {
-    json::parse_tree(text).map(unwrapped).unwrap_or_default()
+impl OldValues {
+    fn append(&mut self, more: Self) {
+        self.candidates.extend(more.candidates);
+        self.unread.extend(more.unread);
+    }
 }
 
-fn in_object(copies: &mut Copies, address: &Address, object: &Object, arguments: &Place) {
-    for side in object.sides() {
-        match value_of(&side.json) {
-            value if object.mode == Mode::Output => {
-                let spot = Spot {
-                    address: &address.unkeyed,
-                    key: &object.kind,
-                };
-                in_value(copies, spot, &arguments.below("value"), &value, &side.marks);
+impl<'a, 'r> Block<'a, 'r> {
+    fn new(
+        objects: &'a [(Address, &'r Object<'r>)],
+        recorded: &'a mut RecordedValues<'r>,
+        rotated: Option<&'a FxHashSet<usize>>,
+    ) -> Self {
+        let (needs_rotated, old_text, has_secret) = Default::default();
+        Self {
+            objects,
+            recorded,
+            rotated,
+            needs_rotated,
+            old_text,
+            has_secret,
+        }
+    }
+
+    /// It adds to `rotated` the secrets whose old values it finds.
+    fn search(
+        &mut self,
+        routes: &Routes,
+        flows: &Flows,
+        rotated: &mut FxHashSet<usize>,
+    ) -> OldValues {
+        let (objects, mut unread) = (self.objects, Vec::new());
+        let mut copies = Copies::new(self);
+        for (address, object) in objects {
+            copies.in_instance_keys(routes, flows, address);
+            if let Some(arguments) = routes.arguments(flows, address) {
+                let sides = object.sides();
+                unread.extend(
+                    sides.filter_map(|side| in_side(&mut copies, address, side, &arguments).err()),
+                );
             }
-            Value::Object(attributes) => {
-                for (key, value) in &attributes {
-                    let address = &format!("{}.{key}", address.unkeyed);
-                    in_value(
-                        copies,
-                        Spot { address, key },
-                        &arguments.below(key),
-                        value,
-                        &side.marks.below(key),
-                    );
-                }
-            }
-            _ => {}
+        }
+        rotated.extend(copies.rotated);
+        OldValues {
+            candidates: copies.found,
+            unread,
         }
     }
 }
 
-fn in_value(copies: &mut Copies, spot: Spot, place: &Place, value: &Value, marks: &Marks) {
+fn in_side(copies: &mut Copies, block: &Address, side: &Side, arguments: &Place) -> Result<()> {
+    let value = side.value()?;
+    if let Some(key) = block.unkeyed.strip_prefix("output.") {
+        let (address, place) = (&block.unkeyed, arguments.below("value"));
+        in_value(
+            copies,
+            Attribute { address, key },
+            &place,
+            &value,
+            &side.marks,
+        );
+        return Ok(());
+    }
+    for (key, value) in value.as_object().into_iter().flatten() {
+        let (address, marks) = (&format!("{}.{key}", block.unkeyed), side.marks.below(key));
+        in_value(
+            copies,
+            Attribute { address, key },
+            &arguments.below(key),
+            value,
+            &marks,
+        );
+    }
+    Ok(())
+}
+
+fn in_value(
+    copies: &mut Copies,
+    attribute: Attribute,
+    place: &Place,
+    value: &Value,
+    marks: &Marks,
+) {
     match value {
         _ if !place.may_hold_secret() => {}
-        Value::String(text) if marks.is_whole => copies.in_marked_text(spot, place, text),
-        _ if marks.is_whole => {}
+        Value::String(text) if marks.is_whole => copies.in_marked_text(attribute, place, text),
         Value::Array(items) => {
             let (known, mut choices) = (templates::known_texts(place), place.choices());
             // Of many items that are all secret, one stands for the rest.
@@ -144,30 +190,37 @@ fn in_value(copies: &mut Copies, spot: Spot, place: &Place, value: &Value, marks
                 is_new
             };
             for (index, item) in items.iter().enumerate().filter(is_new) {
-                in_value(copies, spot, place, item, &marks.below(&index.to_string()));
+                in_value(
+                    copies,
+                    attribute,
+                    place,
+                    item,
+                    &marks.below(&index.to_string()),
+                );
             }
         }
         Value::Object(entries) => {
             let pair = leaves::name_of_pair(entries).map(|(_, name)| name);
             for (key, item) in entries {
-                let (spot, marks) = (Spot { key, ..spot }, marks.below(key));
+                let (attribute, marks) = (Attribute { key, ..attribute }, marks.below(key));
                 match (place.at([key], pair), scalar_text(item)) {
                     (gone, Some(text)) if gone.is_empty() && marks.is_empty() => {
-                        copies.beside(spot, place, text)
+                        copies.beside(attribute, place, text)
                     }
-                    (member, _) => in_value(copies, spot, &member, item, &marks),
+                    (member, _) => in_value(copies, attribute, &member, item, &marks),
                 }
             }
         }
+        _ if marks.is_whole => {}
         // A secret that keeps its mark may have lacked it before, but says nothing of the other items of a list.
         scalar if place.may_show_secret() || place.choices().iter().all(Place::may_hold_secret) => {
-            scalar_text(scalar).inspect(|text| copies.in_text(spot, place, text));
+            scalar_text(scalar).inspect(|text| copies.in_text(attribute, place, text));
         }
         _ => {}
     }
 }
 
-impl Surroundings for Block<'_, '_> {
+impl OtherEvidence for Block<'_, '_> {
     /// What another resource has in the same record is judged there.
     fn accounts_for(&mut self, place: &Place, text: &str) -> bool {
         place
@@ -176,8 +229,9 @@ impl Surroundings for Block<'_, '_> {
     }
 
     /// A secret that the block has as it is now has not been rotated.
-    fn knows_secrets_of(&mut self, place: &Place) -> bool {
+    fn has_found_secrets_of(&mut self, place: &Place) -> bool {
         let Some(rotated) = self.rotated else {
+            self.needs_rotated = true;
             return true;
         };
         let old_text = self.old_text.get_or_insert_with(|| old_text(self.objects));
@@ -211,7 +265,7 @@ fn old_text(objects: &[(Address, &Object)]) -> String {
             &object.after
         };
         if let Some(side) = side {
-            let value = value_of(&side.json);
+            let value = side.value().unwrap_or_default();
             all.extend(address.keys.iter().flat_map(|key| [key, "\n"]));
             for_each_scalar("", &value, &mut |_, text| all.extend([text, "\n"]));
             leaves::of_value(&value)

@@ -12,8 +12,7 @@ use super::spread::{IS_MARKED, IS_REACHED, IS_SHARED, Spread};
 use crate::config::evaluate::{Certainty, SHARED_WEIGHT, Shape, Trace, Traced};
 use crate::hidden::Hidden;
 use crate::policy::{OpenLeaf, providers};
-use crate::syntax::json;
-use crate::terraform::{Address, Marks, Mode, Object, Role, unwrapped};
+use crate::terraform::{Address, Marks, Mode, Object, Role};
 use crate::value::scalar_text;
 
 /// Each text takes many times its size to index. Leaving one out only masks more.
@@ -219,12 +218,7 @@ impl Found {
                 continue;
             }
             budget -= side.json.len();
-            let (value, no_marks) = (
-                json::parse_tree(&side.json)
-                    .map(unwrapped)
-                    .unwrap_or_default(),
-                Marks::default(),
-            );
+            let (value, no_marks) = (side.value().unwrap_or_default(), Marks::default());
             let marks = spread.marks.get(&address.unkeyed).unwrap_or(&no_marks);
             let Value::Object(attributes) = &value else {
                 if object.mode == Mode::Output && !marks.is_whole {

@@ -23,7 +23,7 @@ use crate::locking::lock;
 use crate::policy::providers::REMOTE_STATE;
 use crate::policy::{Candidate, Claim, Gap, Report, StoreEntry, Unread};
 use crate::syntax::json;
-use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in, unwrapped};
+use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in};
 use crate::value::for_each_scalar;
 
 /// Each read is an engine of its own, which mostly waits for a backend.
@@ -86,7 +86,7 @@ impl RemoteState {
         let mut references = Vec::new();
         for object in readers {
             for side in object.sides() {
-                let mut attributes = unwrapped(json::parse_tree(&side.json)?);
+                let mut attributes = side.value()?;
                 let Value::Object(copies) = attributes["outputs"].take() else {
                     continue;
                 };

@@ -10,7 +10,7 @@ use crate::config::evaluate::{Evaluated, Instance, Link, Trace, Values};
 use crate::config::tree::{Block, Body};
 use crate::files;
 use crate::hidden::Hidden;
-use crate::policy::providers::REMOTE_STATE;
+
 use crate::terraform::{Address, StateLocation};
 
 /// Where a resource, output or provider is declared.
@@ -51,14 +51,7 @@ impl Receivers {
             self.by_address
                 .entry(instance.address.to_string())
                 .or_insert_with(|| position(instance.file, instance.block));
-            if kind == "data"
-                && instance.exists
-                && instance
-                    .block
-                    .labels
-                    .first()
-                    .is_some_and(|kind| kind == REMOTE_STATE)
-            {
+            if instance.exists && Address::parse(&instance.address).is_remote_state() {
                 let name = Address::parse(&instance.address).in_module().to_owned();
                 self.other_states.extend(
                     location(&evaluated.values, instance)
@@ -69,7 +62,7 @@ impl Receivers {
         let is_followed = |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly);
         for trace in traces.upstream(received, is_followed) {
             if let Link::Resource(reference) = traces.link(trace)
-                && reference.address.contains(REMOTE_STATE)
+                && Address::parse(&reference.address).is_remote_state()
             {
                 let name = Address::parse(&reference.address).in_module().to_owned();
                 let outputs = self.used_outputs.entry(name).or_default();

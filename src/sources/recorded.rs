@@ -47,7 +47,7 @@ impl RecordReader<'_> {
     fn add_marks(&self, record: &mut Record, is_thorough: bool) -> Result<()> {
         add_store_marks(record);
         let (folder, is_tofu) = (self.0.sources.invocation.folder(), self.0.sources.is_tofu());
-        let ask = || self.0.ask("providers schema", &["-json".into()]);
+        let ask = || self.ask_for_schemas();
         let lacks_marks = |object: &Object, version| may_lack_marks(object, version, is_tofu);
         schema_marks::add(record, folder, lacks_marks, ask)?;
         if is_thorough {
@@ -58,8 +58,13 @@ impl RecordReader<'_> {
 
     /// What the providers of these resource types call sensitive.
     pub fn schemas(&self, kinds: &[&str]) -> Result<Schemas> {
-        let ask = || self.0.ask("providers schema", &["-json".into()]);
-        Schemas::load_for_types(kinds, self.0.sources.invocation.folder(), ask)
+        Schemas::load_for_types(kinds, self.0.sources.invocation.folder(), || {
+            self.ask_for_schemas()
+        })
+    }
+
+    fn ask_for_schemas(&self) -> Result<String> {
+        self.0.ask("providers schema", &["-json".into()])
     }
 
     pub fn report(&self, mut record: Record) -> Result<Report> {
@@ -70,7 +75,7 @@ impl RecordReader<'_> {
         let Sources {
             receivers,
             invocation,
-            unsettled,
+            blocks_with_unknowns,
             is_cancelled,
             other_states,
             familiar,
@@ -93,7 +98,7 @@ impl RecordReader<'_> {
             .iter()
             .any(|object| object.role == Role::Change)
         {
-            *lock(unsettled) = Some(
+            *lock(blocks_with_unknowns) = Some(
                 changing
                     .map(|object| Address::parse(&object.address).unkeyed)
                     .collect(),

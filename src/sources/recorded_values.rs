@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::config::evaluate::Reference;
-use crate::syntax::{json, leaves};
-use crate::terraform::{Address, Object, Role, unwrapped};
+use crate::syntax::leaves;
+use crate::terraform::{Address, Object, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
 
 /// A shorter value is part of many texts by chance.
@@ -15,7 +15,7 @@ const MOST_INSTANCES: usize = 256;
 const LONGEST_INSTANCE: usize = 256 * 1024;
 
 /// Of one instance: as written, and once parsed.
-type Attributes<'a> = (&'a str, Option<Value>);
+type Attributes<'a> = (&'a Side<'a>, Option<Value>);
 
 pub struct RecordedValues<'a> {
     objects: &'a [Object<'a>],
@@ -69,7 +69,7 @@ impl<'a> RecordedValues<'a> {
                     .filter(|side| side.json.len() <= LONGEST_INSTANCE);
                 all.entry(Address::parse(&object.address).unkeyed)
                     .or_default()
-                    .extend(sides.map(|side| (&*side.json, None)));
+                    .extend(sides.map(|side| (side, None)));
             }
             all
         });
@@ -77,10 +77,8 @@ impl<'a> RecordedValues<'a> {
             .get_mut(&*reference.address)
             .into_iter()
             .flatten();
-        instances.take(MOST_INSTANCES).any(|(written, parsed)| {
-            let attributes = parsed.get_or_insert_with(|| {
-                json::parse_tree(written).map(unwrapped).unwrap_or_default()
-            });
+        instances.take(MOST_INSTANCES).any(|(side, parsed)| {
+            let attributes = parsed.get_or_insert_with(|| side.value().unwrap_or_default());
             let value = reference.steps.iter().fold(&*attributes, |value, step| {
                 let item = step.parse().ok().and_then(|index: usize| value.get(index));
                 item.unwrap_or(&value[step])

@@ -1,6 +1,7 @@
 //! Where the configuration lets some secrets arrive, whatever their values are.
 
 use super::flows::Flows;
+
 use super::place::{Place, TraceFlags};
 use crate::config::evaluate::{Link, Reference};
 use crate::policy::providers;
@@ -62,7 +63,7 @@ impl Routes {
         for (trace, link, inputs) in traces.iter() {
             let drops_marks = match link {
                 Link::Resource(reference)
-                    if reference.address.contains(providers::REMOTE_STATE) =>
+                    if Address::parse(&reference.address).is_remote_state() =>
                 {
                     true
                 }

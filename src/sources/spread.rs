@@ -72,7 +72,7 @@ fn flags_of(reference: &Reference, marks: Option<&Marks>) -> u8 {
         .map(|marks| marks.at_path(reference.steps.iter().map(String::as_str)))
         .unwrap_or_default();
     let address = Address::parse(&reference.address);
-    let kind = address.kind().trim_start_matches("data.");
+    let kind = address.resource_type();
     // Without a mark or a schema at hand, the type's name is all that there is to go by.
     let seems_secret = address.is_ephemeral()
         || providers::type_suggests_secret(kind) && !providers::is_handle(kind, &reference.steps);

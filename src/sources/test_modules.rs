@@ -14,14 +14,10 @@ pub fn load(
     invocation: &Invocation,
     is_tofu: bool,
 ) -> Result<Vec<Vec<Module>>> {
-    let folders = given
-        .test_modules
-        .iter()
-        .map(|source| invocation.folder().join(source));
-    let local = folders.filter(|folder| folder.is_dir());
-    local
-        .map(|folder| modules::load(&folder, &data_folder(invocation), is_tofu))
-        .collect()
+    let (root, data_folder) = (invocation.folder(), data_folder(invocation));
+    let load =
+        |source: &String| modules::load_for_test(root, source, &data_folder, is_tofu).transpose();
+    given.test_modules.iter().filter_map(load).collect()
 }
 
 /// The variables that are set from a run, but for those whose output is plainly no secret.

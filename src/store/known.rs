@@ -17,10 +17,8 @@ const LONGEST_SOUGHT: usize = 8 * 1024;
 #[derive(Default)]
 pub struct KnownTexts {
     secrets: FxHashSet<u64>,
-    /// The entries of stores that are no secrets.
+    /// The entries of stores and the words of declared values that were judged to be no secrets.
     spared: FxHashSet<u64>,
-    /// The words of declared values that are no secrets, such as the database in a connection string.
-    plain_words: FxHashSet<u64>,
     sought: Vec<Hidden<String>>,
     /// Built when it is next needed.
     finder: OnceLock<Option<AhoCorasick>>,
@@ -39,14 +37,6 @@ impl KnownTexts {
 
     pub fn add_spared(&mut self, text: &str) {
         self.spared.insert(self.hasher.hash_one(text));
-    }
-
-    pub fn add_plain_word(&mut self, text: &str) {
-        self.plain_words.insert(self.hasher.hash_one(text));
-    }
-
-    pub fn is_plain_word(&self, text: &str) -> bool {
-        self.plain_words.contains(&self.hasher.hash_one(text))
     }
 
     pub(super) fn withdraw(&mut self, text: &str) {

@@ -50,6 +50,19 @@ impl Address {
         self.in_module().rsplit_once('.').unwrap_or_default().0
     }
 
+    /// Without `data.` or the like.
+    pub fn resource_type(&self) -> &str {
+        self.kind().rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn is_data_source(&self) -> bool {
+        self.in_module().starts_with("data.")
+    }
+
+    pub fn is_remote_state(&self) -> bool {
+        self.kind() == "data.terraform_remote_state"
+    }
+
     pub fn is_ephemeral(&self) -> bool {
         self.in_module().starts_with("ephemeral.")
     }

@@ -128,6 +128,12 @@ fn is_type(text: &str) -> bool {
     })
 }
 
+impl Side<'_> {
+    pub fn value(&self) -> Result<Value> {
+        json::parse_tree(&self.json).map(unwrapped)
+    }
+}
+
 /// The state wraps a value of dynamic type as `{"value", "type"}`.
 pub fn unwrapped(value: Value) -> Value {
     match value {

@@ -24,7 +24,7 @@ pub use arguments::{Flag, Invocation, takes_value};
 pub use backend::{Backend, DEFAULT_WORKSPACE, data_folder, workspace};
 pub use backend_folder::{BackendFolder, depends_on_folder};
 pub use engine::{Engine, invoked_as_engine, product};
-pub use extract::{Extract, Extraction, unwrapped, values_at};
+pub use extract::{Extract, Extraction, values_at};
 pub use helper::{Helper, HelperFailure, PromptAccess};
 pub use marks::{EVERY, Marks};
 pub use other_backend::{ENCRYPTION_VARIABLE, Encryption, StateLocation};

@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::address::Address;
+
 use super::marks::Marks;
 
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct Record<'a> {
     pub file: Option<String>,
     pub objects: Vec<Object<'a>>,
     pub variables: Vec<RecordedVariable>,
+    /// It is not all of a state or plan, and so can't tell what is public.
+    pub is_partial: bool,
     /// Why a part of it had to be left out.
     pub unread: Vec<Error>,
 }
@@ -89,22 +92,16 @@ impl<'a> Object<'a> {
     /// With no sides yet. `provider` may have the trimmings of `provider["…"].alias`.
     pub fn resource(address: String, provider: &str, role: Role) -> Self {
         let parsed = Address::parse(&address);
-        let data = parsed.in_module().strip_prefix("data.");
-        let kind = data
-            .unwrap_or(parsed.in_module())
-            .split('.')
-            .next()
-            .unwrap_or_default();
         let quoted = provider
             .rsplit_once("provider[\"")
             .and_then(|(_, rest)| rest.split('"').next());
         Self {
-            mode: if data.is_some() {
+            mode: if parsed.is_data_source() {
                 Mode::Data
             } else {
                 Mode::Managed
             },
-            kind: kind.to_owned(),
+            kind: parsed.resource_type().to_owned(),
             provider: quoted.unwrap_or(provider).to_owned(),
             address,
             role,

@@ -302,3 +302,54 @@ fn a_token_before_a_host_is_a_secret_and_the_host_is_no_piece_of_it() {
     let text = |token| format!("{token} at web.shop.example {{\"resource_key\":\"{OTHER}\"}}");
     assert_eq!(sandbox.mask("", &text(token)), text(MASK));
 }
+
+#[test]
+fn what_goes_into_a_write_only_text_is_a_secret_however_it_gets_there() {
+    let words = "marigold ferry+lantern";
+    let values = format!(
+        "all = \"{{\\\"word\\\": \\\"{words}\\\"}}\"\nword = \"{words}\"\na = {{ entry = \"{SECRET}\" }}\nb = {{ entry = \"{OTHER}\" }}\n"
+    );
+    for (expression, secrets) in [
+        (
+            r#""https://h.example/p/${jsondecode(var.all).word}""#,
+            &[words][..],
+        ),
+        (r#""https://h.example/p/${urlencode(var.word)}""#, &[words]),
+        (r#""join ${var.all == "" ? "" : var.word} now""#, &[words]),
+        (r#"base64encode("join ${var.word} now")"#, &[words]),
+        (r#""join ${var.a.entry} ${var.b.entry}""#, &[SECRET, OTHER]),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("terraform.tfvars", &values);
+        let variables = ["all", "word", "a", "b"].map(|name| format!("variable \"{name}\" {{}}\n"));
+        let resource = format!("resource \"a_b\" \"c\" {{ line_wo = {expression} }}\n");
+        sandbox.write("main.tf", variables.concat() + &resource);
+        for secret in secrets {
+            assert_eq!(sandbox.mask("", secret), MASK, "{expression}");
+        }
+    }
+}
+
+#[test]
+fn a_tests_set_up_module_is_read_from_where_init_put_it_and_so_is_what_it_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "tests/a.tftest.hcl",
+        "run \"prepare\" {\n  module { source = \"acme/setup/null\" }\n}\n",
+    );
+    sandbox.write(
+        ".terraform/modules/modules.json",
+        r#"{"Modules": [
+            {"Key": "test.tests.a.prepare", "Source": "example.test/acme/setup/null", "Dir": ".terraform/modules/one"},
+            {"Key": "test.tests.a.prepare.child", "Source": "example.test/acme/child/null", "Dir": ".terraform/modules/two"}]}"#,
+    );
+    let declaring = |secret| format!("locals {{ word = sensitive(\"{secret}\") }}\n");
+    let call = "module \"child\" { source = \"acme/child/null\" }\n";
+    sandbox.write(".terraform/modules/one/main.tf", declaring(SECRET) + call);
+    sandbox.write(".terraform/modules/two/main.tf", declaring(OTHER));
+    sandbox.engine(&format!("echo {SECRET} and {OTHER}"));
+    assert_eq!(
+        sandbox.run("tfsafe test").ok(),
+        format!("{MASK} and {MASK}\n")
+    );
+}

@@ -235,3 +235,26 @@ fn an_old_secret_in_a_marked_script_is_known_wherever_the_script_has_gone() {
     );
     assert_eq!(sandbox.mask("", &script), script.replace(OLD, MASK));
 }
+
+#[test]
+fn an_old_secret_in_a_script_inside_a_marked_list_is_known() {
+    let marks = json!([[{"type": "get_attr", "value": "files"}]]);
+    let script = format!("[agent]\nentry {OLD}\nretries 3\n");
+    let instance =
+        json!({"attributes": {"files": [{"text": script}]}, "sensitive_attributes": marks});
+    let sandbox = rotated(
+        r#"files = [{ text = "[agent]\nentry ${var.phrase}\nretries 3\n" }]"#,
+        instance,
+    );
+    assert_eq!(sandbox.mask("", OLD), MASK);
+}
+
+#[test]
+fn a_resource_that_is_too_deep_to_search_for_an_old_secret_gives_no_clean_bill() {
+    let sandbox = rotated("line = local.bare", json!({"attributes": {"line": "DEEP"}}));
+    let deep = "[".repeat(600) + &"]".repeat(600);
+    let state = sandbox.read("terraform.tfstate").replace("\"DEEP\"", &deep);
+    sandbox.write("terraform.tfstate", state);
+    let ran = sandbox.run("tfsafe scan app.tf");
+    assert!(ran.code == 1 && ran.err.contains("nests deeper"), "{ran:?}");
+}

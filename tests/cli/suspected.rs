@@ -1,5 +1,7 @@
 //! What a plain apply or a test prints of secrets that it has only just read or made.
 
+use serde_json::json;
+
 use crate::support::*;
 
 const WORDS: &str = "marigold ferry lantern";
@@ -187,4 +189,36 @@ fn the_mirror_of_a_replaced_resource_is_found_like_any_other() {
         )
     };
     assert_eq!(Sandbox::new().mask("", &text(WORDS)), text(MASK));
+}
+
+#[test]
+fn a_sensitive_variable_that_only_the_remote_workspace_has_is_masked_by_its_place() {
+    let text = |word| {
+        block(
+            "a",
+            &format!("      + line  = \"join {word} now\"\n      + build = \"{OTHER}\""),
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "terraform {\n  cloud {}\n}\nvariable \"word\" { sensitive = true }\nvariable \"build\" {}\n\
+         resource \"acme_app\" \"a\" {\n  line = \"join ${nonsensitive(var.word)} now\"\n  build = var.build\n}\n",
+    );
+    sandbox.write("../printed", text(WORDS));
+    sandbox.engine("[ \"$1\" = state ] || cat ../printed");
+    assert_eq!(sandbox.run("tfsafe plan").ok(), text(MASK));
+}
+
+#[test]
+fn a_query_result_is_read_with_its_schemas_marks_whatever_its_address() {
+    let event = |word| {
+        let found = json!({"address": "list.random_password.a[\"east\"]", "resource_type": "random_password", "resource_object": {"result": word, "keeper": OTHER}});
+        format!(
+            "{}\n",
+            json!({"@level": "info", "list_resource_found": found, "type": "list_resource_found"})
+        )
+    };
+    let sandbox = printing(&event(WORDS));
+    assert_eq!(sandbox.run("tfsafe query -json").ok(), event(MASK));
 }

@@ -654,16 +654,15 @@ impl Values {
         exprs: &[Expr],
         parts: &[Traced],
     ) -> Traced {
-        let input = |(expr, value): (&Expr, &Traced)| match expr {
-            Expr::Reference(name, steps) if name != "path" => Some((
-                steps
-                    .last()
-                    .and_then(Expr::as_str)
-                    .unwrap_or(name)
-                    .to_owned(),
-                *value,
-            )),
-            _ => None,
+        let input = |(expr, value): (&Expr, &Traced)| {
+            let name = match expr {
+                Expr::Literal(_) => return None,
+                Expr::Reference(name, _) if name == "path" => return None,
+                Expr::Reference(name, steps) => steps.last().and_then(Expr::as_str).unwrap_or(name),
+                Expr::Access(_, steps) => steps.last().and_then(Expr::as_str).unwrap_or_default(),
+                _ => "",
+            };
+            Some((name.to_owned(), *value))
         };
         let recipe = Arc::new(Recipe {
             made_by,

@@ -59,7 +59,7 @@ pub enum MadeBy {
     Function,
 }
 
-/// How a text was made, and the variables and locals that went into it, each with its name.
+/// How a text was made, and all but the literals that went into it, each with its name if it has one.
 pub struct Recipe {
     pub made_by: MadeBy,
     pub inputs: Vec<(String, Traced)>,
@@ -144,6 +144,15 @@ impl Values {
 
     pub fn recipe(&self, value: Traced) -> Option<&Recipe> {
         self.recipes.get(&value.id).map(|recipe| &**recipe)
+    }
+
+    /// What a function has only trimmed or encoded to make `value`, with its name.
+    pub fn original_of(&self, value: Traced) -> Option<&(String, Traced)> {
+        let recipe = self.recipe(value)?;
+        recipe
+            .inputs
+            .first()
+            .filter(|_| recipe.made_by == MadeBy::Respelling)
     }
 
     /// The values that were put in a row to make this text, if it was made so.

@@ -10,7 +10,7 @@ use super::step::{Action, Awaited, Content, Input, Phase, Treatment, step};
 use crate::redact::output::write::Sink;
 use crate::redact::stream::Stream;
 use crate::run::parse::Event;
-use crate::run::suspect::{Doubt, SuspectedText};
+use crate::run::suspect::{Circumstances, SuspectedText};
 
 const MOST_HELD: usize = 32 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(2);
@@ -156,7 +156,7 @@ impl Queue {
             Treatment::SuspectReached => class.is_reached,
             Treatment::Plain => false,
         };
-        let doubt = Doubt {
+        let circumstances = Circumstances {
             is_all_suspected: is_reached
                 || class.lacks_other_state
                 || class.is_from_helper
@@ -167,7 +167,7 @@ impl Queue {
         };
         let (text, suspected) =
             self.suspected
-                .read(&self.late.suspects, context, event, bytes, doubt);
+                .read(&self.late.suspects, context, event, bytes, circumstances);
         self.stream.add_suspected(&text, suspected, sink);
     }
 }

@@ -14,5 +14,5 @@ mod text;
 mod unheld;
 
 pub use ids::new_ids;
-pub use text::{Doubt, SuspectedText};
+pub use text::{Circumstances, SuspectedText};
 pub use unheld::Suspects;

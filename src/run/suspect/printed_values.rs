@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::redact::view::map::plain_text;
-use crate::sources::{Copies, Flows, Routes, Spot};
+use crate::sources::{Attribute, Copies, Flows, Routes};
 use crate::syntax::{json, pair};
 use crate::terraform::Address;
 use crate::value::{for_each_scalar, members};
@@ -66,12 +66,12 @@ pub fn find(text: &str, routes: &Routes, flows: &Flows, copies: &mut Copies) {
             "locals".into()
         };
         if let Some(arguments) = routes.arguments_of_all(flows, &block) {
-            let spot = Spot {
+            let attribute = Attribute {
                 address: &format!("{root}.{name}"),
                 key,
             };
             copies.in_text(
-                spot,
+                attribute,
                 &arguments.at(&keys, None),
                 &pair::unescape(pair::unquote(value)),
             );

@@ -11,7 +11,7 @@ use super::unheld::{Reached, Suspects};
 use crate::policy::{Policy, Report};
 use crate::redact::detect::suspected;
 use crate::run::context::RunContext;
-use crate::sources::{Copies, Flows, Place, Spot, Surroundings, own_text};
+use crate::sources::{Attribute, Copies, Flows, OtherEvidence, Place, own_text};
 use crate::terraform::Address;
 
 #[derive(Clone, Copy)]
@@ -26,13 +26,13 @@ struct InOutput<'a> {
     reached: &'a Reached,
 }
 
-impl Surroundings for InOutput<'_> {
+impl OtherEvidence for InOutput<'_> {
     fn accounts_for(&mut self, _: &Place, text: &str) -> bool {
         self.search.is_too_old(self.reached, text) || Policy::is_harmless_anywhere(text)
     }
 
     /// Their values are not known.
-    fn knows_secrets_of(&mut self, _: &Place) -> bool {
+    fn has_found_secrets_of(&mut self, _: &Place) -> bool {
         false
     }
 }
@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
                     arguments.map(|arguments| arguments.at(&line.path, line.pair.as_deref()));
                 if let Some(place) = place.filter(Place::may_show_secret) {
                     let (address, key) = &line.name_and_key(block);
-                    copies.in_text(Spot { address, key }, &place, value);
+                    copies.in_text(Attribute { address, key }, &place, value);
                 }
             });
         }

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::mentions::Mentions;
 use crate::config::evaluate::Link;
-use crate::policy::providers::REMOTE_STATE;
+
 use crate::run::context::RunContext;
 use crate::sources::Sources;
 use crate::terraform::Address;
@@ -32,8 +32,7 @@ struct StateReader {
 impl StateReaders {
     pub fn find(sources: &Sources, reads_data: bool) -> Self {
         let addresses = sources.receivers.addresses().map(Address::parse);
-        let readers =
-            addresses.filter(|address| address.kind().strip_prefix("data.") == Some(REMOTE_STATE));
+        let readers = addresses.filter(|address| address.is_remote_state());
         let names: BTreeSet<String> = readers
             .map(|address| address.in_module().to_owned())
             .collect();

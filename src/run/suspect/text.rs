@@ -24,7 +24,7 @@ const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
 /// What the hold knows of a piece of text.
 #[derive(Clone, Copy)]
-pub struct Doubt {
+pub struct Circumstances {
     pub is_all_suspected: bool,
     /// Nothing says which block it is about.
     pub is_about_any_block: bool,
@@ -51,14 +51,14 @@ impl SuspectedText {
         context: &RunContext,
         event: &Event,
         bytes: &'a [u8],
-        doubt: Doubt,
+        circumstances: Circumstances,
     ) -> (Cow<'a, [u8]>, Vec<Range<usize>>) {
         let search = Search {
             suspects,
             context,
-            lacks_plan: doubt.lacks_plan,
+            lacks_plan: circumstances.lacks_plan,
         };
-        let has_values = suspects.has_unseen_plan() || doubt.lacks_plan;
+        let has_values = suspects.has_unseen_plan() || circumstances.lacks_plan;
         let is_prose = self.note_subject(event, bytes);
         let text = match suspects.has_unseen_plan() {
             true => self.whole_lines(bytes, !is_prose && !bytes.is_empty()),
@@ -71,10 +71,10 @@ impl SuspectedText {
             true => self.read_plan(search, &text),
             false => Vec::new(),
         };
-        if doubt.is_all_suspected || self.is_a_stores_log() {
+        if circumstances.is_all_suspected || self.is_a_stores_log() {
             ranges.extend(suspected::words(&context.masker.policy, &text, |_| false));
             ranges.extend(
-                doubt
+                circumstances
                     .has_ids
                     .then(|| new_ids(context, &text))
                     .into_iter()
@@ -82,8 +82,8 @@ impl SuspectedText {
             );
         } else if *event == Event::Read && suspects.has_unseen_plan() {
             ranges.extend(search.ids_of_reached_blocks(&text));
-        } else if self.subject.is_some() || doubt.is_about_any_block {
-            ranges.extend(search.in_prose(&text, |blocks| self.is_about(blocks, doubt)));
+        } else if self.subject.is_some() || circumstances.is_about_any_block {
+            ranges.extend(search.in_prose(&text, |blocks| self.is_about(blocks, circumstances)));
         }
         (text, ranges)
     }
@@ -121,12 +121,12 @@ impl SuspectedText {
         matches!(&self.subject, Some((Event::Log, entry)) if STORE_LOG_CLUES.iter().any(|clue| entry.contains_str(clue)))
     }
 
-    fn is_about(&self, blocks: &Mentions, doubt: Doubt) -> bool {
+    fn is_about(&self, blocks: &Mentions, circumstances: Circumstances) -> bool {
         match &self.subject {
             Some((Event::Provisioner, line)) if plain_text(line).starts_with(b"Action ") => {
                 blocks.are_in(line)
             }
-            _ if doubt.is_about_any_block => !blocks.is_empty(),
+            _ if circumstances.is_about_any_block => !blocks.is_empty(),
             Some((Event::Diagnostic { summary, .. }, text))
                 if summary.starts_with(FAILED_ASSERTION) =>
             {

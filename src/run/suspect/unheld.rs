@@ -90,7 +90,7 @@ impl Suspects {
         let lacks_plan = context.gaps.has(|unread| unread == Unread::RemotePlan);
         let unplanned = if saves_plan || sources.collect_options.is_own_command {
             Unplanned::None
-        } else if let Some(blocks) = lock(&sources.unsettled)
+        } else if let Some(blocks) = lock(&sources.blocks_with_unknowns)
             .clone()
             .filter(|_| invocation.applies())
         {
@@ -134,7 +134,7 @@ impl Suspects {
     pub fn after_data_sources(&self, context: &RunContext) -> &Mentions {
         self.after_data_sources.get_or_init(|| {
             Mentions::of_all_after(&context.sources.receivers.flows, |link| {
-                matches!(link, Link::Resource(from) if Address::parse(&from.address).kind().starts_with("data."))
+                matches!(link, Link::Resource(from) if Address::parse(&from.address).is_data_source())
             })
         })
     }
@@ -162,13 +162,13 @@ impl Suspects {
 
     fn may_be_secret(&self, sources: &Sources, from: &Reference) -> bool {
         let address = Address::parse(&from.address);
-        let kind = address.kind().trim_start_matches("data.");
-        let is_settled =
+        let kind = address.resource_type();
+        let is_planned =
             matches!(&self.unplanned, Unplanned::These(blocks) if !blocks.contains(&*from.address));
         // `count.index`, `terraform.workspace` and the like name no resource.
         let is_resource = all_flows(sources).any(|flows| flows.blocks.contains_key(&from.address));
         is_resource
-            && !is_settled
+            && !is_planned
             && !address.is_ephemeral()
             && !BUILT_IN.contains(&kind)
             && !providers::is_handle(kind, &from.steps)

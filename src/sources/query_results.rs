@@ -12,32 +12,39 @@ use crate::policy::{Gap, Report, Unread};
 use crate::syntax::json;
 use crate::terraform::{Object, Record, Role, Side};
 
-pub const LISTED_CLUE: &str = "\"list_resource_found\"";
+pub const QUERY_RESULT_CLUE: &str = "\"list_resource_found\"";
 
 #[derive(Deserialize)]
 struct Event<'a> {
     #[serde(borrow)]
-    list_resource_found: Found<'a>,
+    list_resource_found: Option<Found<'a>>,
 }
 
 #[derive(Deserialize)]
 struct Found<'a> {
-    address: &'a str,
-    resource_type: &'a str,
-    resource_object: &'a RawValue,
+    address: String,
+    resource_type: String,
+    /// Only with `include_resource`.
+    #[serde(borrow)]
+    resource_object: Option<&'a RawValue>,
 }
 
 impl RecordReader<'_> {
-    pub fn report_on_listed(&self, event: &str) -> Option<Report> {
-        let (sources, found) = (
-            self.0.sources,
-            json::parse::<Event>(event).ok()?.list_resource_found,
-        );
-        let (kind, mut gaps) = (found.resource_type, Vec::new());
+    /// `None` if the event has no resource.
+    pub fn report_on_query_result(&self, event: &str) -> Option<Report> {
+        let found = match json::parse::<Event>(event) {
+            Ok(event) => event.list_resource_found?,
+            Err(error) => {
+                let cause = error.context("can't read a resource that the query has found");
+                return Some(Gap::new(Unread::Record, cause).into());
+            }
+        };
+        let (sources, kind, mut gaps) = (self.0.sources, found.resource_type, Vec::new());
+        let attributes = found.resource_object?;
         let from_schema = || {
             let marks = self
-                .schemas(&[kind])
-                .and_then(|schemas| schemas.of_type(kind).cloned());
+                .schemas(&[&kind])
+                .and_then(|schemas| schemas.of_type(&kind).cloned());
             let gap = |error: Error| {
                 Gap::new(
                     Unread::Record,
@@ -48,25 +55,23 @@ impl RecordReader<'_> {
                 .map_err(|error| gaps.push(gap(error)))
                 .unwrap_or_default()
         };
-        let marks = lock(&sources.listed_types)
-            .entry(kind.to_owned())
+        let marks = lock(&sources.marks_of_queried_types)
+            .entry(kind.clone())
             .or_insert_with(from_schema)
             .clone();
         let object = Object {
-            kind: kind.to_owned(),
-            after: Some(Side::new(found.resource_object, marks)),
-            ..Object::resource(found.address.to_owned(), "", Role::State)
+            kind,
+            after: Some(Side::new(attributes, marks)),
+            ..Object::resource(found.address, "", Role::State)
         };
         let mut record = Record {
             objects: vec![object],
+            is_partial: true,
             ..Record::default()
         };
         add_store_marks(&mut record);
         let mut report = marked::report(&record, sources);
         report.gaps.append(&mut gaps);
-        Some(Report {
-            open_leaves: None,
-            ..report
-        })
+        Some(report)
     }
 }

@@ -23,6 +23,7 @@ mod receivers;
 mod recorded;
 mod recorded_values;
 mod routes;
+mod sample;
 mod saved_file;
 mod schema_marks;
 mod spread;

@@ -13,6 +13,7 @@ use super::other_states::OtherStates;
 use super::place::Place;
 use super::recorded_values::RecordedValues;
 use super::routes::Routes;
+
 use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
@@ -23,7 +24,6 @@ use crate::value::{for_each_scalar, scalar_text};
 
 /// A shorter secret may be found in a block by chance.
 const SHORTEST_TELLING: usize = 6;
-const LONG_LIST: usize = 64;
 
 /// The instances of one block.
 struct Block<'a, 'r> {
@@ -176,14 +176,7 @@ fn in_value(
         _ if !place.may_hold_secret() => {}
         Value::String(text) if marks.is_whole => copies.in_marked_text(attribute, place, text),
         Value::Array(items) => {
-            let (known, mut choices) = (templates::known_texts(place), place.choices());
-            // Of many items that are all secret, one stands for the rest.
-            let is_uniform = choices.len() > LONG_LIST && choices.iter().all(Place::is_all_secret);
-            let place = &if is_uniform {
-                choices.swap_remove(0)
-            } else {
-                place.clone()
-            };
+            let (known, place) = (templates::known_texts(place), &place.sample());
             let is_new = |(_, item): &(usize, &Value)| {
                 let mut is_new = false;
                 for_each_scalar("", item, &mut |_, text| is_new |= !known.contains(text));

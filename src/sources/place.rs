@@ -43,14 +43,19 @@ impl<'a> TraceFlags<'a> {
 
     /// The arguments of an instance. One that is gone may have had those of any other.
     pub fn arguments(self, address: &Address) -> Place<'a> {
-        let block = self.flows.blocks.get(&*address.unkeyed);
-        let by_keys = block.map(|instances| &instances.by_keys);
-        let own = by_keys.and_then(|by_keys| by_keys.get(&Some(address.keys.clone())));
-        let all = by_keys
-            .filter(|_| own.is_none())
-            .into_iter()
-            .flat_map(|by_keys| by_keys.values());
-        let instances = own.into_iter().chain(all).flatten();
+        self.own_arguments(address)
+            .unwrap_or_else(|| self.arguments_of_any(&address.unkeyed))
+    }
+
+    pub fn own_arguments(self, address: &Address) -> Option<Place<'a>> {
+        let by_keys = &self.flows.blocks.get(&*address.unkeyed)?.by_keys;
+        let own = by_keys.get(&Some(address.keys.clone()))?;
+        Some(self.place(own.iter().map(|&(arguments, _)| arguments)))
+    }
+
+    pub fn arguments_of_any(self, block: &str) -> Place<'a> {
+        let block = self.flows.blocks.get(block).into_iter();
+        let instances = block.flat_map(|block| block.by_keys.values()).flatten();
         self.place(instances.map(|&(arguments, _)| arguments))
     }
 }

@@ -1,9 +1,14 @@
 //! Where the configuration lets some secrets arrive, whatever their values are.
 
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
 use super::flows::Flows;
 
 use super::place::{Place, TraceFlags};
-use crate::config::evaluate::{Link, Reference};
+use crate::config::evaluate::{Link, Reference, Traced};
+use crate::locking::lock;
 use crate::policy::providers;
 use crate::syntax::leaves;
 use crate::terraform::Address;
@@ -20,6 +25,8 @@ pub const IS_UNMARKED: u8 = 8;
 pub struct Routes {
     /// Empty if no secret starts anywhere.
     flags: Vec<u8>,
+    /// By block, the arguments that an instance which is gone may have had.
+    of_any_instance: Mutex<FxHashMap<String, Vec<(Traced, u8)>>>,
 }
 
 fn lets_through(flows: &Flows, link: &Link) -> u8 {
@@ -76,7 +83,10 @@ impl Routes {
             flags[trace.index()] |= if drops_marks { IS_UNMARKED } else { 0 };
         }
         traces.spread(&mut flags, |link| lets_through(flows, link));
-        Self { flags }
+        Self {
+            flags,
+            ..Self::default()
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,7 +111,18 @@ impl Routes {
 
     /// The arguments of an instance, if a secret may be in any.
     pub fn arguments<'a>(&'a self, flows: &'a Flows, address: &Address) -> Option<Place<'a>> {
-        Some(self.flags(flows)?.arguments(address)).filter(Place::may_hold_secret)
+        let (source, block) = (self.flags(flows)?, &address.unkeyed);
+        let of_any = || {
+            let mut known = lock(&self.of_any_instance);
+            let values = known
+                .entry(block.clone())
+                .or_insert_with(|| source.arguments_of_any(block).sample().values);
+            Place {
+                source,
+                values: values.clone(),
+            }
+        };
+        Some(source.own_arguments(address).unwrap_or_else(of_any)).filter(Place::may_hold_secret)
     }
 
     /// Those of every block, in any module, whose address there is `name`.

@@ -258,3 +258,13 @@ fn a_resource_that_is_too_deep_to_search_for_an_old_secret_gives_no_clean_bill()
     let ran = sandbox.run("tfsafe scan app.tf");
     assert!(ran.code == 1 && ran.err.contains("nests deeper"), "{ran:?}");
 }
+
+#[test]
+fn among_very_many_instances_the_only_one_with_a_secret_at_its_path_still_counts() {
+    let sandbox = rotated(
+        "for_each = toset([for n in range(500) : \"k${n}\"])\nline = \"join ${local.bare}\"\n\
+         extra = each.key == \"k499\" ? \"enrol ${local.bare} now\" : \"none\"",
+        json!({"index_key": "gone", "attributes": {"extra": format!("enrol {OLD} now")}}),
+    );
+    assert_eq!(sandbox.mask("", OLD), MASK);
+}

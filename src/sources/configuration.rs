@@ -218,19 +218,30 @@ impl Reporter<'_> {
         let Some(recipe) = values.recipe(text) else {
             return;
         };
-        let is_alone = recipe.made_by == MadeBy::Template
-            && recipe.inputs.len() == 1
-            && values.text(text).is_some();
-        let claim = Claim::Input { is_alone };
-        let candidate = Candidate { claim, ..declared };
-        let spellings = recipe.inputs.iter().flat_map(|input| {
-            iter::successors(Some(input), |(_, value)| values.original_of(*value))
-        });
-        self.report
-            .candidates
-            .extend(spellings.map(|(name, value)| {
-                candidate.with_value(json!({ name: values.to_json(*value) }))
-            }));
+        let is_template = recipe.made_by == MadeBy::Template && values.text(text).is_some();
+        // A call or a choice beside the only variable takes nothing from it.
+        let named = recipe
+            .inputs
+            .iter()
+            .filter(|(name, _)| !name.is_empty())
+            .count();
+        for input in &recipe.inputs {
+            let rivals = if input.0.is_empty() {
+                recipe.inputs.len()
+            } else {
+                named
+            };
+            let claim = Claim::Input {
+                is_alone: is_template && rivals == 1,
+            };
+            let spellings = iter::successors(Some(input), |(_, value)| values.original_of(*value));
+            self.report
+                .candidates
+                .extend(spellings.map(|(name, value)| Candidate {
+                    claim: claim.clone(),
+                    ..declared.with_value(json!({ name: values.to_json(*value) }))
+                }));
+        }
     }
 
     fn secret_arguments(

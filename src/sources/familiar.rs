@@ -1,13 +1,16 @@
 //! Text that can hold no new secret, because a state or plan that has been read has it already.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{LazyLock, Mutex};
 
+use bstr::ByteVec;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::locking::lock;
 use crate::policy::Policy;
+use crate::redact::view::escapes::unescape;
 use crate::terraform::{Address, Mode, Record};
 
 /// What the engine prints around the values of outputs.
@@ -17,8 +20,9 @@ const SYNTAX: &[&str] = &[
     "tonumber", "toset", "tostring",
 ];
 
-static ID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""id": ?"[^"]*""#).expect("a built-in pattern is valid"));
+static ID: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#""id": ?"(?:[^"\\]|\\.)*""#).expect("a built-in pattern is valid")
+});
 
 /// The words of outputs, ids and instance keys at least, by their hashes.
 #[derive(Default)]
@@ -27,12 +31,15 @@ pub struct FamiliarText {
     hasher: RandomState,
 }
 
-/// They are cut alike in JSON and in what the engine prints. Where the two escape a word in
-/// different ways, it only counts as new.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(|c: char| c.is_whitespace() || "\"=,[](){}".contains(c));
+/// A state, the engine and a provider each escape a text in their own way.
+fn unescaped(text: &str) -> Cow<'_, str> {
+    unescape(text.as_bytes()).map_or(text.into(), |view| view.text.into_string_lossy().into())
+}
+
+/// They are cut alike in JSON and in what the engine prints.
+fn words(unescaped: &str) -> impl Iterator<Item = &str> {
+    let pieces = unescaped.split(|c: char| c.is_whitespace() || "\"=,[](){}".contains(c));
     pieces
-        .flat_map(|piece| piece.split("\\n"))
         .map(|word| word.trim_matches(':'))
         .filter(|word| !word.is_empty())
 }
@@ -41,7 +48,9 @@ impl FamiliarText {
     /// With `all_attributes`, also what data sources have read, and the other words that might be suspected.
     pub fn add(&self, record: &Record, all_attributes: bool) {
         let mut known = lock(&self.words);
-        let mut add = |text: &str| known.extend(words(text).map(|word| self.hasher.hash_one(word)));
+        let mut add = |text: &str| {
+            known.extend(words(&unescaped(text)).map(|word| self.hasher.hash_one(word)))
+        };
         for object in &record.objects {
             if object.mode == Mode::Output {
                 add(&object.kind);
@@ -53,18 +62,18 @@ impl FamiliarText {
                     .for_each(|key| add(key));
                 let ids = object.sides().flat_map(|side| ID.find_iter(&side.json));
                 ids.for_each(|id| add(id.as_str()));
-                let all = object.sides().filter(|_| all_attributes);
-                let words = all.flat_map(|side| words(&side.json));
-                words
-                    .filter(|word| object.mode == Mode::Data || Policy::may_be_suspected(word))
-                    .for_each(&mut add);
+                for side in object.sides().filter(|_| all_attributes) {
+                    words(&unescaped(&side.json))
+                        .filter(|word| object.mode == Mode::Data || Policy::may_be_suspected(word))
+                        .for_each(&mut add);
+                }
             }
         }
     }
 
     pub fn has(&self, text: &str) -> bool {
         let known = lock(&self.words);
-        words(text)
+        words(&unescaped(text))
             .all(|word| SYNTAX.contains(&word) || known.contains(&self.hasher.hash_one(word)))
     }
 }

@@ -137,6 +137,29 @@ fn a_word_that_the_state_has_is_no_new_secret_but_may_be_an_ephemeral_one() {
 }
 
 #[test]
+fn the_states_ids_and_keys_are_known_however_they_are_escaped() {
+    let (id, key) = (
+        format!("main/db://app:%28{OTHER}%7B@h.example"),
+        format!("{OTHER}\"&Ej"),
+    );
+    let text = format!(
+        "acme_app.keyed[{}]: Refreshing state... [id=7]\n",
+        json!(key)
+    ) + &block("f", &format!("      - id = \"{id}\" -> null"));
+    let sandbox = printing(&text);
+    let state = json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "a", "resources": [
+        {"mode": "managed", "type": "acme_app", "name": "gone", "provider": "provider[\"example.test/acme/acme\"]",
+         "instances": [{"index_key": key, "attributes": {"id": id}}]},
+    ]});
+    sandbox.write("terraform.tfstate", state.to_string());
+    let password = format!("%28{OTHER}%7B");
+    assert_eq!(
+        sandbox.run("tfsafe destroy").ok(),
+        text.replace(&password, MASK)
+    );
+}
+
+#[test]
 fn the_schema_is_asked_for_only_when_it_could_change_what_shows() {
     for (text, calls) in [
         (

@@ -206,14 +206,20 @@ impl Reporter<'_> {
             if let Some((_, original)) = values.original_of(choice) {
                 self.declare(*original, candidate)?;
             } else if candidate.claim == Claim::Declared {
-                self.report_inputs(choice, candidate);
+                // A member that is known has been judged by its text.
+                values.walk("", choice, &mut |_, text| {
+                    if text.id == choice.id || matches!(**values.shape(text), Shape::Unknown) {
+                        self.report_inputs(text, &candidate);
+                    }
+                    true
+                });
             }
         }
         Ok(())
     }
 
     /// What was put into a secret text may be printed on its own.
-    fn report_inputs(&mut self, text: Traced, declared: Candidate) {
+    fn report_inputs(&mut self, text: Traced, declared: &Candidate) {
         let values = self.values;
         let Some(recipe) = values.recipe(text) else {
             return;

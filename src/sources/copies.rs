@@ -96,7 +96,7 @@ impl<'a> Copies<'a> {
             return self.add(attribute, &secret[0], text, true);
         }
         for choice in &secret {
-            if choice.is_all_secret() {
+            if choice.is_all_secret() || choice.is_picked_from_attribute() {
                 self.rotated
                     .extend(choice.known_text().map(|_| choice.id()));
                 self.add(attribute, choice, text, true);

@@ -17,6 +17,8 @@ pub struct Flows {
     pub secrets: Vec<Trace>,
     /// What the states and plans so far mark in each block, without list indices.
     pub marks: Mutex<FxHashMap<String, Marks>>,
+    /// Where an earlier run may have put secrets, if that is more than this one does.
+    pub earlier: Option<Box<Self>>,
 }
 
 #[derive(Default)]
@@ -41,11 +43,15 @@ impl Flows {
                 .push((instance.arguments, instance.exists));
         }
         let (values, marks) = (evaluated.values, Mutex::default());
+        let earlier = evaluated
+            .earlier
+            .map(|earlier| Box::new(Self::new(*earlier, Vec::new())));
         Self {
             values,
             blocks,
             secrets,
             marks,
+            earlier,
         }
     }
 

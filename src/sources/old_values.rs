@@ -18,6 +18,7 @@ use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::Candidate;
+use crate::syntax::encoding::decode_base64;
 use crate::syntax::leaves;
 use crate::terraform::{Address, Marks, Object, Record, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
@@ -63,6 +64,7 @@ pub fn find(
             .get(&**address)
             .is_some_and(|marks| !marks.at_path(steps.iter().map(String::as_str)).is_empty())
     };
+    let flows = flows.earlier.as_deref().unwrap_or(flows);
     let routes = Routes::find(flows, |link| match link {
         Link::Resource(reference) => is_marked(reference),
         _ => matches!(link, Link::Marked),
@@ -234,9 +236,11 @@ impl OtherEvidence for Block<'_, '_> {
                 || *self.has_secret.entry(secret.id()).or_insert_with(|| {
                     match secret.known_text() {
                         Some(text) => is_there(text),
-                        None => secret
-                            .references()
-                            .any(|reference| self.recorded.has_leaf(reference, is_there)),
+                        None => {
+                            let mut sources = secret.secret_references().peekable();
+                            sources.peek().is_some()
+                                && sources.all(|from| self.recorded.has_secret_leaf(from, is_there))
+                        }
                     }
                 })
         })
@@ -260,7 +264,9 @@ fn old_text(objects: &[(Address, &Object)]) -> String {
         if let Some(side) = side {
             let value = side.value().unwrap_or_default();
             all.extend(address.keys.iter().flat_map(|key| [key, "\n"]));
-            for_each_scalar("", &value, &mut |_, text| all.extend([text, "\n"]));
+            for_each_scalar("", &value, &mut |_, text| {
+                all.extend([text, "\n", &decode_base64(text).unwrap_or_default(), "\n"])
+            });
             leaves::of_value(&value)
                 .iter()
                 .for_each(|leaf| all.extend([leaf.text(), "\n"]));

@@ -155,6 +155,10 @@ impl<'a> Place<'a> {
 
     /// The attributes of other resources that go into it.
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
+        self.flagged_references().map(|(reference, _)| reference)
+    }
+
+    pub fn flagged_references(&self) -> impl Iterator<Item = (&Reference, u8)> {
         let values = &self.source.flows.values;
         let ends = self
             .values
@@ -164,7 +168,7 @@ impl<'a> Place<'a> {
             !matches!(link, Link::Resource(_) | Link::MarksOnly)
         });
         upstream.filter_map(|trace| match values.traces.link(trace) {
-            Link::Resource(reference) => Some(reference),
+            Link::Resource(reference) => Some((reference, self.source.by_trace[trace.index()])),
             _ => None,
         })
     }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::config::evaluate::Reference;
-use crate::syntax::leaves;
+use crate::policy::Policy;
+use crate::syntax::leaves::{self, Leaf};
 use crate::terraform::{Address, Object, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
 
@@ -46,12 +47,18 @@ impl<'a> RecordedValues<'a> {
         })
     }
 
-    /// Whether that value, or a document in it, has such a leaf.
-    pub fn has_leaf(&mut self, reference: &Reference, is_wanted: impl Fn(&str) -> bool) -> bool {
+    /// Whether that value is wanted or, if it is a document, a leaf that may be its secret: a user's name is none.
+    pub fn has_secret_leaf(
+        &mut self,
+        reference: &Reference,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> bool {
         self.any(reference, |value| {
-            leaves::of_value(value)
-                .iter()
-                .any(|leaf| is_wanted(leaf.text()))
+            let leaves = leaves::of_value(value);
+            let mut texts = leaves.iter().map(Leaf::text);
+            texts.any(|text| {
+                (leaves.len() == 1 || Policy::may_be_suspected(text)) && is_wanted(text)
+            })
         })
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::flows::Flows;
 
 use super::place::{Place, TraceFlags};
-use crate::config::evaluate::{Link, Reference, Traced};
+use crate::config::evaluate::{Link, Reference, Shape, Traced};
 use crate::locking::lock;
 use crate::policy::providers;
 use crate::syntax::leaves;
@@ -155,6 +155,22 @@ impl Place<'_> {
     pub fn is_all_secret(&self) -> bool {
         let mut values = self.values.iter();
         values.any(|&(value, inherited)| (inherited | self.source.inherited(value)) & HOLDS != 0)
+    }
+
+    pub fn secret_references(&self) -> impl Iterator<Item = &Reference> {
+        self.flagged_references()
+            .filter_map(|(reference, flags)| (flags & HOLDS != 0).then_some(reference))
+    }
+
+    /// Whether its one value is a resource's attribute or a member of one, with nothing put around it.
+    pub fn is_picked_from_attribute(&self) -> bool {
+        let values = &self.source.flows.values;
+        let is_followed = |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly);
+        let mut steps = values
+            .traces
+            .upstream(values.traces_of(self.values[0].0), is_followed);
+        matches!(self.shape(), Shape::Unknown | Shape::Resource(..))
+            && steps.all(|trace| !matches!(values.traces.link(trace), Link::Made))
     }
 
     /// The place at the end of `keys`. The last is a key of the name/value pair called `pair`, if that is given.

@@ -97,15 +97,29 @@ pub fn known_texts<'a>(place: &Place<'a>) -> FxHashSet<&'a str> {
     all
 }
 
-/// The values in `place` that are secrets as a whole.
+/// The values in `place` that are secrets as a whole. A function's result stands for those of its arguments.
 pub fn secrets<'a>(place: &Place<'a>) -> Vec<Place<'a>> {
     let (values, mut found) = (&place.source.flows.values, Vec::new());
-    walk(place, |value, one| {
-        let has_parts =
-            !values.parts(value).is_empty() || !values.shape(value).members().is_empty();
-        let (is_secret, goes_on) = (one.may_hold_secret(), has_parts && !one.is_all_secret());
-        found.extend((is_secret && !goes_on).then_some(one));
-        is_secret && goes_on
-    });
+    let (mut pending, mut seen) = (vec![place.clone()], FxHashSet::default());
+    while let Some(place) = pending.pop() {
+        walk(&place, |value, one| {
+            let has_parts =
+                !values.parts(value).is_empty() || !values.shape(value).members().is_empty();
+            let inputs = values
+                .recipe(value)
+                .into_iter()
+                .flat_map(|recipe| &recipe.inputs);
+            let inputs = place.source.place(inputs.map(|(_, input)| *input));
+            match one.is_all_secret() {
+                _ if !one.may_hold_secret() => {}
+                false if has_parts => return true,
+                false if inputs.may_hold_secret() => {
+                    pending.extend(seen.insert(value.id).then_some(inputs))
+                }
+                _ => found.push(one),
+            }
+            false
+        });
+    }
     found
 }

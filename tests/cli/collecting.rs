@@ -318,6 +318,7 @@ fn what_goes_into_a_write_only_text_is_a_secret_however_it_gets_there() {
         (r#""join ${var.all == "" ? "" : var.word} now""#, &[words]),
         (r#"base64encode("join ${var.word} now")"#, &[words]),
         (r#""join ${var.word} as ${lower("Tulip")}""#, &[words]),
+        (r#"{ line = "${timestamp()}:${var.a.entry}" }"#, &[SECRET]),
         (r#""join ${var.a.entry} ${var.b.entry}""#, &[SECRET, OTHER]),
     ] {
         let sandbox = Sandbox::new();

@@ -1,5 +1,7 @@
 //! The old value of a rotated secret, of which the state has only an unmarked copy.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -267,4 +269,103 @@ fn among_very_many_instances_the_only_one_with_a_secret_at_its_path_still_counts
         json!({"index_key": "gone", "attributes": {"extra": format!("enrol {OLD} now")}}),
     );
     assert_eq!(sandbox.mask("", OLD), MASK);
+}
+
+#[test]
+fn a_secret_that_a_condition_or_a_loop_now_leaves_out_is_still_an_old_secret() {
+    let pair = json!([{"name": "MODE", "value": "walnut"}, {"name": "ENTRY", "value": OLD}]);
+    for (arguments, old) in [
+        (r#"line = false ? local.bare : "walnut""#, json!(OLD)),
+        (
+            r#"line = nonsensitive(true ? "walnut" : var.phrase)"#,
+            json!(OLD),
+        ),
+        (
+            r#"line = "as walnut%{ if false } join ${local.bare}%{ endif }""#,
+            json!(format!("as walnut join {OLD}")),
+        ),
+        (
+            r#"line = templatefile("line.tftpl", { word = local.bare })"#,
+            json!(format!("as walnut join {OLD}")),
+        ),
+        (
+            r#"line = merge({ mode = "tulip" }, false ? { entry = local.bare } : {})"#,
+            json!({"mode": "walnut", "entry": OLD}),
+        ),
+        (
+            r#"line = { for k, v in { mode = "tulip", entry = local.bare } : k => v if k == "mode" }"#,
+            json!({"mode": "walnut", "entry": OLD}),
+        ),
+        (
+            r#"line = [for word in nonsensitive(sensitive([])) : "join ${word}"]"#,
+            json!([format!("join {OLD}")]),
+        ),
+        (
+            r#"line = concat([{ name = "MODE", value = "tulip" }], false ? [{ name = "ENTRY", value = local.bare }] : [])"#,
+            pair,
+        ),
+        (
+            "dynamic \"line\" {\nfor_each = false ? [1] : []\ncontent { entry = local.bare }\n}",
+            json!([{"entry": OLD}]),
+        ),
+    ] {
+        let sandbox = rotated(arguments, json!({"attributes": {"line": old}}));
+        sandbox.write(
+            "line.tftpl",
+            "as walnut%{ if false } join ${word}%{ endif }",
+        );
+        assert_eq!(
+            sandbox.mask("", &format!("walnut, {OLD}")),
+            format!("walnut, {MASK}"),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn the_last_key_of_a_secret_set_is_masked_once_it_is_gone() {
+    let sandbox = rotated(
+        "for_each = toset(nonsensitive(sensitive([])))\nline = \"https://hooks.example/in/${each.key}\"",
+        json!({"index_key": OLD, "attributes": {"line": format!("https://hooks.example/in/{OLD}")}}),
+    );
+    let text = |word| format!("acme_app.a[\"{word}\"] has https://hooks.example/in/{word}");
+    assert_eq!(sandbox.mask("", &text(OLD)), text(MASK));
+}
+
+/// The state has this `document` as the marked `word` of a store, beside the resource's old `line`.
+fn with_store(expression: &str, document: Value, line: &str) -> Sandbox {
+    let arguments = format!("line = {expression}");
+    let sandbox = rotated(&arguments, json!({"attributes": {"line": line}}));
+    sandbox.write(
+        "store.tf",
+        "data \"acme_store\" \"c\" {}\nlocals { stored = nonsensitive(data.acme_store.c.word) }\n",
+    );
+    let mut state: Value = sandbox.read("terraform.tfstate").parse().unwrap();
+    let marks = json!([[{"type": "get_attr", "value": "word"}]]);
+    state["resources"].as_array_mut().unwrap().push(json!({
+        "mode": "data", "type": "acme_store", "name": "c", "provider": "provider[\"example.test/acme/acme\"]",
+        "instances": [{"attributes": {"word": document}, "sensitive_attributes": marks}],
+    }));
+    sandbox.write("terraform.tfstate", state.to_string());
+    sandbox
+}
+
+#[test]
+fn a_member_of_a_store_that_has_not_changed_does_not_vouch_for_one_that_has() {
+    for expression in [
+        r#""as ${local.stored.user} join ${local.stored.entry}""#,
+        r#"trimspace("as ${local.stored.user} join ${local.stored.entry}")"#,
+    ] {
+        let document = json!({"user": "shopkeeper", "entry": SECRET});
+        let sandbox = with_store(expression, document, &format!("as shopkeeper join {OTHER}"));
+        assert_eq!(sandbox.mask("", OTHER), MASK, "{expression}");
+    }
+}
+
+#[test]
+fn an_edit_in_an_encoded_script_whose_secret_has_not_changed_stays_readable() {
+    let script = STANDARD.encode(format!("build {OTHER}\njoin {SECRET}\n"));
+    let expression = r#"base64encode("build 7\njoin ${local.stored}\n")"#;
+    let sandbox = with_store(expression, json!(SECRET), &script);
+    assert_eq!(sandbox.mask("", OTHER), OTHER);
 }

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::collections::Member;
-use super::expressions::{Inputs, Marked, Scope};
+use super::expressions::{Cache, Inputs, Marked, Scope};
+use super::left_out::LeftOut;
 use super::names::{self, Evaluator, Names, Repetition, address_of, scope_in};
 use super::scalars::Files;
 use super::traces::{Link, Reference, Trace};
@@ -38,6 +39,8 @@ pub struct Evaluated<'a> {
     pub values: Values,
     pub instances: Vec<Instance<'a>>,
     pub marked: Vec<Marked<'a>>,
+    /// The same with the unmarked secrets that a known condition or an empty loop leaves out, if there are any.
+    pub earlier: Option<Box<Self>>,
 }
 
 /// The blocks that mark a value, and those for which `is_urgent` holds, come first, so that the
@@ -47,6 +50,22 @@ pub fn evaluate<'a>(
     inputs: Inputs<'a>,
     is_urgent: fn(&Block) -> bool,
 ) -> Result<Evaluated<'a>> {
+    let (mut now, cache, left_out) = evaluate_once(modules, inputs, is_urgent, Default::default())?;
+    if let Some(left_out) = left_out.take_back(&now.values) {
+        let again = (cache.templates_only(), left_out);
+        now.earlier = Some(Box::new(
+            evaluate_once(modules, inputs, is_urgent, again)?.0,
+        ));
+    }
+    Ok(now)
+}
+
+fn evaluate_once<'a>(
+    modules: &'a [Module],
+    inputs: Inputs<'a>,
+    is_urgent: fn(&Block) -> bool,
+    (cache, left_out): (Cache, LeftOut),
+) -> Result<(Evaluated<'a>, Cache, LeftOut)> {
     let mut evaluator = Evaluator {
         names: Names::new(modules, inputs),
         values: Values::default(),
@@ -56,7 +75,8 @@ pub fn evaluate<'a>(
             most_bytes: limits::FILE_BYTES,
         },
         look_up: names::look_up,
-        cache: Default::default(),
+        cache,
+        left_out,
     };
     evaluator.call_modules()?;
     let blocks_of = |module: &'a Module| {
@@ -88,14 +108,20 @@ pub fn evaluate<'a>(
         }
     }
     let Evaluator {
-        mut values, marked, ..
+        mut values,
+        marked,
+        cache,
+        left_out,
+        ..
     } = evaluator;
     lead_references_to_arguments(&mut values, &instances);
-    Ok(Evaluated {
+    let evaluated = Evaluated {
         values,
         instances,
         marked,
-    })
+        earlier: None,
+    };
+    Ok((evaluated, cache, left_out))
 }
 
 fn has_mark(block: &Block) -> bool {
@@ -237,6 +263,13 @@ impl<'a> Evaluator<'a> {
                         .collect::<Vec<_>>()
                 };
                 bodies = iterations.iter().flat_map(contents).collect();
+                let is_left_out = iterations.is_empty() && self.left_out.may_try(collection);
+                for content in block.body.blocks("content").filter(|_| is_left_out) {
+                    let scope = scope.with(&name, self.values.unknown(&[])).only_if(false);
+                    for Member { value, .. } in self.members(&content.body, &scope) {
+                        self.left_out.add(collection, value);
+                    }
+                }
             }
             let blocks = nested.entry(block.key()).or_default();
             for (body, scope) in bodies {

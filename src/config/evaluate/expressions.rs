@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::collections::Member;
+use super::left_out::LeftOut;
 use super::scalars::{self, Files};
 use super::traces::{Link, Trace};
 use super::values::{Certainty, MadeBy, Recipe, Shape, Traced, Values};
@@ -24,6 +25,7 @@ const MOST_COMBINATIONS: usize = 64;
 const STEP_BYTES: u64 = 16;
 
 /// What a run gives the root module.
+#[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub given: &'a Assignments,
     /// The variables may have other values besides, as in a test or a remote run.
@@ -75,7 +77,7 @@ impl Scope<'_> {
         }
     }
 
-    fn only_if(&self, is_taken: bool) -> Self {
+    pub fn only_if(&self, is_taken: bool) -> Self {
         Self {
             is_taken: self.is_taken && is_taken,
             ..self.clone()
@@ -100,6 +102,7 @@ pub struct Evaluator<'a, N> {
     /// Gives the value of a name, and how many of the steps after it that took.
     pub look_up: fn(&mut Self, &str, &[Expr], &Scope<'a>) -> (Traced, usize),
     pub cache: Cache,
+    pub left_out: LeftOut,
 }
 
 #[derive(Default)]
@@ -107,6 +110,16 @@ pub struct Cache {
     literals: FxHashMap<*const Expr, Traced>,
     templates: FxHashMap<String, Option<Rc<Expr>>>,
     depth: usize,
+}
+
+impl Cache {
+    /// What another evaluation of the same modules can use. The templates must stay where they are.
+    pub fn templates_only(self) -> Self {
+        Self {
+            templates: self.templates,
+            ..Self::default()
+        }
+    }
 }
 
 impl<'a, N> Evaluator<'a, N> {
@@ -185,9 +198,12 @@ impl<'a, N> Evaluator<'a, N> {
             }
             Expr::Choice(parts) => {
                 let condition = self.value(&parts[0], scope);
-                let truth = self.values.truth(condition);
+                let truth = self.truth(&parts[0], condition);
                 let [yes, no] = [(&parts[1], true), (&parts[2], false)]
                     .map(|(branch, side)| self.value(branch, &scope.only_if(truth != Some(!side))));
+                if let Some(truth) = truth {
+                    self.left_out.add(&parts[0], if truth { no } else { yes });
+                }
                 let taken = match truth {
                     Some(true) => yes,
                     Some(false) => no,
@@ -215,6 +231,23 @@ impl<'a, N> Evaluator<'a, N> {
             }
             Expr::Splat | Expr::TooDeep => self.values.unknown(&[]),
         }
+    }
+
+    fn truth(&self, expr: &Expr, condition: Traced) -> Option<bool> {
+        self.values
+            .truth(condition)
+            .filter(|_| !self.left_out.is_taken_back(expr))
+    }
+
+    /// The members of a loop's `collection`, which is the value of `expr`.
+    pub fn members_of(&mut self, expr: &Expr, collection: Traced) -> Vec<Member> {
+        let mut members = self.values.entries(collection);
+        if members.is_empty() && self.left_out.is_taken_back(expr) {
+            members.push(self.values.former_member(collection));
+        } else if members.is_empty() {
+            self.left_out.add(expr, collection);
+        }
+        members
     }
 
     /// A key that is worked out goes into its member, since they are printed together.
@@ -264,19 +297,25 @@ impl<'a, N> Evaluator<'a, N> {
 
     fn each(&mut self, each: &Loop, collection: Traced, scope: &Scope<'a>) -> Traced {
         let (mut members, mut conditions) = (Vec::new(), Vec::new());
-        for member in self.values.entries(collection) {
-            let mut scope = scope.with(&each.value_name, member.value);
-            if let Some(name) = &each.key_name {
-                scope = scope.with(name, self.values.key_of(collection, &member));
-            }
-            let condition = each
-                .condition
-                .as_ref()
-                .map(|condition| self.value(condition, &scope));
-            let truth = condition.map_or(Some(true), |condition| self.values.truth(condition));
-            conditions.extend(condition);
-            if truth == Some(false) {
-                continue;
+        let entries = self.members_of(&each.collection, collection);
+        if entries.is_empty() {
+            let former = self.values.former_member(collection);
+            let scope = self.in_loop(each, collection, &former, scope);
+            self.leave_out(&each.collection, each, &scope);
+            // Terraform gives the result its collection's marks.
+            conditions.push(collection);
+        }
+        for member in entries {
+            let (scope, mut truth) = (self.in_loop(each, collection, &member, scope), Some(true));
+            if let Some(expr) = &each.condition {
+                let condition = self.value(expr, &scope);
+                conditions.push(condition);
+                truth = self.truth(expr, condition);
+                if truth == Some(false) {
+                    self.left_out.add(expr, member.value);
+                    self.leave_out(expr, each, &scope);
+                    continue;
+                }
             }
             let value = self.value(&each.element, &scope);
             members.push(match &each.key {
@@ -295,6 +334,28 @@ impl<'a, N> Evaluator<'a, N> {
             (Some(_), false) => self.values.object(members, Values::one_of),
         };
         self.values.with_marks_of(result, &conditions)
+    }
+
+    fn in_loop(
+        &mut self,
+        each: &Loop,
+        collection: Traced,
+        member: &Member,
+        scope: &Scope<'a>,
+    ) -> Scope<'a> {
+        let scope = scope.with(&each.value_name, member.value);
+        match &each.key_name {
+            Some(name) => scope.with(name, self.values.key_of(collection, member)),
+            None => scope,
+        }
+    }
+
+    fn leave_out(&mut self, cause: &Expr, each: &Loop, scope: &Scope<'a>) {
+        let may_try = self.left_out.may_try(cause);
+        for expr in each.key.iter().chain([&each.element]).filter(|_| may_try) {
+            let value = self.value(expr, &scope.only_if(false));
+            self.left_out.add(cause, value);
+        }
     }
 
     fn call(&mut self, function: &str, exprs: &[Expr], scope: &Scope<'a>) -> Traced {

@@ -7,6 +7,7 @@
 mod blocks;
 mod collections;
 mod expressions;
+mod left_out;
 mod names;
 mod scalars;
 #[cfg(test)]

@@ -552,15 +552,15 @@ impl<'a> Evaluator<'a> {
     /// The `each` of every member of a `for_each`. In a set, a member is its own key.
     pub fn iterations(
         &mut self,
-        collection: &Expr,
+        expr: &Expr,
         is_list_a_set: bool,
         scope: &Scope<'a>,
     ) -> Vec<Member> {
-        let (collections, mut all) = (self.value(collection, scope), Vec::new());
-        let values = &mut self.values;
-        for collection in values.choices(collections) {
+        let (collections, mut all) = (self.value(expr, scope), Vec::new());
+        for collection in self.values.choices(collections) {
+            let (members, values) = (self.members_of(expr, collection), &mut self.values);
             let is_set = is_list_a_set && matches!(**values.shape(collection), Shape::List(..));
-            for member in values.entries(collection) {
+            for member in members {
                 let key = if is_set {
                     member.value
                 } else {

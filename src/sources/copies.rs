@@ -62,6 +62,25 @@ impl<'a> Copies<'a> {
         }
     }
 
+    /// `keys` lead from `place` to a value.
+    fn in_keys<'k>(&mut self, address: &str, place: &Place, keys: impl Iterator<Item = &'k str>) {
+        let mut map = place.clone();
+        for key in keys {
+            if !map.may_show_secret() {
+                return;
+            }
+            self.in_key(address, &map, key);
+            map = map.below(key);
+        }
+    }
+
+    pub fn in_key(&mut self, address: &str, map: &Place, key: &str) {
+        let keys = map.keys_other_than(key);
+        if keys.may_show_secret() {
+            self.in_text(Attribute { address, key: "" }, &keys.sample(), key);
+        }
+    }
+
     pub fn in_text(&mut self, attribute: Attribute, place: &Place, text: &str) {
         if !place.may_hold_secret() {
             return;
@@ -130,6 +149,9 @@ impl<'a> Copies<'a> {
     fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
+            for leaf in leaves.iter().flatten() {
+                self.in_keys(attribute.address, &document, leaf.keys());
+            }
             let known = known_texts(&document);
             for leaf in leaves
                 .iter()

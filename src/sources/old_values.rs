@@ -197,6 +197,9 @@ fn in_value(
         Value::Object(entries) => {
             let pair = leaves::name_of_pair(entries).map(|(_, name)| name);
             for (key, item) in entries {
+                if !marks.is_whole {
+                    copies.in_key(attribute.address, place, key);
+                }
                 let (attribute, marks) = (Attribute { key, ..attribute }, marks.below(key));
                 match (place.at([key], pair), scalar_text(item)) {
                     (gone, Some(text)) if gone.is_empty() && marks.is_empty() => {

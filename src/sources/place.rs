@@ -138,6 +138,20 @@ impl<'a> Place<'a> {
         Self { values, ..*self }
     }
 
+    /// Those keys of the maps here that are no literals, unless `key` is known to be a key of one.
+    pub fn keys_other_than(&self, key: &str) -> Self {
+        let (values, maps) = (&self.source.flows.values, self.choices());
+        let maps = maps.iter().map(|map| match *map.shape() {
+            Shape::Encoded(inner) => inner,
+            _ => map.values[0].0,
+        });
+        let is_known = maps.clone().any(|map| values.get(map, key).is_some());
+        self.source.place(
+            maps.filter(|_| !is_known)
+                .filter_map(|map| values.worked_out_keys(map)),
+        )
+    }
+
     /// Whether only a run can tell what is here.
     pub fn is_unknown(&self) -> bool {
         let values = &self.source.flows.values;

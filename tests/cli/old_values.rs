@@ -369,3 +369,29 @@ fn an_edit_in_an_encoded_script_whose_secret_has_not_changed_stays_readable() {
     let sandbox = with_store(expression, json!(SECRET), &script);
     assert_eq!(sandbox.mask("", OTHER), OTHER);
 }
+
+#[test]
+fn an_old_secret_that_was_the_key_of_a_map_is_masked() {
+    let old = json!({OLD: "reader", "guest": "none"});
+    for (expression, old) in [
+        (
+            r#"{ (local.bare) = "reader", guest = "none" }"#,
+            old.clone(),
+        ),
+        (
+            r#"merge({ guest = "none" }, { for word in nonsensitive(sensitive([])) : word => "reader" })"#,
+            old.clone(),
+        ),
+        (
+            r#"jsonencode({ (local.bare) = "reader", guest = "none" })"#,
+            old.to_string().into(),
+        ),
+    ] {
+        let sandbox = rotated(
+            &format!("line = {expression}"),
+            json!({"attributes": {"line": old}}),
+        );
+        let text = |word| format!("{word} is reader, guest is none");
+        assert_eq!(sandbox.mask("", &text(OLD)), text(MASK), "{expression}");
+    }
+}

@@ -23,6 +23,7 @@ resource "acme_app" "f" {
 resource "acme_app" "paired" {
   env = [{ name = "A", value = local.bare }, { name = "B", value = data.acme_page.c.body }]
 }
+resource "acme_app" "roles" { roles = { (local.bare) = "reader", guest = "none" } }
 resource "acme_app" "keyed" { for_each = toset([local.bare]) }
 resource "acme_app" "open" { build = data.acme_page.c.body }
 resource "acme_app" "made" { word = random_password.e.result }
@@ -78,6 +79,12 @@ fn a_value_on_one_line_goes_whole_whatever_it_looks_like() {
             assert_masked(&text, secret);
         }
     }
+}
+
+#[test]
+fn a_new_secret_that_is_the_key_of_a_map_is_masked() {
+    let body = "      + roles = {\n          + \"SECRET\" = \"reader\"\n          + \"guest\" = \"none\"\n        }";
+    assert_masked(&block("roles", body), WORDS);
 }
 
 #[test]

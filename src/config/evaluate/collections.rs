@@ -125,14 +125,7 @@ impl Values {
     /// A member's key as a value. One that was worked out is that value again. Any other has the marks
     /// of its collection, but not those of any member.
     pub(super) fn key_of(&mut self, collection: Traced, member: &Member) -> Traced {
-        let text = member
-            .key
-            .as_ref()
-            .map(|key| key.as_str().unwrap_or_default().to_owned());
-        let choices = self.alternatives(member.value).into_iter();
-        let worked_out: Vec<Traced> = choices
-            .filter_map(|choice| self.keys.get(&(choice.id, text.clone())).copied())
-            .collect();
+        let worked_out = self.keys_of_member(member);
         match &member.key {
             _ if !worked_out.is_empty() => {
                 let key = self.one_of(worked_out);
@@ -149,6 +142,17 @@ impl Values {
                 self.made_from(Shape::Unknown, Link::About, &[key])
             }
         }
+    }
+
+    fn keys_of_member(&self, member: &Member) -> Vec<Traced> {
+        let text = member
+            .key
+            .as_ref()
+            .map(|key| key.as_str().unwrap_or_default().to_owned());
+        let choices = self.alternatives(member.value).into_iter();
+        choices
+            .filter_map(|choice| self.keys.get(&(choice.id, text.clone())).copied())
+            .collect()
     }
 
     fn rest_of(&mut self, members: &[Member]) -> Option<Traced> {
@@ -179,6 +183,11 @@ impl Values {
             self.rest_of(&members),
             BTreeMap::<String, Vec<Traced>>::new(),
         );
+        let keys = Vec::from_iter(
+            members
+                .iter()
+                .flat_map(|member| self.keys_of_member(member)),
+        );
         for Member { key, value } in members {
             if let Some(key) = key.as_ref().and_then(scalar_text) {
                 groups.entry(key.to_owned()).or_default().push(value);
@@ -188,7 +197,13 @@ impl Values {
             .into_iter()
             .map(|(key, group)| (key, combine(self, group)));
         let shape = Shape::Object(entries.collect(), rest);
-        self.make(shape, Trace::NONE)
+        let trace = self.trace_of(Link::Made, &keys);
+        let object = self.make(shape, trace);
+        if !keys.is_empty() {
+            let keys = self.tuple(keys);
+            self.keys_of_objects.insert(object.id, keys);
+        }
+        object
     }
 
     pub(super) fn tuple(&mut self, items: Vec<Traced>) -> Traced {

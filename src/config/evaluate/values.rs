@@ -84,6 +84,8 @@ pub struct Values {
     pub(super) parts: FxHashMap<usize, Vec<Traced>>,
     /// The keys that were worked out, by the id of their member and their text.
     pub(super) keys: FxHashMap<(usize, Option<String>), Traced>,
+    /// The same as one list, by the id of their object.
+    pub(super) keys_of_objects: FxHashMap<usize, Traced>,
     pub(super) root_variables: FxHashMap<usize, String>,
     spent: u64,
     /// Something was left unknown for want of budget.
@@ -158,6 +160,11 @@ impl Values {
     /// The values that were put in a row to make this text, if it was made so.
     pub fn parts(&self, value: Traced) -> &[Traced] {
         self.parts.get(&value.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// A list of those keys of `object` that are no literals.
+    pub fn worked_out_keys(&self, object: Traced) -> Option<Traced> {
+        self.keys_of_objects.get(&object.id).copied()
     }
 
     /// Whether it is written in a template itself.

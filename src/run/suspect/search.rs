@@ -88,20 +88,23 @@ impl<'a> Search<'a> {
     }
 
     pub fn learn_values(self, block: &Address, line: &PlanLine) {
-        for value in line.values.iter().flatten() {
-            self.learn(|reached, copies| {
-                let arguments = reached
-                    .routes
-                    .arguments(self.flows(), block)
-                    .filter(Place::may_show_secret);
-                let place =
-                    arguments.map(|arguments| arguments.at(&line.path, line.pair.as_deref()));
-                if let Some(place) = place.filter(Place::may_show_secret) {
-                    let (address, key) = &line.name_and_key(block);
-                    copies.in_text(Attribute { address, key }, &place, value);
-                }
-            });
-        }
+        let Some(values) = &line.values else {
+            return;
+        };
+        self.learn(|reached, copies| {
+            let arguments = reached.routes.arguments(self.flows(), block);
+            let Some(arguments) = arguments.filter(Place::may_show_secret) else {
+                return;
+            };
+            let (address, key) = &line.name_and_key(block);
+            if let [above @ .., last] = &line.path[..] {
+                copies.in_key(address, &arguments.at(above, None), last);
+            }
+            let place = arguments.at(&line.path, line.pair.as_deref());
+            for value in values.iter().filter(|_| place.may_show_secret()) {
+                copies.in_text(Attribute { address, key }, &place, value);
+            }
+        });
     }
 
     /// In a plan, what the provider computes is prose, and so is a value of several lines.

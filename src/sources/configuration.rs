@@ -168,6 +168,23 @@ pub fn report(
     Ok(reporter.secrets)
 }
 
+/// The members and inputs of `value`, at any depth, that can't be judged by their own text.
+fn unknown_texts_in(values: &Values, value: Traced) -> Vec<Traced> {
+    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+    while let Some(inner) = pending.pop() {
+        let shape = &**values.shape(inner);
+        if !seen.insert(inner.id) {
+            continue;
+        }
+        pending.extend(shape.members());
+        if let (Shape::Unknown, Some(recipe)) = (shape, values.recipe(inner)) {
+            found.extend((inner.id != value.id).then_some(inner));
+            pending.extend(recipe.inputs.iter().map(|(_, input)| *input));
+        }
+    }
+    found
+}
+
 impl Reporter<'_> {
     fn declare(&mut self, value: Traced, candidate: Candidate) -> Result<()> {
         let (values, traces) = (self.values, &self.values.traces);
@@ -206,13 +223,10 @@ impl Reporter<'_> {
             if let Some((_, original)) = values.original_of(choice) {
                 self.declare(*original, candidate)?;
             } else if candidate.claim == Claim::Declared {
-                // A member that is known has been judged by its text.
-                values.walk("", choice, &mut |_, text| {
-                    if text.id == choice.id || matches!(**values.shape(text), Shape::Unknown) {
-                        self.report_inputs(text, &candidate);
-                    }
-                    true
-                });
+                self.report_inputs(choice, &candidate);
+                for text in unknown_texts_in(values, choice) {
+                    self.report_inputs(text, &candidate);
+                }
             }
         }
         Ok(())

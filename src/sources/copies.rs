@@ -20,12 +20,24 @@ const TELLING_LENGTH: usize = 4;
 pub trait OtherEvidence {
     /// Whether `text` is known to be no other secret than those that are held.
     fn accounts_for(&mut self, place: &Place, text: &str) -> bool;
-    /// Whether each secret of this place has been found, so that a text which may or may not be its is not.
-    fn has_found_secrets_of(&mut self, place: &Place) -> bool;
+    fn secrets_found(&mut self, place: &Place) -> SecretsFound;
+}
+
+/// Whether each secret of a place is known, and so what goes of a text that may or may not be one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SecretsFound {
+    /// All of it.
+    No,
+    /// What looks generated.
+    Perhaps,
+    /// Nothing.
+    Yes,
 }
 
 pub struct Copies<'a> {
     evidence: &'a mut dyn OtherEvidence,
+    /// The secrets may never have been there, so a text that fits no expression is left alone.
+    pub needs_a_fit: bool,
     pub found: Vec<Candidate>,
     /// The ids of the known secrets that have another value in a text.
     pub rotated: Vec<usize>,
@@ -40,9 +52,10 @@ pub struct Attribute<'a> {
 
 impl<'a> Copies<'a> {
     pub fn new(evidence: &'a mut dyn OtherEvidence) -> Self {
-        let (found, rotated) = Default::default();
+        let (needs_a_fit, found, rotated) = Default::default();
         Self {
             evidence,
+            needs_a_fit,
             found,
             rotated,
         }
@@ -102,27 +115,34 @@ impl<'a> Copies<'a> {
         {
             return;
         }
+        let mut is_in_secrets_place = true;
         if let Some(choice) = secret
             .iter()
             .take(MOST_CHOICES)
             .find(|choice| plainly_makes(choice, text))
         {
             secret = vec![choice.clone()];
-        } else if !open.is_empty() && self.evidence.has_found_secrets_of(place) {
-            return;
+        } else if !open.is_empty() {
+            is_in_secrets_place = match self.evidence.secrets_found(place) {
+                SecretsFound::Yes => return,
+                SecretsFound::No if !self.needs_a_fit => true,
+                _ => open.iter().all(Place::is_blank),
+            };
         }
-        if secret.len() > MOST_CHOICES {
-            return self.add(attribute, &secret[0], text, true);
+        if secret.len() > MOST_CHOICES && !self.needs_a_fit {
+            return self.add(attribute, &secret[0], text, is_in_secrets_place);
         }
-        for choice in &secret {
-            if choice.is_all_secret() || choice.is_picked_from_attribute() {
+        for choice in secret.iter().take(MOST_CHOICES) {
+            if let Some(secret) = bare_secret(choice) {
                 self.rotated
-                    .extend(choice.known_text().map(|_| choice.id()));
-                self.add(attribute, choice, text, true);
-            } else if !self.in_parts(attribute, choice, text)
-                && !self.evidence.has_found_secrets_of(choice)
-            {
-                self.in_edited_text(attribute, choice, text);
+                    .extend(secret.known_text().map(|_| secret.id()));
+                self.add(attribute, &secret, text, is_in_secrets_place);
+            } else if !self.in_parts(attribute, choice, text) && !self.needs_a_fit {
+                match self.evidence.secrets_found(choice) {
+                    SecretsFound::No => self.in_edited_text(attribute, choice, text),
+                    SecretsFound::Perhaps => self.add(attribute, choice, text, false),
+                    SecretsFound::Yes => {}
+                }
             }
         }
     }
@@ -140,7 +160,10 @@ impl<'a> Copies<'a> {
 
     /// `text` stands under a key that `place` no longer has, and that may have been renamed.
     pub fn beside(&mut self, attribute: Attribute, place: &Place, text: &str) {
-        if place.may_show_secret() && !self.evidence.has_found_secrets_of(place) {
+        if place.may_show_secret()
+            && !self.needs_a_fit
+            && self.evidence.secrets_found(place) != SecretsFound::Yes
+        {
             self.add(attribute, place, text, false);
         }
     }
@@ -254,6 +277,20 @@ impl<'a> Copies<'a> {
         );
         self.found.push(candidate.at(address).through(names));
     }
+}
+
+/// The secret that `choice` is, if it puts nothing around that.
+fn bare_secret<'a>(choice: &Place<'a>) -> Option<Place<'a>> {
+    if choice.is_all_secret() || choice.is_picked_from_attribute() {
+        return Some(choice.clone());
+    }
+    let Template {
+        literals,
+        mut between,
+    } = Template::of(choice, true)?;
+    between
+        .pop()
+        .filter(|part| literals == ["", ""] && part.values.len() == 1 && part.is_all_secret())
 }
 
 /// Whether the text fits a template, and not by chance.

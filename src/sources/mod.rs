@@ -36,7 +36,7 @@ mod variables;
 
 pub use calls::EngineCalls;
 pub use collector::{CollectOptions, Collected, Sources, collect};
-pub use copies::{Attribute, Copies, OtherEvidence};
+pub use copies::{Attribute, Copies, OtherEvidence, SecretsFound};
 pub use flows::Flows;
 pub use marked::{candidate, cause};
 pub use masked_input::Replacements;

@@ -1,13 +1,14 @@
 //! The unmarked copies of secrets in a state or plan. Once a secret is rotated, they may be all that
 //! is left of its old value.
 
+use std::iter;
 use std::path::Path;
 
 use anyhow::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::copies::{Attribute, Copies, OtherEvidence};
+use super::copies::{Attribute, Copies, OtherEvidence, SecretsFound};
 use super::flows::Flows;
 use super::other_states::OtherStates;
 use super::place::Place;
@@ -37,7 +38,7 @@ struct Block<'a, 'r> {
     /// All its texts before the change, once they are needed.
     old_text: Option<String>,
     /// Whether that has each secret, by its value's id.
-    has_secret: FxHashMap<usize, bool>,
+    has_secret: FxHashMap<usize, SecretsFound>,
 }
 
 #[derive(Default)]
@@ -64,12 +65,40 @@ pub fn find(
             .get(&**address)
             .is_some_and(|marks| !marks.at_path(steps.iter().map(String::as_str)).is_empty())
     };
-    let flows = flows.earlier.as_deref().unwrap_or(flows);
-    let routes = Routes::find(flows, |link| match link {
-        Link::Resource(reference) => is_marked(reference),
-        _ => matches!(link, Link::Marked),
-    });
-    let objects = record.objects.iter().filter(|_| !routes.is_empty());
+    let mut all = OldValues::default();
+    for (flows, are_left_out) in
+        iter::once((flows, false)).chain(flows.earlier.as_deref().map(|earlier| (earlier, true)))
+    {
+        let routes = &Routes::find(flows, |link| match link {
+            Link::Resource(reference) => is_marked(reference),
+            _ => matches!(link, Link::Marked),
+        });
+        if !routes.is_empty() {
+            all.append(in_record(
+                record,
+                Search {
+                    flows,
+                    routes,
+                    are_left_out,
+                },
+            ));
+        }
+    }
+    all
+}
+
+/// Where to look for which secrets.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    flows: &'a Flows,
+    routes: &'a Routes,
+    /// Some are not there now, and may never have been.
+    are_left_out: bool,
+}
+
+/// A block whose result depends on what is found in the others is searched again after them.
+fn in_record(record: &Record, search: Search) -> OldValues {
+    let objects = record.objects.iter();
     let mut objects =
         Vec::from_iter(objects.map(|object| (Address::parse(&object.address), object)));
     objects.sort_by(|a, b| a.0.unkeyed.cmp(&b.0.unkeyed));
@@ -78,7 +107,7 @@ pub fn find(
         (OldValues::default(), FxHashSet::default(), Vec::new());
     for objects in objects.chunk_by(|a, b| a.0.unkeyed == b.0.unkeyed) {
         let mut block = Block::new(objects, &mut recorded, None);
-        let found = block.search(&routes, flows, &mut rotated);
+        let found = block.search(search, &mut rotated);
         match block.needs_rotated {
             true => undecided.push(objects),
             false => all.append(found),
@@ -86,7 +115,7 @@ pub fn find(
     }
     for objects in undecided {
         let mut block = Block::new(objects, &mut recorded, Some(&rotated));
-        all.append(block.search(&routes, flows, &mut FxHashSet::default()));
+        all.append(block.search(search, &mut FxHashSet::default()));
     }
     all
 }
@@ -118,12 +147,16 @@ impl<'a, 'r> Block<'a, 'r> {
     /// It adds to `rotated` the secrets whose old values it finds.
     fn search(
         &mut self,
-        routes: &Routes,
-        flows: &Flows,
+        Search {
+            flows,
+            routes,
+            are_left_out,
+        }: Search,
         rotated: &mut FxHashSet<usize>,
     ) -> OldValues {
         let (objects, mut unread) = (self.objects, Vec::new());
         let mut copies = Copies::new(self);
+        copies.needs_a_fit = are_left_out;
         for (address, object) in objects {
             copies.in_instance_keys(routes, flows, address);
             if let Some(arguments) = routes.arguments(flows, address) {
@@ -227,26 +260,34 @@ impl OtherEvidence for Block<'_, '_> {
     }
 
     /// A secret that the block has as it is now has not been rotated.
-    fn has_found_secrets_of(&mut self, place: &Place) -> bool {
+    fn secrets_found(&mut self, place: &Place) -> SecretsFound {
         let Some(rotated) = self.rotated else {
             self.needs_rotated = true;
-            return true;
+            return SecretsFound::Yes;
         };
         let old_text = self.old_text.get_or_insert_with(|| old_text(self.objects));
         let is_there = |text: &str| text.len() >= SHORTEST_TELLING && old_text.contains(text);
-        templates::secrets(place).iter().all(|secret| {
-            rotated.contains(&secret.id())
-                || *self.has_secret.entry(secret.id()).or_insert_with(|| {
-                    match secret.known_text() {
-                        Some(text) => is_there(text),
-                        None => {
-                            let mut sources = secret.secret_references().peekable();
-                            sources.peek().is_some()
-                                && sources.all(|from| self.recorded.has_secret_leaf(from, is_there))
-                        }
-                    }
-                })
-        })
+        let mut find = |secret: &Place| match secret.known_text() {
+            Some(text) if is_there(text) => SecretsFound::Yes,
+            Some(_) => SecretsFound::No,
+            None => {
+                let sources = secret
+                    .secret_references()
+                    .map(|from| self.recorded.found(from, is_there));
+                sources.min().unwrap_or(SecretsFound::No)
+            }
+        };
+        let secrets = templates::secrets(place);
+        let others = secrets
+            .iter()
+            .filter(|secret| !rotated.contains(&secret.id()));
+        let found = others.map(|secret| {
+            *self
+                .has_secret
+                .entry(secret.id())
+                .or_insert_with(|| find(secret))
+        });
+        found.min().unwrap_or(SecretsFound::Yes)
     }
 }
 

@@ -85,7 +85,7 @@ impl Found {
         for (address, instances) in &spread.flows.blocks {
             let name = Address::parse(address);
             let (kind, label) = name.in_module().split_once('.').unwrap_or_default();
-            if instances.is_printed || matches!(kind, "data" | "module") {
+            if instances.is_printed || matches!(kind, "action" | "data" | "ephemeral" | "module") {
                 self.add(None, address, 0);
             }
             let store = providers::secret_store(kind);

@@ -61,7 +61,7 @@ impl<'a> TraceFlags<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// This and the next two are for a place with one value, such as one of `choices`.
+    /// This and the next three are for a place with one value, such as one of `choices`.
     pub fn id(&self) -> usize {
         self.values[0].0.id
     }
@@ -72,6 +72,11 @@ impl<'a> Place<'a> {
 
     pub fn known_text(&self) -> Option<&'a str> {
         self.source.flows.values.text(self.values[0].0)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        matches!(self.shape(), Shape::Missing | Shape::Scalar(_))
+            && self.known_text().is_none_or(str::is_empty)
     }
 
     pub fn is_empty(&self) -> bool {

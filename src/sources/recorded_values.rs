@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::copies::SecretsFound;
 use crate::config::evaluate::Reference;
 use crate::policy::Policy;
 use crate::syntax::leaves::{self, Leaf};
@@ -47,22 +48,27 @@ impl<'a> RecordedValues<'a> {
         })
     }
 
-    /// Whether that value is wanted or, if it is a document, a leaf that may be its secret: a user's name is none.
-    pub fn has_secret_leaf(
+    /// Whether that value `is_there`. Of a document, a leaf such as a user's name does not speak for the password.
+    pub fn found(
         &mut self,
         reference: &Reference,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> bool {
+        is_there: impl Fn(&str) -> bool,
+    ) -> SecretsFound {
+        let mut found = SecretsFound::No;
         self.any(reference, |value| {
             let leaves = leaves::of_value(value);
-            let mut texts = leaves.iter().map(Leaf::text);
-            texts.any(|text| {
-                (leaves.len() == 1 || Policy::may_be_suspected(text)) && is_wanted(text)
-            })
-        })
+            for text in leaves.iter().map(Leaf::text).filter(|text| is_there(text)) {
+                found = found.max(match leaves.len() == 1 || Policy::may_be_suspected(text) {
+                    true => SecretsFound::Yes,
+                    false => SecretsFound::Perhaps,
+                });
+            }
+            found == SecretsFound::Yes
+        });
+        found
     }
 
-    fn any(&mut self, reference: &Reference, is_wanted: impl Fn(&Value) -> bool) -> bool {
+    fn any(&mut self, reference: &Reference, mut is_wanted: impl FnMut(&Value) -> bool) -> bool {
         let by_address = self.by_address.get_or_insert_with(|| {
             let mut all = FxHashMap::<_, Vec<_>>::default();
             for object in self

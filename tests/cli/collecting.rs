@@ -318,7 +318,10 @@ fn what_goes_into_a_write_only_text_is_a_secret_however_it_gets_there() {
         (r#""join ${var.all == "" ? "" : var.word} now""#, &[words]),
         (r#"base64encode("join ${var.word} now")"#, &[words]),
         (r#""join ${var.word} as ${lower("Tulip")}""#, &[words]),
-        (r#"{ line = "${timestamp()}:${var.a.entry}" }"#, &[SECRET]),
+        (
+            r#"{ line = base64encode("${timestamp()}:${var.a.entry}") }"#,
+            &[SECRET],
+        ),
         (r#""join ${var.a.entry} ${var.b.entry}""#, &[SECRET, OTHER]),
     ] {
         let sandbox = Sandbox::new();
@@ -354,4 +357,15 @@ fn a_tests_set_up_module_is_read_from_where_init_put_it_and_so_is_what_it_calls(
         sandbox.run("tfsafe test").ok(),
         format!("{MASK} and {MASK}\n")
     );
+}
+
+#[test]
+fn the_words_of_an_ephemeral_resources_address_are_public() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "ephemeral \"harbor_basket_word\" \"a\" {}\nlocals { all = sensitive({ database = \"harbor_basket\" }) }\n",
+    );
+    let line = "ephemeral.harbor_basket_word.a: Opening...";
+    assert_eq!(sandbox.mask("", line), line);
 }

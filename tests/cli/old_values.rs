@@ -275,11 +275,8 @@ fn among_very_many_instances_the_only_one_with_a_secret_at_its_path_still_counts
 fn a_secret_that_a_condition_or_a_loop_now_leaves_out_is_still_an_old_secret() {
     let pair = json!([{"name": "MODE", "value": "walnut"}, {"name": "ENTRY", "value": OLD}]);
     for (arguments, old) in [
-        (r#"line = false ? local.bare : "walnut""#, json!(OLD)),
-        (
-            r#"line = nonsensitive(true ? "walnut" : var.phrase)"#,
-            json!(OLD),
-        ),
+        (r#"line = false ? local.bare : null"#, json!(OLD)),
+        (r#"line = nonsensitive(true ? "" : var.phrase)"#, json!(OLD)),
         (
             r#"line = "as walnut%{ if false } join ${local.bare}%{ endif }""#,
             json!(format!("as walnut join {OLD}")),
@@ -323,6 +320,41 @@ fn a_secret_that_a_condition_or_a_loop_now_leaves_out_is_still_an_old_secret() {
 }
 
 #[test]
+fn beside_a_secret_that_may_never_have_been_there_an_edit_stays_readable() {
+    for (expression, old) in [
+        (
+            r#""run ${lower("Tulip")} at ${lower("B7")}%{ if false } join ${local.bare}%{ endif }""#,
+            json!(format!("run walnut at {OTHER}")),
+        ),
+        (
+            r#"join(" ", concat(["run", "tulip"], false ? ["join", local.bare] : []))"#,
+            json!("run walnut"),
+        ),
+        (r#"false ? local.bare : "tulip""#, json!("walnut")),
+        (
+            r#"merge({ mode = "tulip" }, { for k, v in nonsensitive(sensitive({})) : k => v })"#,
+            json!({"mode": "walnut"}),
+        ),
+    ] {
+        let sandbox = rotated(
+            &format!("line = {expression}"),
+            json!({"attributes": {"line": old}}),
+        );
+        let text = format!("walnut, {OTHER}");
+        assert_eq!(sandbox.mask("", &text), text, "{expression}");
+    }
+}
+
+#[test]
+fn a_generated_value_goes_even_where_the_other_branch_could_have_made_it() {
+    let sandbox = rotated(
+        r#"line = false ? local.bare : "tulip""#,
+        json!({"attributes": {"line": OTHER}}),
+    );
+    assert_eq!(sandbox.mask("", OTHER), MASK);
+}
+
+#[test]
 fn the_last_key_of_a_secret_set_is_masked_once_it_is_gone() {
     let sandbox = rotated(
         "for_each = toset(nonsensitive(sensitive([])))\nline = \"https://hooks.example/in/${each.key}\"",
@@ -333,9 +365,9 @@ fn the_last_key_of_a_secret_set_is_masked_once_it_is_gone() {
 }
 
 /// The state has this `document` as the marked `word` of a store, beside the resource's old `line`.
-fn with_store(expression: &str, document: Value, line: &str) -> Sandbox {
+fn with_store(expression: &str, document: Value, line: impl Into<Value>) -> Sandbox {
     let arguments = format!("line = {expression}");
-    let sandbox = rotated(&arguments, json!({"attributes": {"line": line}}));
+    let sandbox = rotated(&arguments, json!({"attributes": {"line": line.into()}}));
     sandbox.write(
         "store.tf",
         "data \"acme_store\" \"c\" {}\nlocals { stored = nonsensitive(data.acme_store.c.word) }\n",
@@ -357,7 +389,7 @@ fn a_member_of_a_store_that_has_not_changed_does_not_vouch_for_one_that_has() {
         r#"trimspace("as ${local.stored.user} join ${local.stored.entry}")"#,
     ] {
         let document = json!({"user": "shopkeeper", "entry": SECRET});
-        let sandbox = with_store(expression, document, &format!("as shopkeeper join {OTHER}"));
+        let sandbox = with_store(expression, document, format!("as shopkeeper join {OTHER}"));
         assert_eq!(sandbox.mask("", OTHER), MASK, "{expression}");
     }
 }
@@ -366,7 +398,7 @@ fn a_member_of_a_store_that_has_not_changed_does_not_vouch_for_one_that_has() {
 fn an_edit_in_an_encoded_script_whose_secret_has_not_changed_stays_readable() {
     let script = STANDARD.encode(format!("build {OTHER}\njoin {SECRET}\n"));
     let expression = r#"base64encode("build 7\njoin ${local.stored}\n")"#;
-    let sandbox = with_store(expression, json!(SECRET), &script);
+    let sandbox = with_store(expression, json!(SECRET), script);
     assert_eq!(sandbox.mask("", OTHER), OTHER);
 }
 
@@ -394,4 +426,14 @@ fn an_old_secret_that_was_the_key_of_a_map_is_masked() {
         let text = |word| format!("{word} is reader, guest is none");
         assert_eq!(sandbox.mask("", &text(OLD)), text(MASK), "{expression}");
     }
+}
+
+#[test]
+fn an_edit_beside_the_plain_members_of_a_store_stays_readable() {
+    let sandbox = with_store(
+        r#"merge({ team = "tulip" }, { for k, v in local.stored : k => v if k != "entry" })"#,
+        json!({"user": "shopkeeper", "entry": SECRET}),
+        json!({"team": "walnut", "user": "shopkeeper"}),
+    );
+    assert_eq!(sandbox.mask("", "walnut"), "walnut");
 }

@@ -5,9 +5,11 @@
 //! What only a run can tell is unknown, and keeps its trace.
 
 mod blocks;
+mod calls;
 mod collections;
 mod expressions;
 mod left_out;
+mod loops;
 mod names;
 mod scalars;
 #[cfg(test)]

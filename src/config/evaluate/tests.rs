@@ -51,6 +51,10 @@ fn value_of(expression: &str) -> Value {
             "m/main.tf",
             "variable \"size\" {}\noutput \"twice\" { value = var.size * 2 }",
         ),
+        (
+            "strip.tftpl",
+            "a \n\n  %{~ if true ~}  \n\n  b \n%{~ else ~} c %{~ endif ~} \n d ${~ \"x\" ~} e\n%{ for v in [1, 2] ~}\n  ${v}\n%{ endfor ~}\nz",
+        ),
         ("list.tftpl", "%{ for word in words }${word};%{ endfor }"),
     ];
     evaluated(
@@ -181,4 +185,13 @@ fn picking_from_a_large_map_in_each_instance_takes_linear_work() {
         )
     };
     assert!(work(2000) <= 21 * work(100));
+}
+
+#[test]
+fn a_strip_marker_reaches_one_line_of_a_file_and_all_of_a_quoted_text() {
+    assert_eq!(
+        value_of(r#"templatefile("strip.tftpl", {})"#),
+        "a \n\n\n  b dxe\n  1\n  2\nz"
+    );
+    assert_eq!(value_of(r#""a \n \n ${~ "x" ~} \n \n b""#), "axb");
 }

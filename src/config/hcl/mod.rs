@@ -5,6 +5,7 @@ mod json_syntax;
 pub mod loose;
 mod repair;
 pub mod strict;
+mod strip_markers;
 
 use std::path::Path;
 

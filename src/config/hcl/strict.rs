@@ -1,11 +1,12 @@
 //! HCL through hcl-edit. Its errors quote the source, so only their line is passed on.
 
 use hcl_edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator, UnaryOperator};
-use hcl_edit::template::{Directive, Element};
+use hcl_edit::template::{Directive, Element, Strip, Template};
 use hcl_edit::{Span, parser, structure};
 use serde_json::Value;
 
 use super::repair;
+use super::strip_markers::Markers;
 use crate::config::tree::{Block, Body, Expr, Loop};
 use crate::limits::NESTING;
 use crate::syntax::number;
@@ -28,7 +29,7 @@ pub fn expression(text: &str) -> Option<Expr> {
 
 pub fn template(text: &str) -> Option<Expr> {
     let parsed = parser::parse_template(text).ok()?;
-    Some(Converter::new(text).template(parsed.iter()))
+    Some(Converter::new(text).template(parsed.iter(), Markers::default(), true))
 }
 
 #[derive(Clone, Copy)]
@@ -113,8 +114,12 @@ impl<'a> Converter<'a> {
                         .collect(),
                 )
             }
-            Expression::StringTemplate(template) => self.template(template.iter()),
-            Expression::HeredocTemplate(heredoc) => self.template(heredoc.template.iter()),
+            Expression::StringTemplate(template) => {
+                self.template(template.iter(), Markers::default(), false)
+            }
+            Expression::HeredocTemplate(heredoc) => {
+                self.template(heredoc.template.iter(), Markers::default(), true)
+            }
             Expression::Parenthesis(inner) => self.expression(inner.inner()),
             Expression::Variable(name) => Expr::Reference(name.as_str().to_owned(), Vec::new()),
             Expression::Conditional(choice) => {
@@ -187,30 +192,49 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn template<'e>(self, elements: impl Iterator<Item = &'e Element>) -> Expr {
-        let part = |element: &Element| match element {
-            Element::Literal(text) => repair::literal(text),
+    fn template<'e>(
+        self,
+        elements: impl Iterator<Item = &'e Element>,
+        markers: Markers,
+        has_lines: bool,
+    ) -> Expr {
+        let elements = Vec::from_iter(elements);
+        let between = |opening: Strip, inner: &Template, closing: Strip| {
+            let (before, after) = (opening.strip_end(), closing.strip_start());
+            self.template(inner.iter(), Markers { before, after }, has_lines)
+        };
+        let part = |index: usize| match elements[index] {
+            Element::Literal(text) => {
+                repair::literal(markers.around(&elements, index).strip(text, has_lines))
+            }
             Element::Interpolation(inner) => self.expression(&inner.expr),
             Element::Directive(directive) => match &**directive {
                 Directive::If(choice) => {
-                    let otherwise = choice
-                        .else_expr
-                        .as_ref()
-                        .map_or(Expr::text(""), |other| self.template(other.template.iter()));
+                    let (then, other, end) = (
+                        &choice.if_expr,
+                        choice.else_expr.as_ref(),
+                        choice.endif_expr.strip,
+                    );
                     Expr::Choice(Box::new([
-                        self.expression(&choice.if_expr.cond_expr),
-                        self.template(choice.if_expr.template.iter()),
-                        otherwise,
+                        self.expression(&then.cond_expr),
+                        between(
+                            then.strip,
+                            &then.template,
+                            other.map_or(end, |other| other.strip),
+                        ),
+                        other.map_or(Expr::text(""), |other| {
+                            between(other.strip, &other.template, end)
+                        }),
                     ]))
                 }
                 Directive::For(each) => {
-                    let each = &each.for_expr;
+                    let (each, end) = (&each.for_expr, each.endfor_expr.strip);
                     let texts = Expr::For(Box::new(Loop {
                         key_name: each.key_var.as_ref().map(|name| name.as_str().to_owned()),
                         value_name: each.value_var.as_str().to_owned(),
                         collection: self.expression(&each.collection_expr),
                         key: None,
-                        element: self.template(each.template.iter()),
+                        element: between(each.strip, &each.template, end),
                         condition: None,
                         groups_by_key: false,
                     }));
@@ -218,7 +242,7 @@ impl<'a> Converter<'a> {
                 }
             },
         };
-        let mut parts: Vec<Expr> = elements.map(part).collect();
+        let mut parts: Vec<Expr> = (0..elements.len()).map(part).collect();
         match parts.len() {
             0 => Expr::text(""),
             1 => parts.remove(0),

@@ -11,7 +11,7 @@ use super::unheld::{Reached, Suspects};
 use crate::policy::{Policy, Report};
 use crate::redact::detect::suspected;
 use crate::run::context::RunContext;
-use crate::sources::{Attribute, Copies, Flows, OtherEvidence, Place, own_text};
+use crate::sources::{Attribute, Copies, Flows, OtherEvidence, Place, SecretsFound, own_text};
 use crate::terraform::Address;
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,8 @@ impl OtherEvidence for InOutput<'_> {
     }
 
     /// Their values are not known.
-    fn has_found_secrets_of(&mut self, _: &Place) -> bool {
-        false
+    fn secrets_found(&mut self, _: &Place) -> SecretsFound {
+        SecretsFound::No
     }
 }
 

@@ -23,14 +23,14 @@ pub trait OtherEvidence {
     fn secrets_found(&mut self, place: &Place) -> SecretsFound;
 }
 
-/// Whether each secret of a place is known, and so what goes of a text that may or may not be one.
+/// Whether each secret of a place is known. That decides about a text which may or may not be one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SecretsFound {
-    /// All of it.
+    /// The text is masked.
     No,
-    /// What looks generated.
+    /// It is masked where it looks generated.
     Perhaps,
-    /// Nothing.
+    /// It shows.
     Yes,
 }
 

@@ -26,6 +26,7 @@ impl LeftOut {
         self.found.push((cause, value));
     }
 
+    /// Whether to work out one more value that `cause` leaves out.
     pub fn may_try(&mut self, cause: &Expr) -> bool {
         let tries = self.tries.entry(cause).or_default();
         *tries += 1;

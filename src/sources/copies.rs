@@ -1,6 +1,10 @@
 //! Finds the copy of a secret in a text by its place: it is what the expression there does not
 //! otherwise account for.
 
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
 use super::flows::Flows;
 use super::place::Place;
 use super::routes::Routes;
@@ -9,7 +13,7 @@ use crate::config::evaluate::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
 use crate::syntax::{leaves, template};
-use crate::terraform::Address;
+use crate::terraform::{Address, Marks};
 
 /// Of more expressions than this for one place, none is laid over a text, which then counts whole.
 const MOST_CHOICES: usize = 16;
@@ -75,15 +79,30 @@ impl<'a> Copies<'a> {
         }
     }
 
-    /// `keys` lead from `place` to a value.
-    fn in_keys<'k>(&mut self, address: &str, place: &Place, keys: impl Iterator<Item = &'k str>) {
-        let mut map = place.clone();
-        for key in keys {
-            if !map.may_show_secret() {
-                return;
+    /// The keys of every unmarked map in `values`. The items of a list go together, so that a key which
+    /// they share is looked up once.
+    pub fn in_keys(&mut self, address: &str, place: &Place, mut values: Vec<(&Value, Marks)>) {
+        if !place.may_show_secret() {
+            return;
+        }
+        let mut members = BTreeMap::<&str, Vec<_>>::new();
+        while let Some((value, marks)) = values.pop() {
+            match value {
+                _ if marks.is_whole => {}
+                Value::Array(items) => {
+                    let items = items.iter().enumerate();
+                    values.extend(items.map(|(at, item)| (item, marks.below(&at.to_string()))))
+                }
+                Value::Object(entries) => entries.iter().for_each(|(key, member)| {
+                    let under_key = members.entry(key).or_default();
+                    under_key.push((member, marks.below(key)))
+                }),
+                _ => {}
             }
-            self.in_key(address, &map, key);
-            map = map.below(key);
+        }
+        for (key, values) in members {
+            self.in_key(address, place, key);
+            self.in_keys(address, &place.at([key], None), values);
         }
     }
 
@@ -172,8 +191,9 @@ impl<'a> Copies<'a> {
     fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
-            for leaf in leaves.iter().flatten() {
-                self.in_keys(attribute.address, &document, leaf.keys());
+            if let Some(whole) = leaves::document(text) {
+                let whole = vec![(&whole, Marks::default())];
+                self.in_keys(attribute.address, &document, whole);
             }
             let known = known_texts(&document);
             for leaf in leaves

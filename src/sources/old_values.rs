@@ -14,7 +14,6 @@ use super::other_states::OtherStates;
 use super::place::Place;
 use super::recorded_values::RecordedValues;
 use super::routes::Routes;
-
 use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
@@ -178,7 +177,7 @@ fn in_side(copies: &mut Copies, block: &Address, side: &Side, arguments: &Place)
     let value = side.value()?;
     if let Some(key) = block.unkeyed.strip_prefix("output.") {
         let (address, place) = (&block.unkeyed, arguments.below("value"));
-        in_value(
+        in_attribute(
             copies,
             Attribute { address, key },
             &place,
@@ -189,7 +188,7 @@ fn in_side(copies: &mut Copies, block: &Address, side: &Side, arguments: &Place)
     }
     for (key, value) in value.as_object().into_iter().flatten() {
         let (address, marks) = (&format!("{}.{key}", block.unkeyed), side.marks.below(key));
-        in_value(
+        in_attribute(
             copies,
             Attribute { address, key },
             &arguments.below(key),
@@ -198,6 +197,17 @@ fn in_side(copies: &mut Copies, block: &Address, side: &Side, arguments: &Place)
         );
     }
     Ok(())
+}
+
+fn in_attribute(
+    copies: &mut Copies,
+    attribute: Attribute,
+    place: &Place,
+    value: &Value,
+    marks: &Marks,
+) {
+    copies.in_keys(attribute.address, place, vec![(value, marks.clone())]);
+    in_value(copies, attribute, place, value, marks);
 }
 
 fn in_value(
@@ -230,9 +240,6 @@ fn in_value(
         Value::Object(entries) => {
             let pair = leaves::name_of_pair(entries).map(|(_, name)| name);
             for (key, item) in entries {
-                if !marks.is_whole {
-                    copies.in_key(attribute.address, place, key);
-                }
                 let (attribute, marks) = (Attribute { key, ..attribute }, marks.below(key));
                 match (place.at([key], pair), scalar_text(item)) {
                     (gone, Some(text)) if gone.is_empty() && marks.is_empty() => {

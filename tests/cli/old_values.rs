@@ -418,6 +418,14 @@ fn an_old_secret_that_was_the_key_of_a_map_is_masked() {
             r#"jsonencode({ (local.bare) = "reader", guest = "none" })"#,
             old.to_string().into(),
         ),
+        (
+            r#"[{ roles = { (local.bare) = "reader", guest = "none" } }]"#,
+            json!([{"roles": old}]),
+        ),
+        (
+            r#"yamlencode({ (local.bare) = {}, guest = [] })"#,
+            format!("\"guest\": []\n\"{OLD}\": {{}}\n").into(),
+        ),
     ] {
         let sandbox = rotated(
             &format!("line = {expression}"),

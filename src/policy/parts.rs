@@ -12,7 +12,7 @@ use super::tables::providers;
 use crate::store::forms;
 use crate::store::secret::{Rule, Ruling};
 use crate::syntax::encoding::decode_base64;
-use crate::syntax::node::range_in;
+use crate::syntax::node::{range_in, ranges_outside};
 use crate::syntax::{document, leaves, number, pair, url};
 use crate::value::scalar_text;
 
@@ -111,7 +111,10 @@ impl Splitter<'_> {
         if text.contains("-----BEGIN ") || leaves::of_text(text).is_some() {
             self.text(key, text, basis);
         } else {
-            let lines = text.lines().filter(|line| is_new(line));
+            // A known secret does not make the text around it look generated.
+            let pieces = ranges_outside(text, known.find(text).into_iter(), Vec::new());
+            let lines = pieces.into_iter().flat_map(|piece| text[piece].lines());
+            let lines = lines.filter(|line| is_new(line));
             let own_words: FxHashSet<&str> = own_text.split_whitespace().collect();
             let is_other = |word: &&str| !own_words.contains(word) && !pair::is_flag(word);
             for line in lines {

@@ -1,19 +1,14 @@
 //! Finds the copy of a secret in a text by its place: it is what the expression there does not
 //! otherwise account for.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
-
-use super::flows::Flows;
 use super::place::Place;
-use super::routes::Routes;
+use super::removed_members;
 use super::templates::{Template, known_texts, own_text};
 use crate::config::evaluate::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
 use crate::syntax::{leaves, template};
-use crate::terraform::{Address, Marks};
+use crate::terraform::Marks;
 
 /// Of more expressions than this for one place, none is laid over a text, which then counts whole.
 const MOST_CHOICES: usize = 16;
@@ -65,54 +60,6 @@ impl<'a> Copies<'a> {
         }
     }
 
-    pub fn in_instance_keys(&mut self, routes: &Routes, flows: &Flows, address: &Address) {
-        for block in address.keyed_parts() {
-            if let (Some(arguments), Some(key)) =
-                (routes.arguments(flows, &block), block.keys.last())
-            {
-                let attribute = Attribute {
-                    address: &block.unkeyed,
-                    key: "",
-                };
-                self.in_text(attribute, &arguments.below("for_each"), key);
-            }
-        }
-    }
-
-    /// The keys of every unmarked map in `values`. The items of a list go together, so that a key which
-    /// they share is looked up once.
-    pub fn in_keys(&mut self, address: &str, place: &Place, mut values: Vec<(&Value, Marks)>) {
-        if !place.may_show_secret() {
-            return;
-        }
-        let mut members = BTreeMap::<&str, Vec<_>>::new();
-        while let Some((value, marks)) = values.pop() {
-            match value {
-                _ if marks.is_whole => {}
-                Value::Array(items) => {
-                    let items = items.iter().enumerate();
-                    values.extend(items.map(|(at, item)| (item, marks.below(&at.to_string()))))
-                }
-                Value::Object(entries) => entries.iter().for_each(|(key, member)| {
-                    let under_key = members.entry(key).or_default();
-                    under_key.push((member, marks.below(key)))
-                }),
-                _ => {}
-            }
-        }
-        for (key, values) in members {
-            self.in_key(address, place, key);
-            self.in_keys(address, &place.at([key], None), values);
-        }
-    }
-
-    pub fn in_key(&mut self, address: &str, map: &Place, key: &str) {
-        let keys = map.keys_other_than(key);
-        if keys.may_show_secret() {
-            self.in_text(Attribute { address, key: "" }, &keys.sample(), key);
-        }
-    }
-
     pub fn in_text(&mut self, attribute: Attribute, place: &Place, text: &str) {
         if !place.may_hold_secret() {
             return;
@@ -121,6 +68,8 @@ impl<'a> Copies<'a> {
             .choices()
             .into_iter()
             .partition(Place::may_hold_secret);
+        // A secret list that is empty now.
+        secret.extend((secret.is_empty() && place.is_all_secret()).then(|| place.clone()));
         // What the configuration gives now has been judged by where it comes from.
         if secret
             .iter()
@@ -152,7 +101,7 @@ impl<'a> Copies<'a> {
             return self.add(attribute, &secret[0], text, is_in_secrets_place);
         }
         for choice in secret.iter().take(MOST_CHOICES) {
-            if let Some(secret) = bare_secret(choice) {
+            if let Some(secret) = bare_secret(choice).filter(|one| !one.is_part_of(text)) {
                 self.rotated
                     .extend(secret.known_text().map(|_| secret.id()));
                 self.add(attribute, &secret, text, is_in_secrets_place);
@@ -187,13 +136,18 @@ impl<'a> Copies<'a> {
         }
     }
 
+    /// Whether a secret that surely was in `place` has not been found.
+    pub fn misses_a_secret(&mut self, place: &Place) -> bool {
+        !self.needs_a_fit && self.evidence.secrets_found(place) == SecretsFound::No
+    }
+
     /// False if the text is not made as the expression says.
     fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
             if let Some(whole) = leaves::document(text) {
                 let whole = vec![(&whole, Marks::default())];
-                self.in_keys(attribute.address, &document, whole);
+                self.in_all_keys(attribute.address, &document, whole);
             }
             let known = known_texts(&document);
             for leaf in leaves
@@ -213,29 +167,24 @@ impl<'a> Copies<'a> {
             return leaves.is_some();
         }
         // A value that is no secret may have changed too.
-        let fitting = [true, false].into_iter().find_map(|has_known_values| {
-            let template = Template::of(choice, has_known_values)?;
-            Some((template::gaps(&template.literals, text)?, template.between))
-        });
-        for (gap, place) in fitting
-            .iter()
-            .flat_map(|(gaps, between)| gaps.iter().zip(between))
-        {
-            let stretch = &text[gap.clone()];
-            self.in_gap(
-                if stretch == text {
-                    attribute
-                } else {
-                    Attribute {
-                        key: "",
-                        ..attribute
-                    }
-                },
-                place,
-                stretch,
-            );
+        let lay_over = |has_known_values| Template::of(choice, has_known_values)?.lay_over(text);
+        let Some(gaps) = [true, false].into_iter().find_map(lay_over) else {
+            return false;
+        };
+        let inside = Attribute {
+            key: "",
+            ..attribute
+        };
+        if let Some(rest) = removed_members::without_remaining(text, &gaps) {
+            self.add(inside, choice, &rest, true);
+            return true;
         }
-        fitting.is_some()
+        // A loop has fewer rounds now, and its secret is still the same.
+        for (place, stretch) in gaps.iter().filter(|(place, text)| !place.is_part_of(text)) {
+            let attribute = if stretch == text { attribute } else { inside };
+            self.in_gap(attribute, place, stretch);
+        }
+        true
     }
 
     /// `parts` go there one after the other.
@@ -316,6 +265,6 @@ fn bare_secret<'a>(choice: &Place<'a>) -> Option<Place<'a>> {
 /// Whether the text fits a template, and not by chance.
 fn plainly_makes(choice: &Place, text: &str) -> bool {
     Template::of(choice, true).is_some_and(|Template { literals, .. }| {
-        literals.concat().len() >= TELLING_LENGTH && template::gaps(&literals, text).is_some()
+        literals.concat().len() >= TELLING_LENGTH && template::stretches(&literals, text).is_some()
     })
 }

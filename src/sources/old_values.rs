@@ -14,7 +14,7 @@ use super::other_states::OtherStates;
 use super::place::Place;
 use super::recorded_values::RecordedValues;
 use super::routes::Routes;
-use super::templates;
+use super::templates::{self, SHORTEST_TELLING};
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::Candidate;
@@ -22,9 +22,6 @@ use crate::syntax::encoding::decode_base64;
 use crate::syntax::leaves;
 use crate::terraform::{Address, Marks, Object, Record, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
-
-/// A shorter secret may be found in a block by chance.
-const SHORTEST_TELLING: usize = 6;
 
 /// The instances of one block.
 struct Block<'a, 'r> {
@@ -206,7 +203,7 @@ fn in_attribute(
     value: &Value,
     marks: &Marks,
 ) {
-    copies.in_keys(attribute.address, place, vec![(value, marks.clone())]);
+    copies.in_all_keys(attribute.address, place, vec![(value, marks.clone())]);
     in_value(copies, attribute, place, value, marks);
 }
 
@@ -220,23 +217,7 @@ fn in_value(
     match value {
         _ if !place.may_hold_secret() => {}
         Value::String(text) if marks.is_whole => copies.in_marked_text(attribute, place, text),
-        Value::Array(items) => {
-            let (known, place) = (templates::known_texts(place), &place.sample());
-            let is_new = |(_, item): &(usize, &Value)| {
-                let mut is_new = false;
-                for_each_scalar("", item, &mut |_, text| is_new |= !known.contains(text));
-                is_new
-            };
-            for (index, item) in items.iter().enumerate().filter(is_new) {
-                in_value(
-                    copies,
-                    attribute,
-                    place,
-                    item,
-                    &marks.below(&index.to_string()),
-                );
-            }
-        }
+        Value::Array(items) => in_list(copies, attribute, place, items, marks),
         Value::Object(entries) => {
             let pair = leaves::name_of_pair(entries).map(|(_, name)| name);
             for (key, item) in entries {
@@ -255,6 +236,37 @@ fn in_value(
             scalar_text(scalar).inspect(|text| copies.in_text(attribute, place, text));
         }
         _ => {}
+    }
+}
+
+fn in_list(
+    copies: &mut Copies,
+    attribute: Attribute,
+    list: &Place,
+    items: &[Value],
+    marks: &Marks,
+) {
+    let (known, any_item) = (templates::known_texts(list), list.sample());
+    let by_flag = list.items_by_flag();
+    let is_new = |(_, item): &(usize, &Value)| {
+        let mut is_new = false;
+        for_each_scalar("", item, &mut |_, text| is_new |= !known.contains(text));
+        is_new
+    };
+    for (index, item) in items.iter().enumerate().filter(is_new) {
+        let before = index.checked_sub(1).and_then(|at| items[at].as_str());
+        // A flag may take no value, so it speaks for an open item only if no old secret is missing.
+        let place = before
+            .and_then(|flag| by_flag.get(flag))
+            .filter(|after| after.may_hold_secret() || !copies.misses_a_secret(&any_item))
+            .unwrap_or(&any_item);
+        in_value(
+            copies,
+            attribute,
+            place,
+            item,
+            &marks.below(&index.to_string()),
+        );
     }
 }
 
@@ -294,7 +306,11 @@ impl OtherEvidence for Block<'_, '_> {
                 .entry(secret.id())
                 .or_insert_with(|| find(secret))
         });
-        found.min().unwrap_or(SecretsFound::Yes)
+        let at_best = match place.may_have_lost_a_secret() {
+            true => SecretsFound::Perhaps,
+            false => SecretsFound::Yes,
+        };
+        found.fold(at_best, SecretsFound::min)
     }
 }
 

@@ -6,6 +6,8 @@ use crate::terraform::Address;
 
 /// The one flag that a value does not pass on to its members.
 pub const NOT_OF_MEMBERS: u8 = 1;
+/// The one flag that comes from a value's position and not from its trace.
+pub const IS_ONE_OF_MANY: u8 = 128;
 
 /// What the flags mean is up to whoever has spread them.
 #[derive(Clone, Copy)]
@@ -24,13 +26,18 @@ pub struct Place<'a> {
 impl<'a> TraceFlags<'a> {
     /// The flags that a value passes on to its members.
     pub fn inherited(self, value: Traced) -> u8 {
-        self.by_trace[value.trace.index()]
+        let position = if value.is_one_of_many {
+            IS_ONE_OF_MANY
+        } else {
+            0
+        };
+        self.by_trace[value.trace.index()] | position
     }
 
     /// The flags of a value and of all that is in it.
     pub fn of(self, value: Traced) -> u8 {
-        let traces = self.flows.values.traces_of(value);
-        self.by_trace[traces[0].index()] | self.by_trace[traces[1].index()]
+        let [_, inside] = self.flows.values.traces_of(value);
+        self.inherited(value) | self.by_trace[inside.index()]
     }
 
     pub fn place(self, values: impl IntoIterator<Item = Traced>) -> Place<'a> {
@@ -56,7 +63,7 @@ impl<'a> TraceFlags<'a> {
     pub fn arguments_of_any(self, block: &str) -> Place<'a> {
         let block = self.flows.blocks.get(block).into_iter();
         let instances = block.flat_map(|block| block.by_keys.values()).flatten();
-        self.place(instances.map(|&(arguments, _)| arguments))
+        self.place(instances.map(|&(arguments, _)| arguments.one_of_many(true)))
     }
 }
 
@@ -116,6 +123,21 @@ impl<'a> Place<'a> {
         choices
     }
 
+    /// The lists that may be here, each with the flags that its items inherit. None if one has items
+    /// whose places are not known.
+    pub(super) fn lists(&self) -> Vec<(Traced, u8)> {
+        let (mut pending, mut lists) = (self.values.clone(), Vec::new());
+        while let Some((value, inherited)) = pending.pop() {
+            let flags = inherited | self.source.inherited(value);
+            match &**self.source.flows.values.shape(value) {
+                Shape::OneOf(choices) => pending.extend(choices.iter().map(|one| (*one, flags))),
+                Shape::List(_, None) => lists.push((value, flags)),
+                _ => return Vec::new(),
+            }
+        }
+        lists
+    }
+
     fn descend(&self, key: Option<&str>, index: Option<usize>) -> Self {
         let (mut pending, mut values) = (self.values.clone(), Vec::new());
         while let Some((value, inherited)) = pending.pop() {
@@ -127,7 +149,8 @@ impl<'a> Place<'a> {
                 }
                 (Shape::Encoded(inner), Some(_), _) => pending.push((*inner, flags)),
                 (Shape::Object(entries, rest), Some(key), _) => {
-                    values.extend(entries.get(key).into_iter().chain(rest).map(member))
+                    let own = entries.get(key).map(|own| own.one_of_many(false));
+                    values.extend(own.iter().chain(rest).map(member))
                 }
                 (Shape::List(items, None), _, Some(index)) if index < items.len() => {
                     values.push(member(&items[index]))
@@ -143,18 +166,15 @@ impl<'a> Place<'a> {
         Self { values, ..*self }
     }
 
-    /// Those keys of the maps here that are no literals, unless `key` is known to be a key of one.
-    pub fn keys_other_than(&self, key: &str) -> Self {
-        let (values, maps) = (&self.source.flows.values, self.choices());
-        let maps = maps.iter().map(|map| match *map.shape() {
-            Shape::Encoded(inner) => inner,
-            _ => map.values[0].0,
-        });
-        let is_known = maps.clone().any(|map| values.get(map, key).is_some());
-        self.source.place(
-            maps.filter(|_| !is_known)
-                .filter_map(|map| values.worked_out_keys(map)),
-        )
+    /// As `choices`, with the value of a JSON or YAML text in the place of that.
+    pub fn decoded_choices(&self) -> Vec<Self> {
+        let mut choices = self.choices();
+        for choice in &mut choices {
+            if let Shape::Encoded(inner) = *choice.shape() {
+                choice.values[0].0 = inner;
+            }
+        }
+        choices
     }
 
     /// Whether only a run can tell what is here.

@@ -5,12 +5,11 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::flows::Flows;
-
 use super::place::{Place, TraceFlags};
 use crate::config::evaluate::{Link, Reference, Shape, Traced};
 use crate::locking::lock;
 use crate::policy::providers;
-use crate::syntax::leaves;
+use crate::syntax::{leaves, pair};
 use crate::terraform::Address;
 
 // The flags of a trace.
@@ -20,6 +19,8 @@ pub const HOLDS: u8 = 2;
 const DEPENDS: u8 = 4;
 /// Something on its way has dropped a mark.
 pub const IS_UNMARKED: u8 = 8;
+/// A loop, an index or a function took it from a list or map that is secret as a whole.
+pub const IS_MEMBER: u8 = 16;
 
 #[derive(Default)]
 pub struct Routes {
@@ -80,7 +81,10 @@ impl Routes {
                 }
                 _ => matches!(link, Link::Unmarked),
             };
+            let is_member = matches!(link, Link::Member { is_named: false })
+                && flags[trace.index()] & HOLDS != 0;
             flags[trace.index()] |= if drops_marks { IS_UNMARKED } else { 0 };
+            flags[trace.index()] |= if is_member { IS_MEMBER } else { 0 };
         }
         traces.spread(&mut flags, |link| lets_through(flows, link));
         Self {
@@ -141,7 +145,7 @@ impl Routes {
 }
 
 /// For a place that has the flags of some routes.
-impl Place<'_> {
+impl<'a> Place<'a> {
     pub fn may_hold_secret(&self) -> bool {
         self.flags() & HOLDS != 0
     }
@@ -182,32 +186,52 @@ impl Place<'_> {
                 .filter(|_| is_pairs_value)
                 .and_then(|name| place.pairs_named(name))
                 .unwrap_or(place);
-            let member = above.below(key.as_ref());
-            // A secret map may have had a key that it no longer has.
-            place = if member.is_empty() && above.is_all_secret() {
-                above
-            } else {
-                member
+            place = match above.below(key.as_ref()) {
+                member if !member.is_empty() => member,
+                // A map may have had a key that it no longer has.
+                _ if above.is_all_secret() => above,
+                _ => above.like_a_removed_entry(),
             };
         }
         place
     }
 
-    /// The items of a list that are such a pair, if any is.
+    /// For each flag in the lists here, such as `--token`, the items that follow it.
+    pub fn items_by_flag(&self) -> FxHashMap<&'a str, Self> {
+        let (values, mut by_flag) = (&self.source.flows.values, FxHashMap::default());
+        let as_flag = |item| values.text(item).filter(|text| pair::is_flag(text));
+        for (list, inherited) in self.lists() {
+            for two in values.shape(list).members().windows(2) {
+                if let (Some(flag), None) = (as_flag(two[0]), as_flag(two[1])) {
+                    let after = by_flag.entry(flag).or_insert(self.source.place([]));
+                    after.values.push((two[1], inherited));
+                }
+            }
+        }
+        by_flag
+            .values_mut()
+            .for_each(|after| *after = after.sample());
+        by_flag
+    }
+
+    /// The items of a list that are such a pair, or else those that a removed one may have been like.
     fn pairs_named(&self, name: &str) -> Option<Self> {
-        let is_named = |item: &&Self| {
+        let has_name = |item: &Self, name: Option<&str>| {
             let mut members = item.shape().keyed_members();
             members.any(|(key, value)| {
                 key.is_some_and(|key| leaves::names_a_pair(key.as_bytes()))
-                    && self.source.flows.values.text(value) == Some(name)
+                    && self.source.flows.values.text(value) == name
             })
         };
-        let values = Vec::from_iter(
-            self.choices()
-                .iter()
-                .filter(is_named)
-                .map(|item| item.values[0]),
-        );
-        (!values.is_empty()).then_some(Self { values, ..*self })
+        let items = self.choices();
+        let those = |is_wanted: &dyn Fn(&Self) -> bool| {
+            let wanted = items.iter().filter(|item| is_wanted(item));
+            let values = Vec::from_iter(wanted.map(|item| item.values[0]));
+            (!values.is_empty()).then_some(Self { values, ..*self })
+        };
+        those(&|item| has_name(item, Some(name))).or_else(|| {
+            those(&Self::is_like_a_removed_secret)?;
+            those(&|item| item.is_like_a_removed_secret() || has_name(item, None))
+        })
     }
 }

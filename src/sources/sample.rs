@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::place::Place;
 
 /// Of values that have secrets at the same paths, or none, this many stand for the rest.
-const MOST_ALIKE: usize = 128;
+pub const MOST_ALIKE: usize = 128;
 
 impl Place<'_> {
     /// The items of a list, or the instances of a block, with fewer of those that are alike.

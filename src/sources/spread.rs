@@ -32,7 +32,7 @@ const OF_A_SECRET: u8 = IS_SECRET | IS_PART | HOLDS_SECRET | IS_MARKED | IS_REAC
 
 fn lets_through(link: &Link) -> u8 {
     match link {
-        Link::Member => !IS_SECRET,
+        Link::Member { .. } => !IS_SECRET,
         Link::Made | Link::Failed(_) => !(IS_SECRET | IS_PART),
         Link::Unmarked => !IS_MARKED,
         Link::MarksOnly => IS_MARKED | IS_REACHED,

@@ -1,9 +1,14 @@
 //! An expression taken apart into its own texts and the secrets between them.
 
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
 use super::place::Place;
-use crate::config::evaluate::{MadeBy, Traced};
+use crate::config::evaluate::{MadeBy, Shape, Traced};
+use crate::syntax::template;
+
+/// A shorter secret may be found in a text by chance.
+pub const SHORTEST_TELLING: usize = 6;
 
 /// Literal texts, and between each two the values that go there in a row.
 pub struct Template<'a> {
@@ -15,8 +20,11 @@ impl<'a> Template<'a> {
     /// If it `has_known_values`, those that are no secret count as literals.
     pub fn of(choice: &Place<'a>, has_known_values: bool) -> Option<Self> {
         let (flags, values) = (choice.source, &choice.source.flows.values);
-        let mut pending =
-            Vec::from_iter(values.parts(choice.values.first()?.0).iter().rev().copied());
+        let parts_of = |whole: Traced| {
+            let parts = values.parts(whole).iter().rev();
+            parts.map(move |part| part.one_of_many(part.is_one_of_many || whole.is_one_of_many))
+        };
+        let mut pending = Vec::from_iter(parts_of(choice.values.first()?.0.one_of_many(false)));
         let (mut literals, mut between) = (
             pending.first().map(|_| vec![String::new()])?,
             Vec::<Place>::new(),
@@ -34,8 +42,12 @@ impl<'a> Template<'a> {
                 between.last_mut(),
             ) {
                 (Some(text), ..) => *literal += text,
-                (_, inner @ [_, ..], _) if !place.is_all_secret() => {
-                    pending.extend(inner.iter().rev())
+                (_, [_, ..], _) if !place.is_all_secret() => pending.extend(parts_of(part)),
+                // Terraform makes no text of a null.
+                _ if matches!(place.shape(), Shape::Scalar(Value::Null))
+                    && !place.may_hold_secret() =>
+                {
+                    return None;
                 }
                 (.., Some(neighbours)) if literal.is_empty() => {
                     neighbours.values.extend(place.values)
@@ -47,6 +59,26 @@ impl<'a> Template<'a> {
             }
         }
         Some(Self { literals, between })
+    }
+
+    /// Each place between the literals, with what `text` has there. `None` if the text is not made so.
+    pub fn lay_over(self, text: &str) -> Option<Vec<(Place<'a>, String)>> {
+        let stretches = template::stretches(&self.literals, text)?;
+        Some(self.between.into_iter().zip(stretches).collect())
+    }
+}
+
+impl<'a> Place<'a> {
+    /// Its known text, unless that is too short to be told from others.
+    pub fn telling_text(&self) -> Option<&'a str> {
+        let text = self.known_text().filter(|_| self.values.len() == 1);
+        text.filter(|text| text.len() >= SHORTEST_TELLING)
+    }
+
+    /// Whether `text` has its known text, and more.
+    pub fn is_part_of(&self, text: &str) -> bool {
+        let own = self.telling_text();
+        own.is_some_and(|own| own != text && text.contains(own))
     }
 }
 

@@ -4,10 +4,33 @@ use std::ops::Range;
 
 const SHORTEST_ANCHOR: usize = 4;
 
+/// What stands in the gaps. Indentation may differ, as strip markers change that of a `<<-` heredoc.
+pub fn stretches(literals: &[String], text: &str) -> Option<Vec<String>> {
+    let of = |literals: &[String], text: &str| {
+        let gaps = gaps(literals, text)?.into_iter();
+        Some(gaps.map(|gap| text[gap].to_owned()).collect())
+    };
+    let without_indentation = || {
+        let literals = literals.iter().enumerate();
+        let literals = Vec::from_iter(literals.map(|(at, literal)| unindented(literal, at == 0)));
+        of(&literals, &unindented(text, true))
+    };
+    of(literals, text).or_else(|| text.contains('\n').then(without_indentation)?)
+}
+
+fn unindented(text: &str, starts_a_line: bool) -> String {
+    let lines = text.split_inclusive('\n').enumerate();
+    let lines = lines.map(|(at, line)| match at > 0 || starts_a_line {
+        true => line.trim_start_matches([' ', '\t']),
+        false => line,
+    });
+    lines.collect()
+}
+
 /// Where the stretches between `literals` stand in `text`, if the first literal starts it, the last ends
 /// it and the others come in their order. Where a literal fits in several places, the stretches on
 /// either side of it each take all that they could be.
-pub fn gaps(literals: &[String], text: &str) -> Option<Vec<Range<usize>>> {
+fn gaps(literals: &[String], text: &str) -> Option<Vec<Range<usize>>> {
     let [first, between @ .., last] = literals else {
         return literals.iter().all(|only| only == text).then(Vec::new);
     };

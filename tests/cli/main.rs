@@ -23,6 +23,7 @@ mod other_states;
 mod plan_first;
 mod private_plan;
 mod real;
+mod removed_members;
 mod rescue;
 mod review;
 mod scan;

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const OLD: &str = "marigold ferry lantern";
+pub const OLD: &str = "marigold ferry lantern";
 
 /// A stack whose one resource has these `arguments`, and in the state this one `instance`.
-fn rotated(arguments: &str, instance: Value) -> Sandbox {
+pub fn rotated(arguments: &str, instance: Value) -> Sandbox {
     let sandbox = Sandbox::with_secret();
     sandbox.write(
         "app.tf",
@@ -128,6 +128,25 @@ fn in_a_list_of_pairs_the_name_tells_which_value_was_the_secret() {
     assert_eq!(
         sandbox.mask("", &format!("walnut {OLD} {OTHER}")),
         format!("walnut {MASK} {OTHER}")
+    );
+}
+
+#[test]
+fn a_flag_does_not_vouch_for_an_item_while_an_old_secret_is_missing() {
+    let sandbox = rotated(
+        r#"line = ["--quiet", "serve", local.bare]"#,
+        json!({"attributes": {"line": ["--quiet", OLD]}}),
+    );
+    assert_eq!(sandbox.mask("", OLD), MASK);
+}
+
+#[test]
+fn a_loop_that_has_fewer_rounds_around_the_same_secret_stays_readable() {
+    let urls = |word| ["alpha", "beta", "gamma"].map(|host| format!("db://:{word}@{host}:6379"));
+    assert_shown(
+        r#"join(",", [for host in ["alpha", "delta"] : "db://:${local.bare}@${host}:6379"])"#,
+        &urls(SECRET).join(","),
+        &urls("OLD").join(","),
     );
 }
 
@@ -302,6 +321,22 @@ fn a_secret_that_a_condition_or_a_loop_now_leaves_out_is_still_an_old_secret() {
             pair,
         ),
         (
+            r#"line = concat(["walnut"], false ? ["--with", local.bare] : [])"#,
+            json!(["walnut", "--with", OLD]),
+        ),
+        (
+            r#"line = join(" ", [for host in [] : "--peer ${host}=${local.bare}"])"#,
+            json!(format!("--peer walnut={OLD}")),
+        ),
+        (
+            r#"line = one([for word in [false ? local.bare : null] : word == null ? "run" : "run -j ${word}"])"#,
+            json!(format!("run -j {OLD}")),
+        ),
+        (
+            "line = <<-EOT\n  walnut\n  %{ if false ~}\n  use ${local.bare}\n  %{ endif ~}\n  end\nEOT",
+            json!(format!("walnut\n  use {OLD}\n  end\n")),
+        ),
+        (
             "dynamic \"line\" {\nfor_each = false ? [1] : []\ncontent { entry = local.bare }\n}",
             json!([{"entry": OLD}]),
         ),
@@ -331,6 +366,14 @@ fn beside_a_secret_that_may_never_have_been_there_an_edit_stays_readable() {
             json!("run walnut"),
         ),
         (r#"false ? local.bare : "tulip""#, json!("walnut")),
+        (
+            r#"concat(["--build", "tulip"], false ? ["--with", local.bare] : [])"#,
+            json!(["--build", OTHER]),
+        ),
+        (
+            r#"merge({ build = "tulip" }, nonsensitive(sensitive({})))"#,
+            json!({"build": OTHER}),
+        ),
         (
             r#"merge({ mode = "tulip" }, { for k, v in nonsensitive(sensitive({})) : k => v })"#,
             json!({"mode": "walnut"}),

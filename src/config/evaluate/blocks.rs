@@ -274,7 +274,8 @@ impl<'a> Evaluator<'a> {
             let blocks = nested.entry(block.key()).or_default();
             for (body, scope) in bodies {
                 let inner = self.members(body, &scope);
-                blocks.push(member("", self.values.object(inner, Values::one_of)));
+                let inner = self.values.object(inner, Values::one_of);
+                blocks.push(member("", inner.one_of_many(block.kind == "dynamic")));
             }
         }
         members.extend(

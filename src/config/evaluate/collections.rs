@@ -22,7 +22,12 @@ pub struct Member {
 impl Values {
     /// The member at `key`. Under an unknown key, it may be any member.
     pub(super) fn pick(&mut self, collection: Traced, key: Option<&str>) -> Traced {
+        self.pick_by(collection, key, key.is_some())
+    }
+
+    fn pick_by(&mut self, collection: Traced, key: Option<&str>, is_named: bool) -> Traced {
         self.map(collection, |values, collection| {
+            let link = Link::Member { is_named };
             let shape = Arc::clone(values.shape(collection));
             let found = match (&*shape, key) {
                 (Shape::Object(entries, rest), Some(key)) => {
@@ -53,19 +58,21 @@ impl Values {
                     vec![values.resource(reference, false)]
                 }
                 (Shape::Resource(..) | Shape::Unknown, _) => {
-                    return values.made_from(Shape::Unknown, Link::Member, &[collection]);
+                    return values.made_from(Shape::Unknown, link, &[collection]);
                 }
                 _ => Vec::new(),
             };
-            let found = values.one_of(found);
-            values.member_of(collection, found)
+            let found = found.iter().map(|member| member.one_of_many(false));
+            let found = values.one_of(found.collect());
+            let whole = values.through(link, collection);
+            values.within(whole, found).one_of_many(false)
         })
     }
 
     pub(super) fn index(&mut self, collection: Traced, key: Traced) -> Traced {
         self.map(key, |values, key| {
             let text = values.text(key).map(str::to_owned);
-            let member = values.pick(collection, text.as_deref());
+            let member = values.pick_by(collection, text.as_deref(), false);
             values.with_marks_of(member, &[key])
         })
     }
@@ -92,7 +99,7 @@ impl Values {
             }
             Shape::Scalar(_) | Shape::Missing => return Vec::new(),
             _ => {
-                let value = self.pick(collection, None);
+                let value = self.pick(collection, None).one_of_many(true);
                 return vec![Member { key: None, value }];
             }
         };

@@ -65,6 +65,7 @@ pub struct Binding {
 impl Scope<'_> {
     pub fn with(&self, name: &str, value: Traced) -> Self {
         let (name, outer) = (name.to_owned(), self.bindings.clone());
+        let value = value.one_of_many(false);
         Self {
             bindings: Some(Rc::new(Binding { name, value, outer })),
             ..*self

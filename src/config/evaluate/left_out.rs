@@ -71,6 +71,16 @@ impl LeftOut {
     }
 }
 
+impl Member {
+    /// It stands for all that are gone, under a key that none has.
+    pub(super) fn former(value: Traced) -> Self {
+        Self {
+            key: Some("".into()),
+            value: value.one_of_many(true),
+        }
+    }
+}
+
 impl Values {
     /// One that an empty collection may have had.
     pub(super) fn former_member(&mut self, collection: Traced) -> Member {

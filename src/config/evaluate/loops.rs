@@ -18,6 +18,21 @@ impl<'a, N> Evaluator<'a, N> {
         members
     }
 
+    /// An `argument` whose members a function puts among others. If it is empty, it may have had one.
+    pub fn with_former_member(&mut self, expr: &Expr, argument: Traced) -> Traced {
+        if !self.values.shape(argument).is_empty() {
+            return argument;
+        }
+        let Some(Member { value, .. }) = self.members_of(expr, argument).pop() else {
+            return argument;
+        };
+        let members = vec![Member::former(value)];
+        match **self.values.shape(argument) {
+            Shape::List(..) => self.values.list(members),
+            _ => self.values.object(members, Values::one_of),
+        }
+    }
+
     pub fn each(&mut self, each: &Loop, collection: Traced, scope: &Scope<'a>) -> Traced {
         let (mut members, mut conditions) = (Vec::new(), Vec::new());
         let entries = self.members_of(&each.collection, collection);
@@ -40,9 +55,10 @@ impl<'a, N> Evaluator<'a, N> {
                     continue;
                 }
             }
-            let value = self.value(&each.element, &scope);
+            let value = self.value(&each.element, &scope).one_of_many(true);
             members.push(match &each.key {
                 Some(key) => self.keyed(key, value, &scope),
+                None if self.left_out.is_taken_back(&each.collection) => Member::former(value),
                 None => Member { value, ..member },
             });
             // A member that may be left out leaves the collection's size unknown.

@@ -43,8 +43,8 @@ pub enum Link {
     },
     /// It is one of them.
     Same,
-    /// It is a member of it.
-    Member,
+    /// It is a member of it: one that the configuration names, or one that a loop or an index comes to.
+    Member { is_named: bool },
     /// They went into it.
     Made,
     /// It tells of them, and holds none of their text: a hash, or the key of a member.
@@ -86,7 +86,7 @@ impl Traces {
         let trace = Trace(self.0.len() as u32);
         let mut failures = inputs.iter().map(|input| self.0[input.index()].failure);
         let failure = match (&link, &inputs[..]) {
-            (Link::Same | Link::Member | Link::Made | Link::About | Link::MarksOnly, [])
+            (Link::Same | Link::Member { .. } | Link::Made | Link::About | Link::MarksOnly, [])
                 if trace != Trace::NONE =>
             {
                 return Trace::NONE;
@@ -152,7 +152,7 @@ impl Traces {
         let is_unchanged = |link: &Link| {
             matches!(
                 link,
-                Link::Same | Link::Member | Link::Named { .. } | Link::Marked
+                Link::Same | Link::Member { .. } | Link::Named { .. } | Link::Marked
             )
         };
         let steps = self.upstream([trace], is_unchanged).take(MOST_NAME_STEPS);

@@ -34,6 +34,8 @@ pub struct Traced {
     /// What it has passed through as a whole. Its members inherit this.
     pub trace: Trace,
     pub certainty: Certainty,
+    /// It stands among members whose number the run's inputs decide, so there may have been more.
+    pub is_one_of_many: bool,
 }
 
 /// A collection's `rest` stands for any members besides, whose keys are not known.
@@ -115,12 +117,23 @@ impl Shape {
         )
     }
 
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::List(..) | Self::Object(..)) && self.keyed_members().next().is_none()
+    }
+
     pub fn members(&self) -> Vec<Traced> {
         self.keyed_members().map(|(_, member)| member).collect()
     }
 }
 
 impl Traced {
+    pub fn one_of_many(self, is_one_of_many: bool) -> Self {
+        Self {
+            is_one_of_many,
+            ..self
+        }
+    }
+
     pub(super) fn no_surer_than(self, certainty: Certainty) -> Self {
         Self {
             certainty: self.certainty.max(certainty),
@@ -342,6 +355,7 @@ impl Values {
             id: self.stored.len() - 1,
             trace: Trace::NONE,
             certainty: Certainty::Sure,
+            is_one_of_many: false,
         }
     }
 
@@ -381,15 +395,15 @@ impl Values {
 
     /// With `is_traced`, each text in it is the start of a trace.
     pub(super) fn of_json(&mut self, json: &Value, is_traced: bool) -> Traced {
+        let mut member = |item| self.of_json(item, is_traced).one_of_many(true);
         let (shape, trace) = match json {
             Value::Array(items) => {
-                let items = items.iter().map(|item| self.of_json(item, is_traced));
+                let items = items.iter().map(member);
                 (Shape::List(items.collect(), None), Trace::NONE)
             }
             Value::Object(entries) => {
                 let entries = entries.iter();
-                let entries =
-                    entries.map(|(key, item)| (key.clone(), self.of_json(item, is_traced)));
+                let entries = entries.map(|(key, item)| (key.clone(), member(item)));
                 (Shape::Object(entries.collect(), None), Trace::NONE)
             }
             scalar => {
@@ -421,11 +435,13 @@ impl Values {
     /// `member`, with what `whole` has passed through.
     pub(super) fn within(&mut self, whole: Traced, member: Traced) -> Traced {
         let trace = self.traces.join(whole.trace, member.trace);
-        Traced { trace, ..member }.no_surer_than(whole.certainty)
+        Traced { trace, ..member }
+            .no_surer_than(whole.certainty)
+            .one_of_many(whole.is_one_of_many || member.is_one_of_many)
     }
 
     pub(super) fn member_of(&mut self, whole: Traced, member: Traced) -> Traced {
-        let whole = self.through(Link::Member, whole);
+        let whole = self.through(Link::Member { is_named: false }, whole);
         self.within(whole, member)
     }
 

@@ -1,6 +1,7 @@
 //! Looks for secrets that are not held in one piece of text.
 
 use std::cell::LazyCell;
+use std::iter;
 use std::ops::Range;
 
 use super::ids::new_ids;
@@ -98,7 +99,7 @@ impl<'a> Search<'a> {
             };
             let (address, key) = &line.name_and_key(block);
             if let [above @ .., last] = &line.path[..] {
-                copies.in_key(address, &arguments.at(above, None), last);
+                copies.in_keys(address, &arguments.at(above, None), iter::once(&**last));
             }
             let place = arguments.at(&line.path, line.pair.as_deref());
             for value in values.iter().filter(|_| place.may_show_secret()) {

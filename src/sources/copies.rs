@@ -101,7 +101,8 @@ impl<'a> Copies<'a> {
             return self.add(attribute, &secret[0], text, is_in_secrets_place);
         }
         for choice in secret.iter().take(MOST_CHOICES) {
-            if let Some(secret) = bare_secret(choice).filter(|one| !one.is_part_of(text)) {
+            if let Some(secret) = bare_secret(choice).filter(|one| !one.is_among_siblings_in(text))
+            {
                 self.rotated
                     .extend(secret.known_text().map(|_| secret.id()));
                 self.add(attribute, &secret, text, is_in_secrets_place);
@@ -179,8 +180,8 @@ impl<'a> Copies<'a> {
             self.add(inside, choice, &rest, true);
             return true;
         }
-        // A loop has fewer rounds now, and its secret is still the same.
-        for (place, stretch) in gaps.iter().filter(|(place, text)| !place.is_part_of(text)) {
+        // A gap that repeats its secret spans rounds of a loop that has fewer now.
+        for (place, stretch) in gaps.iter().filter(|(place, text)| place.times_in(text) < 2) {
             let attribute = if stretch == text { attribute } else { inside };
             self.in_gap(attribute, place, stretch);
         }

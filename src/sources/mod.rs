@@ -10,6 +10,7 @@ mod familiar;
 mod flows;
 mod marked;
 mod masked_input;
+mod members;
 mod mirrors;
 mod mistyped;
 mod old_values;

@@ -11,10 +11,10 @@ use serde_json::Value;
 use super::copies::{Attribute, Copies, OtherEvidence, SecretsFound};
 use super::flows::Flows;
 use super::other_states::OtherStates;
-use super::place::Place;
+use super::place::{Place, SHORTEST_TELLING};
 use super::recorded_values::RecordedValues;
 use super::routes::Routes;
-use super::templates::{self, SHORTEST_TELLING};
+use super::templates;
 use crate::config::evaluate::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::Candidate;
@@ -306,7 +306,7 @@ impl OtherEvidence for Block<'_, '_> {
                 .entry(secret.id())
                 .or_insert_with(|| find(secret))
         });
-        let at_best = match place.may_have_lost_a_secret() {
+        let at_best = match secrets.iter().any(Place::has_siblings) {
             true => SecretsFound::Perhaps,
             false => SecretsFound::Yes,
         };

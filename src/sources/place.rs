@@ -8,6 +8,8 @@ use crate::terraform::Address;
 pub const NOT_OF_MEMBERS: u8 = 1;
 /// The one flag that comes from a value's position and not from its trace.
 pub const IS_ONE_OF_MANY: u8 = 128;
+/// A shorter secret may be found in a text by chance.
+pub const SHORTEST_TELLING: usize = 6;
 
 /// What the flags mean is up to whoever has spread them.
 #[derive(Clone, Copy)]
@@ -68,7 +70,7 @@ impl<'a> TraceFlags<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// This and the next three are for a place with one value, such as one of `choices`.
+    /// This and the next five are for a place with one value, such as one of `choices`.
     pub fn id(&self) -> usize {
         self.values[0].0.id
     }
@@ -79,6 +81,17 @@ impl<'a> Place<'a> {
 
     pub fn known_text(&self) -> Option<&'a str> {
         self.source.flows.values.text(self.values[0].0)
+    }
+
+    /// Its known text, unless that is too short to be told from others.
+    pub fn telling_text(&self) -> Option<&'a str> {
+        let text = self.known_text().filter(|_| self.values.len() == 1);
+        text.filter(|text| text.len() >= SHORTEST_TELLING)
+    }
+
+    pub fn times_in(&self, text: &str) -> usize {
+        self.telling_text()
+            .map_or(0, |own| text.matches(own).count())
     }
 
     pub fn is_blank(&self) -> bool {
@@ -121,21 +134,6 @@ impl<'a> Place<'a> {
             }
         }
         choices
-    }
-
-    /// The lists that may be here, each with the flags that its items inherit. None if one has items
-    /// whose places are not known.
-    pub(super) fn lists(&self) -> Vec<(Traced, u8)> {
-        let (mut pending, mut lists) = (self.values.clone(), Vec::new());
-        while let Some((value, inherited)) = pending.pop() {
-            let flags = inherited | self.source.inherited(value);
-            match &**self.source.flows.values.shape(value) {
-                Shape::OneOf(choices) => pending.extend(choices.iter().map(|one| (*one, flags))),
-                Shape::List(_, None) => lists.push((value, flags)),
-                _ => return Vec::new(),
-            }
-        }
-        lists
     }
 
     fn descend(&self, key: Option<&str>, index: Option<usize>) -> Self {

@@ -6,19 +6,18 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::place::{IS_ONE_OF_MANY, Place};
 use super::routes::{HOLDS, IS_MEMBER};
 use super::sample::MOST_ALIKE;
-use super::templates;
 
 const HAS_SIBLINGS: u8 = HOLDS | IS_MEMBER | IS_ONE_OF_MANY;
 
 impl Place<'_> {
-    /// Whether more secrets may have stood here than the configuration has now.
-    pub fn may_have_lost_a_secret(&self) -> bool {
-        let secrets = templates::secrets(self);
-        secrets.iter().any(Place::has_siblings)
+    /// Whether more secrets may have stood beside this one than the configuration has now.
+    pub fn has_siblings(&self) -> bool {
+        self.flags() & HAS_SIBLINGS == HAS_SIBLINGS
     }
 
-    fn has_siblings(&self) -> bool {
-        self.flags() & HAS_SIBLINGS == HAS_SIBLINGS
+    /// Whether `text` is this secret together with siblings.
+    pub fn is_among_siblings_in(&self, text: &str) -> bool {
+        self.has_siblings() && self.times_in(text) == 1 && self.known_text() != Some(text)
     }
 
     /// For a place with one value, which is a member of a list or map.
@@ -51,10 +50,10 @@ impl Place<'_> {
 /// If a template has been laid over more members than it has now, `text` with a line break in the place
 /// of each remaining one. `gaps` are what goes between the template's own texts, and what stands there.
 pub fn without_remaining(text: &str, gaps: &[(Place, String)]) -> Option<String> {
-    let members = gaps.iter().filter(|(place, _)| place.has_siblings());
-    let mut remaining = members.clone();
-    remaining.find(|(member, stretch)| member.is_part_of(stretch))?;
-    let secrets = Vec::from_iter(members.filter_map(|(member, _)| member.telling_text()));
+    gaps.iter()
+        .find(|(place, stretch)| place.is_among_siblings_in(stretch))?;
+    let places = gaps.iter().filter(|(place, _)| place.may_hold_secret());
+    let secrets = Vec::from_iter(places.filter_map(|(secret, _)| secret.telling_text()));
     let finder = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
         .build(&secrets);

@@ -7,9 +7,6 @@ use super::place::Place;
 use crate::config::evaluate::{MadeBy, Shape, Traced};
 use crate::syntax::template;
 
-/// A shorter secret may be found in a text by chance.
-pub const SHORTEST_TELLING: usize = 6;
-
 /// Literal texts, and between each two the values that go there in a row.
 pub struct Template<'a> {
     pub literals: Vec<String>,
@@ -65,20 +62,6 @@ impl<'a> Template<'a> {
     pub fn lay_over(self, text: &str) -> Option<Vec<(Place<'a>, String)>> {
         let stretches = template::stretches(&self.literals, text)?;
         Some(self.between.into_iter().zip(stretches).collect())
-    }
-}
-
-impl<'a> Place<'a> {
-    /// Its known text, unless that is too short to be told from others.
-    pub fn telling_text(&self) -> Option<&'a str> {
-        let text = self.known_text().filter(|_| self.values.len() == 1);
-        text.filter(|text| text.len() >= SHORTEST_TELLING)
-    }
-
-    /// Whether `text` has its known text, and more.
-    pub fn is_part_of(&self, text: &str) -> bool {
-        let own = self.telling_text();
-        own.is_some_and(|own| own != text && text.contains(own))
     }
 }
 

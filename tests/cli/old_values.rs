@@ -151,6 +151,18 @@ fn a_loop_that_has_fewer_rounds_around_the_same_secret_stays_readable() {
 }
 
 #[test]
+fn a_generated_part_that_was_cut_from_a_secret_is_masked() {
+    for (expression, start) in [("local.bare", ""), (r#""allow ${local.bare}""#, "allow ")] {
+        let old = format!("{start}{OTHER},{SECRET}");
+        let sandbox = rotated(
+            &format!("line = {expression}"),
+            json!({"attributes": {"line": old}}),
+        );
+        assert_eq!(sandbox.mask("", &old), format!("{start}{MASK}"));
+    }
+}
+
+#[test]
 fn a_generated_value_under_a_key_that_was_renamed_is_masked() {
     let sandbox = rotated(
         "line = { new = local.bare }",

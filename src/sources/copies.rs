@@ -68,8 +68,6 @@ impl<'a> Copies<'a> {
             .choices()
             .into_iter()
             .partition(Place::may_hold_secret);
-        // A secret list that is empty now.
-        secret.extend((secret.is_empty() && place.is_all_secret()).then(|| place.clone()));
         // What the configuration gives now has been judged by where it comes from.
         if secret
             .iter()
@@ -176,7 +174,7 @@ impl<'a> Copies<'a> {
             key: "",
             ..attribute
         };
-        if let Some(rest) = removed_members::without_remaining(text, &gaps) {
+        if let Some(rest) = removed_members::without_remaining(text, &gaps, self.needs_a_fit) {
             self.add(inside, choice, &rest, true);
             return true;
         }
@@ -253,6 +251,9 @@ impl<'a> Copies<'a> {
 fn bare_secret<'a>(choice: &Place<'a>) -> Option<Place<'a>> {
     if choice.is_all_secret() || choice.is_picked_from_attribute() {
         return Some(choice.clone());
+    }
+    if let Some((_, original)) = choice.source.flows.values.original_of(choice.values[0].0) {
+        return bare_secret(&choice.source.place([*original])).map(|_| choice.clone());
     }
     let Template {
         literals,

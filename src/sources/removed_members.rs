@@ -49,9 +49,17 @@ impl Place<'_> {
 
 /// If a template has been laid over more members than it has now, `text` with a line break in the place
 /// of each remaining one. `gaps` are what goes between the template's own texts, and what stands there.
-pub fn without_remaining(text: &str, gaps: &[(Place, String)]) -> Option<String> {
+/// One member that `is_left_out` stands for any number.
+pub fn without_remaining(
+    text: &str,
+    gaps: &[(Place, String)],
+    is_left_out: bool,
+) -> Option<String> {
     gaps.iter()
-        .find(|(place, stretch)| place.is_among_siblings_in(stretch))?;
+        .find(|(place, stretch)| match place.known_text() {
+            Some(_) => place.is_among_siblings_in(stretch),
+            None => is_left_out && place.has_siblings(),
+        })?;
     let places = gaps.iter().filter(|(place, _)| place.may_hold_secret());
     let secrets = Vec::from_iter(places.filter_map(|(secret, _)| secret.telling_text()));
     let finder = AhoCorasick::builder()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::place::Place;
+use super::place::{IS_ONE_OF_MANY, Place};
 use crate::config::evaluate::{MadeBy, Shape, Traced};
 use crate::syntax::template;
 
@@ -99,6 +99,8 @@ pub fn own_text(place: &Place) -> String {
             .filter(|text| !one.may_hold_secret() || is_mixed || text.contains('\n'));
         text.inspect(|text| all.extend([text, "\n"])).is_none()
     });
+    let literals = Template::of(place, true).map(|template| template.literals);
+    all.extend(literals.iter().flatten().flat_map(|text| [text, "\n"]));
     all
 }
 
@@ -124,7 +126,9 @@ pub fn secrets<'a>(place: &Place<'a>) -> Vec<Place<'a>> {
                 .recipe(value)
                 .into_iter()
                 .flat_map(|recipe| &recipe.inputs);
-            let inputs = place.source.place(inputs.map(|(_, input)| *input));
+            let is_one_of_many = one.flags() & IS_ONE_OF_MANY != 0;
+            let inputs = inputs.map(|(_, input)| input.one_of_many(is_one_of_many));
+            let inputs = place.source.place(inputs);
             match one.is_all_secret() {
                 _ if !one.may_hold_secret() => {}
                 false if has_parts => return true,

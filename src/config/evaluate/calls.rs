@@ -17,17 +17,10 @@ use crate::value::{scalar_text, weight};
 
 /// Up to this many, a template or function is tried with every combination of its inputs' values.
 const MOST_COMBINATIONS: usize = 64;
-/// Nothing is left of an empty argument in what these make.
-const GATHER_MEMBERS: [&str; 5] = ["concat", "join", "merge", "values", "zipmap"];
 
 impl<'a, N> Evaluator<'a, N> {
     pub fn call(&mut self, function: &str, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
         let mut arguments = self.all(exprs, scope);
-        if GATHER_MEMBERS.contains(&function) {
-            for (expr, argument) in exprs.iter().zip(&mut arguments) {
-                *argument = self.with_former_member(expr, *argument);
-            }
-        }
         let expanded = function.strip_suffix("...");
         if let Some(last) = arguments.pop_if(|_| expanded.is_some()) {
             let choices = self.values.choices(last).into_iter();
@@ -118,12 +111,11 @@ impl<'a, N> Evaluator<'a, N> {
                 } else {
                     MadeBy::Function
                 };
-                let mut result = self.values.one_of(results);
-                if GATHER_MEMBERS.contains(&function) {
-                    let is_empty = |argument: &&Traced| self.values.shape(**argument).is_empty();
-                    let empty = Vec::from_iter(arguments.iter().filter(is_empty).copied());
-                    result = self.values.with_marks_of(result, &empty);
-                }
+                let result = self.values.one_of(results);
+                // An empty argument has no member to pass its marks on.
+                let is_empty = |argument: &&Traced| self.values.shape(**argument).is_empty();
+                let empty = Vec::from_iter(arguments.iter().filter(is_empty).copied());
+                let result = self.values.with_marks_of(result, &empty);
                 self.values.with_recipe(result, made_by, exprs, &arguments)
             }
         }

@@ -127,7 +127,7 @@ impl<'a, N> Evaluator<'a, N> {
         self.cache.depth += 1;
         let value = self.work_out(expr, scope);
         self.cache.depth -= 1;
-        value
+        self.with_former_member(expr, value)
     }
 
     /// As `value`, for an expression that stands under `key`.
@@ -253,7 +253,8 @@ impl<'a, N> Evaluator<'a, N> {
                 Expr::Splat if matches!(**self.values.shape(value), Shape::List(..)) => {
                     let mut members = self.values.entries(value);
                     for member in &mut members {
-                        member.value = self.descend(member.value, &steps[index + 1..], scope);
+                        let picked = self.descend(member.value, &steps[index + 1..], scope);
+                        member.value = picked.one_of_many(true);
                     }
                     return self.values.list(members);
                 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collections::Member;
 use super::traces::Link;
-use super::values::{Traced, Values};
+use super::values::{Shape, Traced, Values};
 use crate::config::tree::Expr;
 
 /// A filter may leave out far more than it keeps, so only this many are worked out for each.
@@ -84,7 +84,7 @@ impl Member {
 impl Values {
     /// One that an empty collection may have had.
     pub(super) fn former_member(&mut self, collection: Traced) -> Member {
-        let any = self.unknown(&[collection]);
+        let any = self.made_from(Shape::Unknown, Link::Same, &[collection]);
         let value = self.member_of(collection, any);
         Member { key: None, value }
     }

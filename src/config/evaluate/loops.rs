@@ -18,19 +18,20 @@ impl<'a, N> Evaluator<'a, N> {
         members
     }
 
-    /// An `argument` whose members a function puts among others. If it is empty, it may have had one.
-    pub fn with_former_member(&mut self, expr: &Expr, argument: Traced) -> Traced {
-        if !self.values.shape(argument).is_empty() {
-            return argument;
+    /// The `value` of `expr`. If it is an empty list or map, it may have had a member.
+    pub fn with_former_member(&mut self, expr: &Expr, value: Traced) -> Traced {
+        if value.trace == Trace::NONE || !self.values.shape(value).is_empty() {
+            return value;
         }
-        let Some(Member { value, .. }) = self.members_of(expr, argument).pop() else {
-            return argument;
+        let Some(former) = self.members_of(expr, value).pop() else {
+            return value;
         };
-        let members = vec![Member::former(value)];
-        match **self.values.shape(argument) {
+        let members = vec![Member::former(former.value)];
+        let filled = match **self.values.shape(value) {
             Shape::List(..) => self.values.list(members),
             _ => self.values.object(members, Values::one_of),
-        }
+        };
+        self.values.within(value, filled)
     }
 
     pub fn each(&mut self, each: &Loop, collection: Traced, scope: &Scope<'a>) -> Traced {

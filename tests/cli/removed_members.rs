@@ -1,5 +1,7 @@
 //! A member that a sensitive list or map has lost, of which the state has only an unmarked copy.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::old_values::{OLD, rotated};
@@ -119,6 +121,62 @@ fn a_removed_member_is_masked_in_a_text_that_was_made_of_them_all() {
         let sandbox = with_members(&json!({"bob": KEPT}), &arguments, &json!(old));
         assert_eq!(sandbox.mask("", &old), shown);
     }
+}
+
+#[test]
+fn a_removed_object_is_masked_whatever_was_made_of_its_members() {
+    let (bob, encoded) = (json!({"name": "bob", "word": KEPT}), STANDARD.encode(OTHER));
+    for (expression, old) in [
+        ("[for user in local.list : user.word]", json!([OTHER, KEPT])),
+        (
+            "zipmap(local.list[*].name, local.list[*].word)",
+            json!({"ann": OTHER, "bob": KEPT}),
+        ),
+        (
+            "{ for name, user in local.words : name => base64encode(user.word) }",
+            json!({"ann": encoded, "bob": STANDARD.encode(KEPT)}),
+        ),
+        (
+            r#""%{ for user in local.list }join ${user.word}\n%{ endfor }""#,
+            json!(format!("join {OTHER}\njoin {KEPT}\n")),
+        ),
+    ] {
+        for members in [json!({"bob": bob}), json!({})] {
+            let sandbox = with_members(&members, &format!("line = {expression}"), &old);
+            assert_eq!(sandbox.mask("", OTHER), MASK, "{expression} {members}");
+        }
+    }
+}
+
+#[test]
+fn a_removed_member_that_looks_generated_is_masked_in_what_a_function_returns() {
+    for (expression, old) in [
+        (
+            r#"trimspace(join(" ", local.list))"#,
+            format!("{KEPT} {OTHER}"),
+        ),
+        (
+            r#"join(" ", [for word in local.list : format("%q", word)])"#,
+            format!("{KEPT:?} {OTHER:?}"),
+        ),
+    ] {
+        let arguments = format!("line = {expression}");
+        let sandbox = with_members(&json!({"bob": KEPT}), &arguments, &json!(old));
+        assert_eq!(sandbox.mask("", OTHER), MASK, "{expression}");
+    }
+}
+
+#[test]
+fn the_open_lines_of_a_text_stay_when_its_secret_ones_are_all_removed() {
+    let text = |word| format!("ann={word}\nbuild={OTHER}");
+    let sandbox = with_members(
+        &json!({}),
+        &format!(
+            r#"line = join("\n", [for k, v in merge({{ build = "{OTHER}" }}, local.words) : "${{k}}=${{v}}"])"#
+        ),
+        &json!(text(OLD)),
+    );
+    assert_eq!(sandbox.mask("", &text(OLD)), text(MASK));
 }
 
 #[test]

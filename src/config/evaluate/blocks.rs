@@ -39,7 +39,7 @@ pub struct Evaluated<'a> {
     pub values: Values,
     pub instances: Vec<Instance<'a>>,
     pub marked: Vec<Marked<'a>>,
-    /// The same with the unmarked secrets that a known condition or an empty loop leaves out, if there are any.
+    /// The same with the unmarked secrets that a known condition or an empty collection leaves out, if there are any.
     pub earlier: Option<Box<Self>>,
 }
 

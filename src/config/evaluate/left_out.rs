@@ -1,4 +1,4 @@
-//! What a known condition or an empty loop leaves out now, and an earlier run may have put in the state.
+//! What a known condition or an empty collection leaves out now, and an earlier run may have put in the state.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +13,7 @@ const MOST_TRIES: usize = 64;
 const FROM_MARK_OR_RESOURCE: u8 = 1;
 const FROM_NONSENSITIVE: u8 = 2;
 
-/// Conditions and the collections of loops are told apart by where their expressions are in memory.
+/// Conditions and collections are told apart by where their expressions are in memory.
 #[derive(Default)]
 pub struct LeftOut {
     found: Vec<(*const Expr, Traced)>,
@@ -75,7 +75,7 @@ impl Member {
     /// It stands for all that are gone, under a key that none has.
     pub(super) fn former(value: Traced) -> Self {
         Self {
-            key: Some("".into()),
+            key: Some("(removed)".into()),
             value: value.one_of_many(true),
         }
     }

@@ -9,7 +9,7 @@ use super::repair;
 use super::strip_markers::Markers;
 use crate::config::tree::{Block, Body, Expr, Loop};
 use crate::limits::NESTING;
-use crate::syntax::number;
+use crate::syntax::{number, pair};
 
 /// The error is the line of the fault.
 pub fn body(text: &str) -> Result<Body, usize> {
@@ -29,7 +29,16 @@ pub fn expression(text: &str) -> Option<Expr> {
 
 pub fn template(text: &str) -> Option<Expr> {
     let parsed = parser::parse_template(text).ok()?;
-    Some(Converter::new(text).template(parsed.iter(), Markers::default(), true))
+    Some(Converter::new(text).template(parsed.iter(), Markers::default(), Written::InLines))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Written {
+    /// In a heredoc or a file.
+    InLines,
+    InQuotes,
+    /// Under a directive in quotes, where hcl-edit decodes no escapes.
+    WithEscapes,
 }
 
 #[derive(Clone, Copy)]
@@ -115,11 +124,13 @@ impl<'a> Converter<'a> {
                 )
             }
             Expression::StringTemplate(template) => {
-                self.template(template.iter(), Markers::default(), false)
+                self.template(template.iter(), Markers::default(), Written::InQuotes)
             }
-            Expression::HeredocTemplate(heredoc) => {
-                self.template(heredoc.template.iter(), Markers::default(), true)
-            }
+            Expression::HeredocTemplate(heredoc) => self.template(
+                heredoc.template.iter(),
+                Markers::default(),
+                Written::InLines,
+            ),
             Expression::Parenthesis(inner) => self.expression(inner.inner()),
             Expression::Variable(name) => Expr::Reference(name.as_str().to_owned(), Vec::new()),
             Expression::Conditional(choice) => {
@@ -196,15 +207,21 @@ impl<'a> Converter<'a> {
         self,
         elements: impl Iterator<Item = &'e Element>,
         markers: Markers,
-        has_lines: bool,
+        written: Written,
     ) -> Expr {
         let elements = Vec::from_iter(elements);
+        let (has_lines, in_directive) = match written {
+            Written::InLines => (true, Written::InLines),
+            _ => (false, Written::WithEscapes),
+        };
         let between = |opening: Strip, inner: &Template, closing: Strip| {
             let (before, after) = (opening.strip_end(), closing.strip_start());
-            self.template(inner.iter(), Markers { before, after }, has_lines)
+            self.template(inner.iter(), Markers { before, after }, in_directive)
         };
         let part = |index: usize| match elements[index] {
             Element::Literal(text) => {
+                let unescaped = (written == Written::WithEscapes).then(|| pair::unescape(text));
+                let text = unescaped.as_deref().unwrap_or(text);
                 repair::literal(markers.around(&elements, index).strip(text, has_lines))
             }
             Element::Interpolation(inner) => self.expression(&inner.expr),

@@ -178,8 +178,11 @@ impl<'a> Copies<'a> {
             self.add(inside, choice, &rest, true);
             return true;
         }
-        // A gap that repeats its secret spans rounds of a loop that has fewer now.
-        for (place, stretch) in gaps.iter().filter(|(place, text)| place.times_in(text) < 2) {
+        for (place, stretch) in &gaps {
+            // The gap spans rounds of a loop that has fewer now, all with the same secret.
+            if place.times_in(stretch) > 1 && !place.has_siblings() {
+                continue;
+            }
             let attribute = if stretch == text { attribute } else { inside };
             self.in_gap(attribute, place, stretch);
         }

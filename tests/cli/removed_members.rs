@@ -180,6 +180,18 @@ fn the_open_lines_of_a_text_stay_when_its_secret_ones_are_all_removed() {
 }
 
 #[test]
+fn two_members_that_share_a_secret_do_not_vouch_for_one_between_them() {
+    let sandbox = with_members(
+        &json!({"bob": KEPT}),
+        r#"line = join("", [for word in local.list : "join ${word} now\n"])"#,
+        &json!(format!(
+            "join {KEPT} now\njoin {OTHER} now\njoin {KEPT} now\n"
+        )),
+    );
+    assert_eq!(sandbox.mask("", OTHER), MASK);
+}
+
+#[test]
 fn among_open_items_a_removed_one_goes_if_it_looks_generated() {
     let sandbox = with_members(
         &json!({"bob": KEPT}),

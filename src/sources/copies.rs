@@ -7,7 +7,7 @@ use super::templates::{Template, known_texts, own_text};
 use crate::config::evaluate::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
-use crate::syntax::{leaves, template};
+use crate::syntax::{document, leaves, template};
 use crate::terraform::Marks;
 
 /// Of more expressions than this for one place, none is laid over a text, which then counts whole.
@@ -144,7 +144,8 @@ impl<'a> Copies<'a> {
     fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
         if let Shape::Encoded(inner) = *choice.shape() {
             let (leaves, document) = (leaves::of_text(text), choice.source.place([inner]));
-            if let Some(whole) = leaves::document(text) {
+            // A key may lead to no leaf.
+            if let Some(whole) = document::parse(text) {
                 let whole = vec![(&whole, Marks::default())];
                 self.in_all_keys(attribute.address, &document, whole);
             }

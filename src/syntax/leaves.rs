@@ -127,34 +127,21 @@ pub fn is_compound(value: &Value) -> bool {
 
 /// The leaves and comments of JSON, or of YAML or dotenv of several lines.
 pub fn of_text(text: &str) -> Option<Vec<Leaf>> {
-    if let Some(root) = as_json(text) {
+    if text.trim_start().starts_with(['{', '['])
+        && let Some(root) = json::parse_node(text, DEEPEST)
+    {
         return Some(flattened(root));
     }
-    let mut leaves = flattened(as_yaml_or_dotenv(text)?);
-    let comments = comments(text, &leaves);
-    leaves.extend(comments);
-    Some(leaves)
-}
-
-/// The same text as a whole, with the keys that lead to no leaf.
-pub fn document(text: &str) -> Option<Value> {
-    let root = as_json(text).or_else(|| as_yaml_or_dotenv(text));
-    root.map(Node::into_value)
-}
-
-fn as_json(text: &str) -> Option<Node> {
-    let is_structure = text.trim_start().starts_with(['{', '[']);
-    is_structure.then(|| json::parse_node(text, DEEPEST))?
-}
-
-fn as_yaml_or_dotenv(text: &str) -> Option<Node> {
     if !text.contains('\n') || !text.contains([':', '=']) || text.starts_with("#!") {
         return None;
     }
-    Some(match dotenv::parse(text).or_else(|| yaml::parse(text))? {
+    let mut leaves = flattened(match dotenv::parse(text).or_else(|| yaml::parse(text))? {
         Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
         other => other,
-    })
+    });
+    let comments = comments(text, &leaves);
+    leaves.extend(comments);
+    Some(leaves)
 }
 
 /// The texts, numbers and switches of a value. One that is no structure is its own leaf.

@@ -72,7 +72,8 @@ impl LeftOut {
 }
 
 impl Member {
-    /// It stands for all that are gone, under a key that none has.
+    /// It stands for all that are gone, under a key that none has. A very short key would start no
+    /// trace, and so count as a template's own text.
     pub(super) fn former(value: Traced) -> Self {
         Self {
             key: Some("(removed)".into()),

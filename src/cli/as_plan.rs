@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::options::Options;
 use crate::run::{RunContext, Settings};
-use crate::sources::{SavedFile, cannot_read_plan};
+use crate::sources::{PLAN_HAS_FAILED, SavedFile, cannot_read_plan};
 use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
 
@@ -75,7 +75,7 @@ impl AsPlan {
             .map_err(|error| anyhow!("{}\n{no_plan}", context.explain(&error)))?
             .context(no_plan)?;
         if saved.has_failed() {
-            notice::warn("this plan failed, so it is incomplete");
+            notice::warn(PLAN_HAS_FAILED);
         }
         Ok((context, Some(saved)))
     }

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::process::Command as Program;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::as_plan::AsPlan;
 use super::commands::{
@@ -82,6 +82,14 @@ fn engine_command(options: Options, invocation: &Invocation) -> Result<u8> {
 
 fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Result<u8> {
     let is_off = options.is_off()?;
+    let as_json = matches!(
+        command,
+        Command::Audit { json: true, .. } | Command::Diff { json: true, .. }
+    );
+    ensure!(
+        !as_json || options.markdown.is_none(),
+        "give --json or --markdown, not both"
+    );
     let as_plan = AsPlan { options, flags };
     match command {
         Command::Mask if is_off => mask::copy(),

@@ -19,10 +19,11 @@ commands find secrets as `plan` would, and take -chdir=, -var, -var-file and -st
 
 Examples:
   tfsafe plan -var-file=prod.tfvars    Terraform's plan, masked
+  tfsafe --diff plan                   also show what changes inside hidden values
   tfsafe --plan-first apply            also mask what data sources read
   tfsafe --explain plan                why is that masked?
   tfsafe secrets                       is my password covered?
-  tfsafe diff saved.plan               what changes inside the hidden values?
+  tfsafe audit saved.plan              which attributes expose a secret?
   tfsafe exec -- helm get values web   mask another program
   tfsafe plan -help                    Terraform's own help";
 
@@ -88,6 +89,15 @@ pub struct Options {
     /// Have an apply plan first, to learn what data sources read
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub plan_first: Option<bool>,
+    /// After a plan, show what changes inside the values that it hides
+    #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
+    pub diff: Option<bool>,
+    /// Have `audit` pass over the exposure at this ADDRESS.PATH; it stays masked
+    #[arg(long, global = true, value_name = "GLOB")]
+    pub accept: Vec<String>,
+    /// Have `diff` and `audit` print Markdown, for a pull request's comment
+    #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
+    pub markdown: Option<bool>,
     /// How long a helper call such as `state pull` may take [default: 60]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     pub helper_timeout: Option<u32>,

@@ -17,7 +17,8 @@ use crate::policy::{Allowances, Policy};
 use crate::redact::detect::patterns::Pattern;
 use crate::redact::output::replacement::Replacement;
 use crate::redact::redactor::OutputOptions;
-use crate::run::Settings;
+use crate::review::audit::Acceptance;
+use crate::run::{ReviewOptions, Settings};
 use crate::sources::{CollectOptions, Replacements};
 
 const FILE_NAME: &str = ".tfsafe.toml";
@@ -28,10 +29,10 @@ const DEFAULT_HELPER_SECONDS: u32 = 60;
 /// A checked-in file must not choose the program that is run, or whether its output is masked.
 const NOT_IN_FILE: [&str; 4] = ["binary", "off", "raw-json", "settings"];
 #[rustfmt::skip]
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 17] = [
     "mask-env", "mask-file", "mask-regex", "all-vars", "allow", "no-guess", "replacement",
     "mask-data", "plan-first", "allow-missing-state", "allow-value", "helper-timeout",
-    "mask-var", "explain",
+    "mask-var", "explain", "diff", "accept", "markdown",
 ];
 
 /// The place in `Options` that a key stands for.
@@ -51,6 +52,9 @@ impl Options {
             "mask-regex" => Slot::List(&mut self.mask_regex),
             "mask-var" => Slot::List(&mut self.mask_var),
             "explain" => Slot::Switch(&mut self.explain),
+            "diff" => Slot::Switch(&mut self.diff),
+            "accept" => Slot::List(&mut self.accept),
+            "markdown" => Slot::Switch(&mut self.markdown),
             "all-vars" => Slot::Switch(&mut self.all_vars),
             "allow" => Slot::List(&mut self.allow),
             "allow-value" => Slot::List(&mut self.allow_value),
@@ -215,6 +219,11 @@ impl Options {
                 Allowances::new(self.allow, &self.allow_value)?,
             ),
             file,
+            review: ReviewOptions {
+                shows_diff: is_on(self.diff),
+                as_markdown: is_on(self.markdown),
+                acceptance: Acceptance::new(&self.accept).context("--accept")?,
+            },
             collect_options: CollectOptions {
                 environment: self.mask_env,
                 files: self.mask_file,
@@ -257,6 +266,7 @@ fn check(key: &str, item: &str) -> Result<()> {
     match key {
         "mask-regex" => Pattern::new(item).map(drop),
         "allow" | "mask-var" => Allowances::globs(item).map(drop),
+        "accept" => Acceptance::new(&[item.to_owned()]).map(drop),
         "allow-value" => Allowances::value_pattern(item).map(drop),
         _ => Ok(()),
     }

@@ -2,7 +2,9 @@
 
 pub mod assignments;
 pub mod evaluate;
+pub mod exact;
 pub mod hcl;
 pub mod modules;
+mod scalars;
 pub mod tree;
 pub mod variable;

@@ -23,6 +23,8 @@ pub struct Block {
 
 pub enum Expr {
     Literal(Value),
+    /// A number that JSON can't spell as it was typed, such as `007` or `1e3`, as a string.
+    OddNumber(Value),
     Template(Vec<Expr>),
     List(Vec<Expr>),
     Object(Vec<(Expr, Expr)>),
@@ -66,6 +68,10 @@ impl Body {
         self.blocks.iter().filter(move |block| block.kind == kind)
     }
 
+    pub fn is_repeated(&self) -> bool {
+        self.get("for_each").or(self.get("count")).is_some()
+    }
+
     /// Its constants, as Terraform's JSON syntax writes them.
     pub fn to_json(&self) -> Map<String, Value> {
         let attributes = self
@@ -89,6 +95,13 @@ impl Body {
 }
 
 impl Block {
+    /// As in `data.TYPE.NAME`.
+    pub fn address(&self) -> String {
+        let kind = (self.kind != "resource").then_some(&self.kind);
+        let steps = kind.into_iter().chain(&self.labels).map(String::as_str);
+        steps.collect::<Vec<_>>().join(".")
+    }
+
     /// The name that it has in a plan. That of a `dynamic` block is its label.
     pub fn key(&self) -> &str {
         if self.kind == "dynamic" {
@@ -135,7 +148,11 @@ impl Expr {
     pub fn walk<'a>(&'a self, key: &'a str, visit: &mut impl FnMut(&'a str, &'a Self)) {
         visit(key, self);
         match self {
-            Self::Literal(_) | Self::Reference(..) | Self::Splat | Self::TooDeep => {}
+            Self::Literal(_)
+            | Self::OddNumber(_)
+            | Self::Reference(..)
+            | Self::Splat
+            | Self::TooDeep => {}
             Self::For(each) => {
                 let parts = [&each.collection, &each.element].into_iter();
                 let parts = parts.chain(&each.key).chain(&each.condition);
@@ -160,7 +177,7 @@ impl Expr {
 
 pub fn is_constant(expr: &Expr) -> bool {
     match expr {
-        Expr::Literal(_) => true,
+        Expr::Literal(_) | Expr::OddNumber(_) => true,
         Expr::List(items) => items.iter().all(is_constant),
         Expr::Object(entries) => entries
             .iter()
@@ -172,7 +189,7 @@ pub fn is_constant(expr: &Expr) -> bool {
 /// The constants in an expression. Alternatives become a list, so that each of them is masked.
 pub fn to_value(expr: &Expr) -> Value {
     match expr {
-        Expr::Literal(value) => value.clone(),
+        Expr::Literal(value) | Expr::OddNumber(value) => value.clone(),
         Expr::List(items) | Expr::Either(items) => items.iter().map(to_value).collect(),
         Expr::Choice(parts) => parts[1..].iter().map(to_value).collect(),
         Expr::Object(entries) => {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::looks;
 use super::names::Key;
+use super::public::Trust;
 use super::report::Candidate;
 use super::rules::{Basis, Policy};
 use super::subject::Subject;
@@ -45,6 +46,11 @@ impl Policy {
         let may_hold_value = key.starts_with('-') && !pair::is_flag(key);
         let is_plain = looks::is_name(key) && !may_hold_value || key == leaves::COMMENT;
         !known.is_secret(key) && (is_plain || as_leaf.in_hidden_text() != Rule::Hidden)
+    }
+
+    /// Whether an instance key shows although a sensitive value has it too: it is public, or only a map's key there.
+    pub fn shows_instance_key(&self, key: &str, is_map_key: bool, known: &KnownTexts) -> bool {
+        (is_map_key || self.is_public(key, Trust::Shared)) && self.shows_key(key, known)
     }
 }
 

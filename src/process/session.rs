@@ -9,6 +9,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::Command;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tokio::runtime::Runtime;
@@ -18,6 +19,9 @@ use super::channel::{Channel, Output, is_same_file};
 use super::pump::{Filter, Pump};
 use super::sentinel::Sentinel;
 use super::supervisor::Supervisor;
+
+/// Long enough for the runtime to look for signals once.
+const SIGNAL_DELIVERY: Duration = Duration::from_millis(1);
 
 pub struct Session {
     runtime: Runtime,
@@ -122,7 +126,11 @@ impl Session {
         })
     }
 
-    pub fn is_interrupted(&self) -> bool {
+    /// Also by a signal that has come since the last child ended, which the next would never get.
+    pub fn is_interrupted(&mut self) -> bool {
+        let pending =
+            async { tokio::time::timeout(SIGNAL_DELIVERY, self.supervisor.stop_request()).await };
+        self.supervisor.is_interrupted |= self.runtime.block_on(pending).is_ok();
         self.supervisor.is_interrupted
     }
 

@@ -30,6 +30,7 @@ impl Unconfirmed {
                             text: Hidden::new(text.to_owned()),
                             reach: Reach::Anywhere,
                             secret: group,
+                            part: Hidden::default(),
                         });
                         unconfirmed.origins.push((group, candidate.origin.clone()));
                     }

@@ -1,7 +1,7 @@
 //! What `audit`, `diff` and `--explain` tell. Nothing here gives a secret or its length away.
 
-pub mod blind_spots;
-pub mod changes;
+pub mod audit;
+pub mod diff;
 pub mod explain;
-pub mod exposures;
+mod markdown;
 pub mod paths;

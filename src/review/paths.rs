@@ -9,8 +9,10 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
 use crate::hidden::Hidden;
+use crate::policy::Policy;
 use crate::redact::masker::Masker;
 use crate::redact::stream::Stream;
+use crate::store::ledger::Store;
 use crate::syntax::leaves::Step;
 use crate::value::{members, scalar_text};
 
@@ -21,9 +23,10 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
 /// A shorter secret is part of too many keys by chance to be given away by one.
 const SHORTEST_TELLING: usize = 3;
 
-fn gather_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+/// The texts of a value, and apart from those its keys.
+fn gather<'a>(value: &'a Value, texts: &mut Vec<&'a str>, keys: &mut FxHashSet<&'a str>) {
     texts.extend(scalar_text(value));
-    texts.extend(
+    keys.extend(
         value
             .as_object()
             .into_iter()
@@ -32,45 +35,51 @@ fn gather_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
     );
     members(value)
         .into_iter()
-        .for_each(|member| gather_texts(member, texts));
+        .for_each(|member| gather(member, texts, keys));
 }
 
-/// An instance key is hidden if it is part of any sensitive value or holds one, however ordinary;
-/// what else is a secret is masked as in any output.
+/// Those that are part of any sensitive value or hold one, however ordinary, and are not just names.
+fn telling_keys<'k>(
+    keys: &[&'k str],
+    policy: &Policy,
+    store: &Store,
+) -> Result<FxHashSet<&'k str>> {
+    let (mut texts, mut map_keys) = (Vec::new(), FxHashSet::default());
+    store
+        .values()
+        .iter()
+        .for_each(|value| gather(value.expose(), &mut texts, &mut map_keys));
+    texts.extend(&map_keys);
+    let within_texts = AhoCorasick::new(keys)?;
+    let hits = texts
+        .iter()
+        .flat_map(|text| within_texts.find_overlapping_iter(text));
+    let mut telling: FxHashSet<&str> = hits.map(|hit| keys[hit.pattern()]).collect();
+
+    let longest = keys.iter().map(|key| key.len()).max().unwrap_or(0);
+    texts.retain(|text| (SHORTEST_TELLING..=longest).contains(&text.len()));
+    let within_keys = AhoCorasick::new(&texts)?;
+    telling.extend(keys.iter().filter(|key| within_keys.is_match(key)));
+    telling.retain(|key| {
+        let mut held = within_keys
+            .find_overlapping_iter(key)
+            .map(|hit| texts[hit.pattern()]);
+        held.any(|text| store.known.is_secret(text))
+            || !policy.shows_instance_key(key, map_keys.contains(key), &store.known)
+    });
+    telling.extend(keys.iter().filter(|key| key.contains('\\')));
+    Ok(telling)
+}
+
+/// An instance key that could tell of a secret becomes `[*]`. What else is a secret is masked as in any output.
 pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
     let keys: FxHashSet<&str> = places
         .iter()
         .flat_map(|place| KEY.captures_iter(place))
         .filter_map(|key| Some(key.get(1)?.as_str()))
         .collect();
-    let keys: Vec<&str> = keys.into_iter().collect();
-    let mut hidden: FxHashSet<&str> = keys
-        .iter()
-        .copied()
-        .filter(|key| key.contains('\\'))
-        .collect();
-    masker.inspect(|store| -> Result<()> {
-        let mut texts = Vec::new();
-        store
-            .values()
-            .iter()
-            .for_each(|value| gather_texts(value.expose(), &mut texts));
-        let within_texts = AhoCorasick::new(&keys)?;
-        hidden.extend(
-            texts
-                .iter()
-                .flat_map(|text| within_texts.find_overlapping_iter(text))
-                .map(|hit| keys[hit.pattern()]),
-        );
-        let longest = keys.iter().map(|key| key.len()).max().unwrap_or(0);
-        let within_keys = AhoCorasick::new(
-            texts
-                .iter()
-                .filter(|text| (SHORTEST_TELLING..=longest).contains(&text.len())),
-        )?;
-        hidden.extend(keys.iter().filter(|key| within_keys.is_match(key)));
-        Ok(())
-    })?;
+    let hidden =
+        masker.inspect(|store| telling_keys(&Vec::from_iter(keys), &masker.policy, store))?;
     let redactor = masker.redactor();
     let hide = |key: &regex::Captures| {
         if hidden.contains(&key[1]) {
@@ -104,7 +113,7 @@ pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
 }
 
 /// A key that is a secret, or no plain name, is masked whole.
-fn shown_key(masker: &Masker, key: &str) -> String {
+pub fn shown_key(masker: &Masker, key: &str) -> String {
     let redactor = masker.redactor();
     if !masker.shows_key(key) || Stream::mask(&redactor, key) != key {
         redactor.options.replacement.text().to_owned()
@@ -126,7 +135,7 @@ pub fn shown_path(masker: &Masker, path: &[Step], shows_name: impl Fn(&[Step]) -
         shown += &match step {
             Step::Key(key) if depth == 0 => shown_key(masker, key),
             Step::Key(key) => format!(".{}", shown_key(masker, key)),
-            Step::Item(_, Some(name)) if depth > 0 && shows_name(&path[..=depth]) => {
+            Step::Item(_, Some(name)) if shows_name(&path[..=depth]) => {
                 format!("[{}]", shown_key(masker, name))
             }
             Step::Item(index, _) => format!("[{index}]"),

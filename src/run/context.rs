@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::gaps::{self, BEFORE_START, Gaps, Moment};
 use super::nested::{OuterRun, SharedSecrets};
-use super::settings::Settings;
+use super::settings::{ReviewOptions, Settings};
 use crate::files::Stamp;
 use crate::locking::lock;
 use crate::notice;
@@ -29,6 +29,7 @@ pub struct RunContext {
     /// How a helper call that has the user's attention may ask for something.
     pub access: PromptAccess,
     pub settings_file: Option<PathBuf>,
+    pub review: ReviewOptions,
     pub gaps: Gaps,
     outer_run: Option<OuterRun>,
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
@@ -83,6 +84,7 @@ impl RunContext {
                 masker: Masker::new(settings.policy, settings.output, Box::new(confirm)),
                 access,
                 settings_file: settings.file,
+                review: settings.review,
                 gaps: Gaps::default(),
                 outer_run: OuterRun::inherited(),
                 confirming: Mutex::default(),

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
 use super::console::Console;
@@ -15,6 +16,7 @@ use crate::process::channel::Output;
 use crate::process::pump::Filter;
 use crate::process::session::Session;
 use crate::run::hold::{LateSecrets, SecretSource};
+use crate::sources::SavedFile;
 use crate::terraform::{invoked_as_engine, json_in};
 
 pub struct Launch {
@@ -73,6 +75,21 @@ impl Launch {
             }
             (code, None) => Ok(code),
         }
+    }
+
+    /// Once a plan has run: shows its diff if that is wanted, and gives it.
+    pub fn finish_plan(&self, session: &mut Session) -> Result<SavedFile, Arc<Error>> {
+        let (late, saved) = (&self.late_secrets, self.late_secrets.take_plan());
+        let why = match late.source {
+            _ if late.has_failed() => "the plan failed",
+            SecretSource::Plan { .. } => "it was not saved where tfsafe can read it",
+            _ => "save one with -out=FILE",
+        };
+        let plan = saved.as_ref().map(|saved| (saved, SystemTime::now()));
+        if late.context.review.shows_diff && !session.is_interrupted() {
+            late.context.show_diff(plan.map_err(|_| why));
+        }
+        saved
     }
 }
 

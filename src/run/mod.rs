@@ -2,6 +2,7 @@
 
 mod console;
 mod context;
+mod diff;
 mod gaps;
 mod hold;
 mod launch;
@@ -29,8 +30,7 @@ use self::hold::SecretSource;
 use self::launch::{Launch, open_session};
 use self::nested::InnerRuns;
 pub use self::rescue::salvager;
-
-pub use self::settings::Settings;
+pub use self::settings::{ReviewOptions, Settings};
 use crate::process::channel::is_same_file;
 use crate::process::program::replace_with;
 use crate::review::explain::print_legend;
@@ -85,7 +85,10 @@ fn run(
         return Ok(code);
     }
 
-    let awaited = read_records(context, plan, masks_stdout)?;
+    let (awaited, given) = read_records(context, plan, masks_stdout)?;
+    if invocation.applies() {
+        context.show_diff_of_given(given.as_ref());
+    }
 
     // An outer tfsafe needs the flags of `output -json` before its program gets the values.
     let taps_stdout = !masks_stdout
@@ -98,35 +101,49 @@ fn run(
         taps_stdout,
         ..Launch::new(context, awaited)
     };
-    launch.run(&mut session, engine.command(&invocation.arguments))
+    let code = launch.run(&mut session, engine.command(&invocation.arguments))?;
+    if invocation.is(&["plan"]) {
+        let _ = launch.finish_plan(&mut session);
+    } else if invocation.is(&["show"]) && given.is_some() && code == 0 {
+        context.show_diff_of_given(given.as_ref());
+    }
+    Ok(code)
 }
 
-/// Reads what is recorded before the run where it must, and says what is left to read beside it.
+/// Reads what is recorded before the run where it must. It gives what is left to read beside the run
+/// and, for `--diff`, the plan that the run is given.
 fn read_records(
     context: &RunContext,
     plan: Option<PlanFile>,
     masks_stdout: bool,
-) -> Result<SecretSource> {
+) -> Result<(SecretSource, Option<SavedFile>)> {
     let invocation = &context.sources.invocation;
     let is_readable =
         |file: &PathBuf| invocation.is(&["plan"]) && (file.is_file() || !file.exists());
     let out = invocation.path("out").filter(is_readable);
+    let mut given = None;
     match invocation.saved_file() {
-        Some(file) if masks_stdout || plan.is_some() => context.require_saved(&file, plan)?,
+        Some(file) if masks_stdout || plan.is_some() => {
+            given = context.require_saved(&file, plan)?
+        }
         _ if out.is_some() && context.can_read_plans_directly() => {
             context.require_state_unless_remote()?
         }
         _ if !masks_stdout || !invocation.can_print_state() => context.read_state_if_at_hand(),
         _ if invocation.only_reads() && context.can_pull_beside() => {
-            return Ok(SecretSource::PriorState);
+            return Ok((SecretSource::PriorState, None));
         }
         _ => context.require_state()?,
     }
-    Ok(match out {
+    let awaited = match out {
         Some(file) => SecretSource::plan_in(file, false),
         None if invocation.applies() => SecretSource::NewState,
         None => SecretSource::Nothing,
-    })
+    };
+    Ok((
+        awaited,
+        given.filter(|given| context.review.shows_diff && given.is_plan()),
+    ))
 }
 
 /// Runs any other program, masked, and returns its exit code. If it `starts_engine`, it is Terragrunt.

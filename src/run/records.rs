@@ -79,7 +79,8 @@ impl RunContext {
     }
 
     /// `plan` is what has been read of `file` already. That it is missing is the engine's to report.
-    pub fn require_saved(&self, file: &Path, plan: Option<PlanFile>) -> Result<()> {
+    pub fn require_saved(&self, file: &Path, plan: Option<PlanFile>) -> Result<Option<SavedFile>> {
+        let mut read = None;
         self.require("the saved plan", || {
             let report = self.fetch(self.access, |reader| {
                 let saved = plan.map_or_else(
@@ -87,17 +88,17 @@ impl RunContext {
                     |plan| Ok(Some(SavedFile::Plan(plan))),
                 )?;
                 saved.map_or(Ok(Report::default()), |saved| {
-                    saved
-                        .record()
-                        .and_then(|record| reader.report(record))
-                        .with_context(|| cannot_read_plan(file))
+                    let record = read.insert(saved).record();
+                    let report = record.and_then(|record| reader.report(record));
+                    report.with_context(|| cannot_read_plan(file))
                 })
             });
             report.or_else(|error| match is_remote_plan(file) {
                 true => Ok(self.report_without_remote_plan()),
                 false => Err(error),
             })
-        })
+        })?;
+        Ok(read)
     }
 
     /// Only an admin may have its JSON, but anyone who may see the run can show or apply it.

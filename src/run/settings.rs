@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::policy::Policy;
 use crate::redact::redactor::OutputOptions;
+use crate::review::audit::Acceptance;
 use crate::sources::CollectOptions;
 use crate::terraform::Invocation;
 
@@ -15,10 +16,17 @@ pub struct Settings {
     pub collect_options: CollectOptions,
     /// The settings file that was read.
     pub file: Option<PathBuf>,
+    pub review: ReviewOptions,
     pub masks_data: bool,
     pub leaves_json_raw: bool,
     /// `None`: `plan` saves a private plan where it safely can, and an apply is left alone.
     pub plans_first: Option<bool>,
+}
+
+pub struct ReviewOptions {
+    pub shows_diff: bool,
+    pub as_markdown: bool,
+    pub acceptance: Acceptance,
 }
 
 impl Settings {

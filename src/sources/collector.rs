@@ -18,10 +18,11 @@ use super::masked_input::Replacements;
 use super::other_states::OtherStates;
 use super::project::{self, MissingVariable, Project};
 use super::receivers::Receivers;
+use super::saved_file::modules_in;
 use super::variable_claims::VariableClaims;
 use super::variables::{self, GivenValues};
 use super::{configuration, environment, mistyped, open_leaves, test_modules};
-use crate::config::assignments::{self, Given};
+use crate::config::assignments::{self, Assignments, Given};
 use crate::config::evaluate::{Inputs, evaluate};
 use crate::config::modules::{self, Module, ROOT};
 use crate::hidden::Hidden;
@@ -71,6 +72,8 @@ pub struct Sources {
     /// The root variables whose secret values are out of tfsafe's sight.
     pub unseen_variables: FxHashSet<String>,
     pub familiar: FamiliarText,
+    /// The values of the root variables. Only an own command keeps them.
+    pub given: Hidden<Assignments>,
 }
 
 pub struct Collected {
@@ -184,7 +187,9 @@ pub fn collect(
     mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
     let (typed, is_cancelled, other_states, blocks_with_unknowns, marks_of_queried_types, familiar) =
         Default::default();
+    given.values.retain(|_, _| collect_options.is_own_command);
     let sources = Sources {
+        given: Hidden::new(given.values),
         invocation,
         collect_options,
         project,
@@ -227,11 +232,7 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
     {
         return Ok(Vec::new());
     }
-    modules::from_copies(
-        plan.modules
-            .iter()
-            .map(|copy| (&*copy.key, folder.join(&copy.dir), &copy.files.expose()[..])),
-    )
+    modules_in(plan, folder)
 }
 
 /// All that the configuration says.
@@ -319,6 +320,16 @@ impl Sources {
                 .map(|(name, value)| (name, value.expose())),
         );
         reads_files.then(|| self.feeds.attach(command)).transpose()
+    }
+
+    /// The modules on disk, read anew.
+    pub fn modules(&self) -> Result<Vec<Module>> {
+        let invocation = &self.invocation;
+        modules::load(
+            invocation.folder(),
+            &data_folder(invocation),
+            self.is_tofu(),
+        )
     }
 
     pub fn is_tofu(&self) -> bool {

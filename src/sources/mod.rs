@@ -36,6 +36,7 @@ mod test_modules;
 mod tests;
 mod variable_claims;
 mod variables;
+mod ways;
 
 pub use calls::EngineCalls;
 pub use collector::{CollectOptions, Collected, Sources, collect};
@@ -50,5 +51,6 @@ pub use query_results::QUERY_RESULT_CLUE;
 pub use receivers::{Position, Receivers};
 pub use recorded::{RecordReader, report_on_json};
 pub use routes::Routes;
-pub use saved_file::{SavedFile, cannot_read_plan, is_remote_plan};
+pub use saved_file::{PLAN_HAS_FAILED, SavedFile, cannot_read_plan, is_remote_plan, modules_in};
 pub use templates::own_text;
+pub use ways::{Way, Ways};

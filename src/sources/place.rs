@@ -2,6 +2,7 @@
 
 use super::flows::Flows;
 use crate::config::evaluate::{Link, Reference, Shape, Traced};
+use crate::syntax::leaves::Step;
 use crate::terraform::Address;
 
 /// The one flag that a value does not pass on to its members.
@@ -116,6 +117,15 @@ impl<'a> Place<'a> {
 
     pub fn item(&self, index: usize) -> Self {
         self.descend(None, Some(index))
+    }
+
+    pub fn at_steps(&self, path: &[Step]) -> Self {
+        let step = |place: Self, (at, step): (usize, &Step)| match step {
+            Step::Key(key) => place.below(key),
+            Step::Item(index, _) if at + 1 == path.len() => place.item(*index),
+            _ => place,
+        };
+        path.iter().enumerate().fold(self.clone(), step)
     }
 
     /// One place for each value that may be here, or be an item of a list that is.

@@ -16,10 +16,19 @@ use crate::terraform::{Address, StateLocation};
 /// Where a resource, output or provider is declared.
 #[derive(Default)]
 pub struct Position {
-    pub file: String,
-    pub line: Option<usize>,
+    file: String,
+    line: Option<usize>,
     /// The arguments and blocks that it sets, with their lines.
     pub arguments: Vec<(String, Option<usize>)>,
+}
+
+impl Position {
+    /// The file and line of an argument, or else of the block.
+    pub fn of(&self, argument: &str) -> Option<String> {
+        let own = self.arguments.iter().find(|(name, _)| name == argument);
+        let line = own.and_then(|(_, line)| *line).or(self.line)?;
+        Some(format!("{}:{line}", self.file))
+    }
 }
 
 #[derive(Default)]

@@ -44,7 +44,7 @@ type Use<'u, T> = &'u dyn Fn(Record) -> Result<T>;
 impl RecordReader<'_> {
     /// Adds the marks that the record lacks. `is_thorough` consults the schemas even where it seems to
     /// lack none.
-    fn add_marks(&self, record: &mut Record, is_thorough: bool) -> Result<()> {
+    pub fn add_marks(&self, record: &mut Record, is_thorough: bool) -> Result<()> {
         add_store_marks(record);
         let (folder, is_tofu) = (self.0.sources.invocation.folder(), self.0.sources.is_tofu());
         let ask = || self.ask_for_schemas();

@@ -6,9 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::config::modules::{self, Module};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::terraform::{PlanFile, Record, ShownJson, State, json_in};
+
+pub const PLAN_HAS_FAILED: &str = "this plan failed, so it is incomplete";
 
 /// A saved plan, or a state that was named in its place.
 pub enum SavedFile {
@@ -58,6 +61,14 @@ impl SavedFile {
             .transpose();
         Ok(plan.with_context(|| cannot_read_plan(path))?.flatten())
     }
+}
+
+/// The plan's own copy of the configuration in `folder`.
+pub fn modules_in(plan: &PlanFile, folder: &Path) -> Result<Vec<Module>> {
+    let copies = plan.modules.iter();
+    modules::from_copies(
+        copies.map(|copy| (&*copy.key, folder.join(&copy.dir), &copy.files.expose()[..])),
+    )
 }
 
 pub fn cannot_read_plan(path: &Path) -> String {

@@ -124,12 +124,7 @@ impl Spread<'_> {
 impl Place<'_> {
     /// Why the value at `path` is marked.
     pub fn cause(&self, path: &[Step]) -> MarkCause {
-        let step = |place: Self, (at, step): (usize, &Step)| match step {
-            Step::Key(key) => place.below(key),
-            Step::Item(index, _) if at + 1 == path.len() => place.item(*index),
-            _ => place,
-        };
-        let place = path.iter().enumerate().fold(self.clone(), step);
+        let place = self.at_steps(path);
         match place.flags() {
             flags if flags & IS_SECRET != 0 => MarkCause::Whole,
             flags if flags & IS_PART != 0 => MarkCause::Part,

@@ -14,7 +14,7 @@ use super::secret::{
 };
 use crate::hidden::Hidden;
 use crate::limits::{self, SECRET_BYTES};
-use crate::value::weight;
+use crate::value::{scalar_text, weight};
 
 #[derive(Default)]
 pub struct Store {
@@ -137,6 +137,7 @@ impl Store {
                     .push(ruling);
             }
         }
+        let whole_length = scalar_text(value.expose()).map(|whole| whole.trim().len());
         for ((rule, allow), rulings) in groups.into_iter().rev() {
             let grown = self.weight + weight(value.expose());
             limits::check_size(grown, SECRET_BYTES).context("can't hold the sensitive values")?;
@@ -154,14 +155,18 @@ impl Store {
                 allow,
             ));
             self.values.push(std::mem::take(&mut value));
-            rulings.into_iter().for_each(|ruling| self.add_part(ruling));
+            for ruling in rulings {
+                let is_whole = ruling.text.is_empty() || Some(ruling.text.len()) == whole_length;
+                self.add_part(ruling, is_whole);
+            }
         }
         Ok(())
     }
 
     /// Adds to the last secret. A text that is here already is added again only on stronger evidence,
     /// or if just one of the two may be withdrawn.
-    fn add_part(&mut self, ruling: Ruling) {
+    fn add_part(&mut self, ruling: Ruling, is_whole: bool) {
+        let part = Hidden::new(if is_whole { "" } else { &ruling.key }.to_owned());
         let (secret, start, may_be_withdrawn) = (
             self.secrets.len() - 1,
             self.targets.len(),
@@ -194,6 +199,7 @@ impl Store {
                     text,
                     reach,
                     secret,
+                    part: part.clone(),
                 });
             }
         }

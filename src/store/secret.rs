@@ -159,6 +159,8 @@ pub struct Target {
     pub reach: Reach,
     /// The index of the secret that it came from.
     pub secret: usize,
+    /// Its key in that, unless it is all of it.
+    pub part: Hidden<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]

@@ -29,6 +29,14 @@ pub enum Step {
 }
 
 impl Step {
+    /// As the path of a mark has it.
+    pub fn in_marks(&self) -> String {
+        match self {
+            Self::Key(key) => key.to_string(),
+            Self::Item(index, _) | Self::Line(index) => index.to_string(),
+        }
+    }
+
     /// Without list indices.
     pub fn keys(path: &[Self]) -> impl DoubleEndedIterator<Item = &str> {
         path.iter().filter_map(|step| match step {

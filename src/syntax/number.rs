@@ -5,8 +5,21 @@ use serde_json::Value;
 /// Beyond this, an exponent would spell out more zeros than anyone keeps secret.
 const LARGEST_EXPONENT: u32 = 400;
 
+/// A number as a plain decimal.
+pub fn plain(typed: &str) -> Option<String> {
+    let is_zero = typed.starts_with('0') && matches!(typed.trim_matches('0'), "" | ".");
+    let plain = is_zero.then(|| "0".to_owned());
+    plain.or_else(|| spellings(typed).into_iter().next())
+}
+
 /// A number as a plain decimal and as Go's `%g`, where these differ from `typed`.
 pub fn other_spellings(typed: &str) -> Vec<String> {
+    let mut spellings = spellings(typed);
+    spellings.retain(|spelling| spelling != typed);
+    spellings
+}
+
+fn spellings(typed: &str) -> Vec<String> {
     let Some((digits, point)) = significant_digits(typed) else {
         return Vec::new();
     };
@@ -22,7 +35,6 @@ pub fn other_spellings(typed: &str) -> Vec<String> {
         let (first, rest) = digits.split_at(1);
         spellings.push(format!("{sign}{first}.{rest}e+{:02}", point - 1));
     }
-    spellings.retain(|spelling| spelling != typed);
     spellings
 }
 

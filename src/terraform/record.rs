@@ -19,6 +19,8 @@ pub struct Record<'a> {
     /// The file that it is in, for messages.
     pub file: Option<String>,
     pub objects: Vec<Object<'a>>,
+    /// So many of the last objects are from the state before a plan's refresh.
+    pub unrefreshed: usize,
     pub variables: Vec<RecordedVariable>,
     /// It is not all of a state or plan, and so can't tell what is public.
     pub is_partial: bool,
@@ -27,6 +29,11 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// Whether no engine has written it, as before the first apply.
+    pub fn is_absent(&self) -> bool {
+        self.version == (0, 0) && self.objects.is_empty()
+    }
+
     pub fn add(&mut self, object: Result<Object<'a>>) {
         let object = self.unless_unread(object);
         self.objects.extend(object);

@@ -2,118 +2,79 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use serde::Serialize;
+use anyhow::{Result, ensure};
 
 use crate::cli::as_plan::AsPlan;
 use crate::cli::output::{print, print_json, search_code};
 use crate::policy::{Gap, Unread};
-use crate::review::blind_spots::{self, BlindSpot};
-use crate::review::exposures::{self, Exposure, Kind};
-use crate::review::paths::make_printable;
-use crate::run::Moment;
-use crate::sources::SavedFile;
+use crate::review::audit::{self, Audit, Exposure};
+use crate::run::{Moment, RunContext};
+use crate::sources::{SavedFile, modules_in};
 use crate::terraform::Record;
 
-#[derive(Serialize)]
-struct Audit {
-    exposures: Vec<Exposure>,
-    blind_spots: Vec<BlindSpot>,
-}
+const MOMENT: Moment = Moment::CanRefuse("nothing was audited");
 
 pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
     let (context, saved) = as_plan.with_saved(plan)?;
+    let (sources, review) = (&context.sources, &context.review);
+    let modules = match &saved {
+        Some(SavedFile::Plan(plan)) if !plan.modules.is_empty() => {
+            modules_in(plan, sources.invocation.folder())?
+        }
+        _ => sources.modules()?,
+    };
+    ensure!(
+        modules
+            .iter()
+            .flat_map(|module| &module.files)
+            .any(|file| file.is_used),
+        "there is no configuration here, so nothing was audited; run it in a stack's folder, or use -chdir=FOLDER"
+    );
+    let exposures = exposures(&context, saved.as_ref())?;
+    let has_plan = saved.as_ref().is_some_and(SavedFile::is_plan);
+    let audit = context.fetch(context.access, |reader| {
+        Audit::new(
+            exposures,
+            &modules,
+            has_plan,
+            &review.acceptance,
+            (reader, &context.masker),
+        )
+    })?;
+    let has_gaps = context.gaps.has(|_| true);
+    match (as_json, review.as_markdown) {
+        (true, _) => print_json(&audit)?,
+        (_, true) => {
+            print(&audit.as_markdown(has_gaps, saved.is_some_and(|saved| saved.has_failed())))?
+        }
+        _ => print(&audit.as_text(has_gaps))?,
+    }
+    Ok(search_code(audit.fails(), context.has_gaps()))
+}
+
+/// In what is `saved`, or else in the state.
+fn exposures(context: &RunContext, saved: Option<&SavedFile>) -> Result<Vec<Exposure>> {
     let (sources, masker) = (&context.sources, &*context.masker);
-    let moment = Moment::CanRefuse("nothing was audited");
     let found = context.fetch(context.access, |reader| {
         // The outer error is one of reading, and the inner one a refusal.
         let audit = |mut record: Record| {
+            ensure!(
+                saved.is_some() || !record.is_absent(),
+                "there is neither a state nor a plan; run `plan -out=FILE`, then `audit FILE`"
+            );
             let report = reader.mark_and_report(&mut record, true)?;
             Ok(context
-                .learn_or_refuse(report, Unread::Record, moment)
+                .learn_or_refuse(report, Unread::Record, MOMENT)
                 .and_then(|()| {
                     masker.confirm_all();
-                    exposures::find(&record, &sources.receivers, masker)
+                    audit::exposures(&record, &sources.receivers, masker)
                 }))
         };
-        saved
-            .as_ref()
-            .map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))
+        saved.map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))
     });
-    let exposures = found.unwrap_or_else(|error| {
+    found.unwrap_or_else(|error| {
         context
-            .meet(&Gap::new(Unread::Record, error), moment)
+            .meet(&Gap::new(Unread::Record, error), MOMENT)
             .map(|()| Vec::new())
-    })?;
-    let mut audit = Audit {
-        exposures,
-        blind_spots: blind_spots::find(
-            &sources.receivers,
-            masker,
-            matches!(saved, Some(SavedFile::Plan(_) | SavedFile::Shown(_))),
-        ),
-    };
-    let of_exposures = audit
-        .exposures
-        .iter_mut()
-        .flat_map(|found| [&mut found.address, &mut found.origin]);
-    make_printable(
-        masker,
-        of_exposures
-            .chain(audit.blind_spots.iter_mut().map(|spot| &mut spot.place))
-            .collect(),
-    )?;
-    if as_json {
-        print_json(&audit)?
-    } else {
-        print(&describe(&audit, context.gaps.has(|_| true)))?
-    }
-    let can_be_fixed = audit
-        .exposures
-        .iter()
-        .any(|found| found.kind != Kind::Mirror);
-    Ok(search_code(can_be_fixed, context.has_gaps()))
-}
-
-fn describe(
-    Audit {
-        exposures,
-        blind_spots,
-    }: &Audit,
-    has_gaps: bool,
-) -> String {
-    let mut text = String::from(match exposures.is_empty() {
-        true if has_gaps => "No exposure was found in what could be read.\n",
-        true => "No secret appears outside a sensitive attribute.\n",
-        false => "Exposures:\n",
-    });
-    for Exposure {
-        kind,
-        address,
-        path,
-        origin,
-        advice,
-    } in exposures
-    {
-        let (kind, colon) = (
-            serde_json::json!(kind),
-            if path.is_empty() { "" } else { ": " },
-        );
-        text += &format!(
-            "\n  {address}{colon}{path} ({})\n    shows {origin}\n    {advice}\n",
-            kind.as_str().unwrap_or_default()
-        );
-    }
-    if !blind_spots.is_empty() {
-        text += "\nBlind spots:\n";
-    }
-    for BlindSpot {
-        kind,
-        place,
-        advice,
-    } in blind_spots
-    {
-        text += &format!("\n  {place} ({kind})\n    {advice}\n");
-    }
-    text
+    })
 }

@@ -10,11 +10,11 @@ use serde_json::Value;
 use super::collections::Member;
 use super::expressions::{Cache, Inputs, Marked, Scope};
 use super::left_out::LeftOut;
-use super::names::{self, Evaluator, Names, Repetition, address_of, scope_in};
-use super::scalars::Files;
+use super::names::{self, Evaluator, Names, Repetition, scope_in};
 use super::traces::{Link, Reference, Trace};
 use super::values::{Traced, Values};
 use crate::config::modules::{Module, ROOT};
+use crate::config::scalars::Files;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
 
@@ -192,12 +192,8 @@ impl<'a> Evaluator<'a> {
             if is_repeatable { &block.body } else { &no_body },
             &scope_in(module, file),
         );
-        let address: Arc<str> = format!(
-            "{}{}",
-            self.names.instances[module].prefix,
-            address_of(block)
-        )
-        .into();
+        let address: Arc<str> =
+            format!("{}{}", self.names.instances[module].prefix, block.address()).into();
         for Repetition {
             scope,
             keys,

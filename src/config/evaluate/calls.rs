@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::collections::Member;
 use super::expressions::{Evaluator, Marked, MarkedBy, Scope};
-use super::scalars::{self, Files};
 use super::traces::{Link, Trace};
 use super::values::{Certainty, MadeBy, Recipe, Shape, Traced, Values};
 use crate::config::hcl::strict;
+use crate::config::scalars::{self, Files};
 use crate::config::tree::Expr;
 use crate::value::{scalar_text, weight};
 

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::collections::Member;
 use super::left_out::LeftOut;
-use super::scalars::Files;
 use super::values::{Certainty, MadeBy, Shape, Traced, Values};
 use crate::config::assignments::Assignments;
+use crate::config::scalars::Files;
 use crate::config::tree::Expr;
 use crate::limits;
 use crate::value::scalar_text;
@@ -155,7 +155,7 @@ impl<'a, N> Evaluator<'a, N> {
 
     fn work_out(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
         match expr {
-            Expr::Literal(json) => self.literal(expr, json, true),
+            Expr::Literal(json) | Expr::OddNumber(json) => self.literal(expr, json, true),
             Expr::Template(exprs) => {
                 // Texts between interpolations, such as `https://`, start no trace.
                 let parts: Vec<Traced> = exprs

@@ -11,7 +11,6 @@ mod expressions;
 mod left_out;
 mod loops;
 mod names;
-mod scalars;
 #[cfg(test)]
 mod tests;
 mod traces;

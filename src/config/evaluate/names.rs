@@ -70,21 +70,6 @@ pub struct Repetition<'a> {
     pub exists: bool,
 }
 
-/// As in `data.TYPE.NAME`.
-pub fn address_of(block: &Block) -> String {
-    let kind = (block.kind != "resource").then_some(&block.kind);
-    let steps: Vec<&str> = kind
-        .into_iter()
-        .chain(&block.labels)
-        .map(String::as_str)
-        .collect();
-    steps.join(".")
-}
-
-fn is_repeated(body: &Body) -> bool {
-    body.get("for_each").or(body.get("count")).is_some()
-}
-
 impl<'a> Names<'a> {
     pub fn new(modules: &'a [Module], inputs: Inputs<'a>) -> Self {
         let mut contents: Vec<Contents> = modules.iter().map(Contents::of).collect();
@@ -149,7 +134,7 @@ impl<'a> Contents<'a> {
                 }
                 contents
                     .blocks
-                    .entry(address_of(block))
+                    .entry(block.address())
                     .or_default()
                     .push((&file.path, block));
             }
@@ -218,7 +203,7 @@ impl<'a> Evaluator<'a> {
         let picks_instance = contents
             .blocks(address)
             .iter()
-            .any(|(_, block)| is_repeated(&block.body));
+            .any(|(_, block)| block.body.is_repeated());
         let address = format!("{}{address}", self.names.instances[scope.module].prefix).into();
         self.values.resource(
             Reference {
@@ -464,7 +449,7 @@ impl<'a> Evaluator<'a> {
         let blocks = contents.blocks(&format!("module.{name}"));
         let first = blocks
             .iter()
-            .find(|(_, block)| is_repeated(&block.body))
+            .find(|(_, block)| block.body.is_repeated())
             .or(blocks.first());
         let (Some((&name, &module)), Some(&(file, block))) =
             (contents.called.get_key_value(name), first)
@@ -481,7 +466,7 @@ impl<'a> Evaluator<'a> {
             return Rc::default();
         }
         let mut children = Children {
-            is_repeated: is_repeated(&block.body),
+            is_repeated: block.body.is_repeated(),
             ..Children::default()
         };
         for Repetition {

@@ -191,7 +191,10 @@ impl<'a> Converter<'a> {
     /// hcl-edit rounds long numbers, so the text is taken from the source.
     fn number(self, number: &Expression) -> Expr {
         let typed = number.span().and_then(|span| self.text.get(span));
-        Expr::Literal(number::as_typed(typed.unwrap_or(number.to_string().trim())))
+        match number::as_typed(typed.unwrap_or(number.to_string().trim())) {
+            text @ Value::String(_) => Expr::OddNumber(text),
+            number => Expr::Literal(number),
+        }
     }
 
     fn step(self, step: &TraversalOperator) -> Expr {

@@ -89,16 +89,17 @@ pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
         rewording: Rewording::AsPlanning(Arc::clone(&said)),
         ..Launch::new(context, SecretSource::plan_in(file.clone(), true))
     };
-    match planning.run(&mut session, plan)? {
-        0 => ensure!(
-            !session.is_interrupted(),
-            "interrupted; nothing was applied"
-        ),
-        failure => return Ok(failure),
+    let code = planning.run(&mut session, plan)?;
+    let saved = planning.finish_plan(&mut session);
+    if code != 0 {
+        return Ok(code);
     }
+    ensure!(
+        !session.is_interrupted(),
+        "interrupted; nothing was applied"
+    );
 
     // The plan itself says whether there is something to approve: a wrapper may change exit codes.
-    let saved = planning.late_secrets.take_plan();
     let summary = match saved.and_then(|saved| Ok(PlanSummary::of(&saved, invocation)?)) {
         Ok(summary) => summary,
         Err(error) => {

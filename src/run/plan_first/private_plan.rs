@@ -65,6 +65,9 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         !(is_to_be_repeated && is_needed),
         "--plan-first: the engine can't write to the temporary folder"
     );
+    if !is_to_be_repeated {
+        let _ = launch.finish_plan(&mut session);
+    }
     Ok((!is_to_be_repeated).then_some(code))
 }
 

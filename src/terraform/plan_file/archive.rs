@@ -34,7 +34,7 @@ pub fn is_whole_zip(end: &[u8]) -> bool {
 }
 
 pub struct PlanFile {
-    plan: Plan,
+    plan: Box<Plan>,
     /// After the refresh, with the data sources.
     state: String,
     state_before: String,
@@ -94,7 +94,7 @@ impl PlanFile {
             module.files = Hidden::new(inside.collect());
         }
         Ok(Some(Self {
-            plan,
+            plan: Box::new(plan),
             state,
             state_before,
             modules,
@@ -112,6 +112,10 @@ impl PlanFile {
 
     pub fn engine_version(&self) -> (u32, u32) {
         major_and_minor(&self.plan.engine_version)
+    }
+
+    pub fn workspace(&self) -> Option<&str> {
+        Some(&self.plan.backend.as_ref()?.workspace)
     }
 
     /// Whether an apply would do nothing, so that the engine would not ask.
@@ -168,11 +172,13 @@ impl PlanFile {
                 side(action.arguments.as_ref(), &action.marked)?,
             ));
         }
-        let before = (self.state_before != self.state).then_some(&self.state_before);
-        for state in [&self.state].into_iter().chain(before) {
-            objects.extend(State::parse(state)?.record()?.objects);
+        objects.extend(State::parse(&self.state)?.record()?.objects);
+        let current = objects.len();
+        if self.state_before != self.state {
+            objects.extend(State::parse(&self.state_before)?.record()?.objects);
         }
         Ok(Record {
+            unrefreshed: objects.len() - current,
             version: self.engine_version(),
             objects,
             variables: self.variables()?,

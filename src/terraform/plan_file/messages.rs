@@ -30,6 +30,8 @@ pub struct Plan {
     pub changes: Vec<ResourceChange>,
     #[prost(message, repeated, tag = "4")]
     pub outputs: Vec<OutputChange>,
+    #[prost(message, optional, tag = "13")]
+    pub backend: Option<Backend>,
     #[prost(string, tag = "14")]
     pub engine_version: String,
     #[prost(int32, tag = "17")]
@@ -45,6 +47,13 @@ pub struct Plan {
     pub complete: bool,
     #[prost(message, repeated, tag = "30")]
     pub actions: Vec<Action>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub struct Backend {
+    #[prost(string, tag = "3")]
+    pub workspace: String,
 }
 
 #[derive(Message)]

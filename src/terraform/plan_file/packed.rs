@@ -23,6 +23,32 @@ pub fn unpack(mut bytes: &[u8]) -> Result<(Value, Marks)> {
     }
 }
 
+/// A number that no float holds exactly, such as 0.1, is packed as a string.
+fn restore_numbers(value: &mut Value, kind: &Value) {
+    let has_one_type = !matches!(kind[0].as_str(), Some("tuple" | "object"));
+    match value {
+        Value::String(text) if kind == "number" => *value = number::as_typed(text),
+        Value::Array(items) => {
+            for (at, item) in items.iter_mut().enumerate() {
+                restore_numbers(item, if has_one_type { &kind[1] } else { &kind[1][at] });
+            }
+        }
+        Value::Object(entries) => {
+            for (key, item) in entries {
+                restore_numbers(
+                    item,
+                    if has_one_type {
+                        &kind[1]
+                    } else {
+                        &kind[1][key]
+                    },
+                );
+            }
+        }
+        _ => {}
+    }
+}
+
 fn convert(packed: &ValueRef) -> (Value, Marks) {
     let mut unknown = Marks::default();
     let mut member = |step: &str, packed: &ValueRef| {
@@ -40,7 +66,13 @@ fn convert(packed: &ValueRef) -> (Value, Marks) {
         ValueRef::String(text) => text.as_bytes().to_str_lossy().into(),
         ValueRef::Array(items) => match &items[..] {
             // A value of dynamic type comes after its type.
-            [ValueRef::Binary(_), inner] => return convert(inner),
+            [ValueRef::Binary(kind), inner] => {
+                let (mut value, unknown) = convert(inner);
+                if let Ok(kind) = serde_json::from_slice(kind) {
+                    restore_numbers(&mut value, &kind);
+                }
+                return (value, unknown);
+            }
             _ => items
                 .iter()
                 .enumerate()

@@ -27,7 +27,7 @@ pub struct Files<'a> {
 
 impl Files<'_> {
     /// One that is missing is Terraform's to report.
-    fn bytes(self, name: &str) -> Result<Option<Vec<u8>>> {
+    pub fn bytes(self, name: &str) -> Result<Option<Vec<u8>>> {
         let at_home = name.strip_prefix("~/").zip(dirs::home_dir());
         let path = at_home.map_or_else(|| self.root.join(name), |(below, home)| home.join(below));
         let bytes = path.is_file().then(|| files::read(&path, self.most_bytes));

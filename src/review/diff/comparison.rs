@@ -1,123 +1,50 @@
-//! What changes inside the values that a plan hides whole.
+//! Compares one hidden value before and after, leaf by leaf.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
-use super::paths::shown_path;
+use super::change::{Action, Change, HiddenValue, UNKNOWN, UnknownDocument, WorkedOut};
+use super::open_parts;
+use super::prediction::{HOLE, Unknown};
+use crate::config::exact::Cause;
 use crate::policy::{Claim, JudgedLeaf, MarkCause};
 use crate::redact::masker::Masker;
 use crate::redact::span::{KeyNumber, Source, Span};
 use crate::redact::stream::Stream;
-use crate::sources::{Receivers, candidate, cause};
+use crate::review::paths::shown_path;
+use crate::sources::candidate;
 use crate::syntax::leaves::{self, Step};
-use crate::terraform::{Extract, Extraction, Marks, Mode, Object, Record, Role, Side};
+use crate::syntax::node::range_in;
+use crate::terraform::{Mode, Object};
 use crate::value::scalar_text;
 
-pub const UNKNOWN: &str = "(known after apply)";
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Create,
-    Update,
-    Delete,
-}
-
-/// All but its address is fit to print.
-#[derive(Serialize)]
-pub struct Change {
-    pub address: String,
-    pub attribute: String,
-    pub path: String,
-    pub action: Action,
-    pub before: Value,
-    pub after: Value,
-}
-
-/// One marked value, before and after.
-struct Comparison<'a> {
+pub struct Comparison<'a> {
     masker: &'a Arc<Masker>,
     object: &'a Object<'a>,
     /// Up to its last key. Any list indices after that start the paths of its leaves.
     attribute: &'a [Step],
     indices: &'a [Step],
-    /// The parts of the new value that are not known yet.
-    unknown: Marks,
     /// The items of lists whose names show.
     named_items: FxHashSet<Vec<Step>>,
 }
 
-pub fn find(record: &Record, receivers: &Receivers, masker: &Arc<Masker>) -> Result<Vec<Change>> {
-    let (mut changes, spread) = (Vec::new(), receivers.flows.spread());
-    let mut objects: Vec<&Object> = record
-        .objects
-        .iter()
-        .filter(|object| object.role == Role::Change)
-        .collect();
-    objects.sort_by_key(|object| (object.mode == Mode::Output, &object.address));
-    for object in objects {
-        // The engine hides a value if either side is marked.
-        let mut marks = Marks::default();
-        object
-            .sides()
-            .for_each(|side| marks.merge(side.marks.clone()));
-        let extract = |side: &Option<Side>| {
-            side.as_ref().map_or(Ok(Vec::new()), |side| {
-                Extraction::of(&side.json, &marks, false).map(|found| found.marked)
-            })
-        };
-        let (before, after) = (extract(&object.before)?, extract(&object.after)?);
-        let by_path = |extracts| -> FxHashMap<&[Step], &Value> {
-            <[Extract]>::iter(extracts)
-                .map(|extract| (&extract.path[..], &extract.value))
-                .collect()
-        };
-        let (olds, news, mut seen) = (by_path(&before), by_path(&after), FxHashSet::default());
-        for extract in after
-            .iter()
-            .chain(&before)
-            .filter(|extract| seen.insert(&extract.path))
-        {
-            let path = &extract.path[..];
-            let (attribute, indices) = path.split_at(
-                path.iter()
-                    .rposition(|step| matches!(step, Step::Key(_)))
-                    .map_or(0, |last| last + 1),
-            );
-            let unknown = object
-                .after
-                .as_ref()
-                .map(|side| below(&side.unknown, path))
-                .unwrap_or_default();
-            let [old, new] =
-                [&olds, &news].map(|side| side.get(path).copied().filter(|value| !value.is_null()));
-            let comparison = Comparison {
-                masker,
-                object,
-                attribute,
-                indices,
-                unknown,
-                named_items: FxHashSet::default(),
-            };
-            changes.extend(comparison.changes(old, new, &cause(object, &spread, path)));
+impl<'a> Comparison<'a> {
+    pub fn new(masker: &'a Arc<Masker>, object: &'a Object<'a>, path: &'a [Step]) -> Self {
+        let last_key = path.iter().rposition(|step| matches!(step, Step::Key(_)));
+        let (attribute, indices) = path.split_at(last_key.map_or(0, |last| last + 1));
+        Self {
+            masker,
+            object,
+            attribute,
+            indices,
+            named_items: FxHashSet::default(),
         }
     }
-    Ok(changes)
-}
 
-fn below(marks: &Marks, path: &[Step]) -> Marks {
-    path.iter().fold(marks.clone(), |marks, step| match step {
-        Step::Key(key) => marks.below(key),
-        Step::Item(index, _) | Step::Line(index) => marks.below(&index.to_string()),
-    })
-}
-
-impl Comparison<'_> {
     /// The name of the attribute or output.
     fn name(&self) -> &str {
         match self.attribute.last() {
@@ -148,39 +75,110 @@ impl Comparison<'_> {
         Some(leaves).filter(|leaves| !(is_declared && leaves.iter().any(is_hidden_line)))
     }
 
-    fn changes(
+    /// `unknowns` are the parts of `new` that the plan does not have.
+    pub fn hidden_value(
         mut self,
         old: Option<&Value>,
         new: Option<&Value>,
         cause: &MarkCause,
-    ) -> Vec<Change> {
-        if old == new && self.unknown.is_empty() {
-            return Vec::new();
-        }
-        let mut changes = Vec::new();
-        if let (Some(olds), Some(news), false) = (
-            self.leaves(old, cause),
-            self.leaves(new, cause),
-            self.unknown.is_whole,
-        ) {
-            let names = olds
-                .iter()
-                .chain(&news)
-                .filter(|judged| judged.hidden.is_empty() && is_name_of_item(&judged.leaf.path));
+        unknowns: &[&Unknown],
+    ) -> HiddenValue {
+        let (mut changes, mut open) = (Vec::new(), vec![Vec::new()]);
+        if let Some((mut olds, mut news)) = self.leaves(old, cause).zip(self.leaves(new, cause)) {
+            // The items at the top of a JSON or YAML text go by index.
+            let fewest_steps = if new.or(old).is_some_and(Value::is_array) {
+                2
+            } else {
+                3
+            };
+            let names = olds.iter().chain(&news).filter(|judged| {
+                let path = &judged.leaf.path;
+                judged.hidden.is_empty()
+                    && is_name_of_item(path)
+                    && path.len() + self.indices.len() >= fewest_steps
+            });
             self.named_items = names
                 .map(|name| [self.indices, &name.leaf.path[..name.leaf.path.len() - 1]].concat())
                 .collect();
+            open = open_parts::take(
+                &mut olds,
+                &mut news,
+                unknowns.iter().any(|unknown| unknown.lacks_structure()),
+            );
             changes = self.of_leaves(&olds, &news);
         }
-        if changes.is_empty() {
-            let after = if self.unknown.is_empty() {
-                new.map(|value| self.hidden_whole(value))
-            } else {
-                Some(UNKNOWN.into())
-            };
-            changes.push(self.change(&[], old.map(|value| self.hidden_whole(value)), after));
+        let documents = unknowns
+            .iter()
+            .filter_map(|unknown| self.unknown_document(unknown, &open));
+        let unknown_documents: Vec<_> = documents.collect();
+        let before = || old.map(|value| self.hidden_whole(value));
+        if new.is_some_and(|new| new.to_string().contains(HOLE)) {
+            changes.extend(
+                open.iter()
+                    .map(|path| self.change(path, before(), Some(UNKNOWN.into()))),
+            );
         }
-        changes
+        if changes.is_empty() {
+            changes.push(self.change(&[], before(), new.map(|value| self.hidden_whole(value))));
+        }
+        HiddenValue {
+            address: self.object.address.clone(),
+            attribute: match self.object.mode {
+                Mode::Output => "value".to_owned(),
+                _ => shown_path(self.masker, self.attribute, |_| false),
+            },
+            changes,
+            unknown_documents,
+        }
+    }
+
+    /// `None` for a single value, of which there is no more to say than that it is unknown.
+    fn unknown_document(
+        &self,
+        unknown: &Unknown,
+        open_parts: &[Vec<Step>],
+    ) -> Option<UnknownDocument> {
+        let causes = unknown.causes.as_ref()?;
+        let below = &unknown.path[self.attribute.len() + self.indices.len()..];
+        let on_its_path = |part: &&Vec<Step>| {
+            part.iter()
+                .zip(below)
+                .all(|(step, own)| step.in_marks() == *own)
+        };
+        let first_open = open_parts.iter().filter(on_its_path).map(Vec::len).min();
+        let (mut waits_for, mut not_worked_out) = (Vec::new(), Vec::new());
+        for cause in causes {
+            match cause {
+                Cause::WaitsFor(reference) => waits_for.push(reference.clone()),
+                Cause::NotWorkedOut(what) => not_worked_out.push(what.clone()),
+                Cause::Structure => {}
+            }
+        }
+        let has_open_part = first_open.is_some() || unknown.lacks_structure();
+        let worked_out = match first_open {
+            _ if unknown.is_open && !has_open_part && !unknown.is_document => return None,
+            _ if unknown.is_open => WorkedOut::No,
+            Some(length) if length <= below.len() => WorkedOut::No,
+            _ if has_open_part || !not_worked_out.is_empty() => WorkedOut::Partly,
+            _ => WorkedOut::Fully,
+        };
+        let step = |step: &String| {
+            step.parse().map_or_else(
+                |_| Step::Key(step.as_str().into()),
+                |at| Step::Item(at, None),
+            )
+        };
+        Some(UnknownDocument {
+            path: self.path(&Vec::from_iter(below.iter().map(step))),
+            worked_out,
+            waits_for,
+            not_worked_out,
+        })
+    }
+
+    fn path(&self, path: &[Step]) -> String {
+        let shows_name = |item: &[Step]| self.named_items.contains(item);
+        shown_path(self.masker, &[self.indices, path].concat(), shows_name).replace(HOLE, UNKNOWN)
     }
 
     fn of_leaves(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) -> Vec<Change> {
@@ -212,14 +210,15 @@ impl Comparison<'_> {
                 .filter(|identity| !news.contains_key(*identity)),
         ) {
             // The path says it already.
-            let is_shown = |side: &FxHashMap<_, Vec<&JudgedLeaf>>| {
-                side.get(identity)
-                    .is_none_or(|leaves| leaves[0].hidden.is_empty())
+            let is_in_path = |side: &FxHashMap<_, Vec<&JudgedLeaf>>| {
+                side.get(identity).is_none_or(|leaves| {
+                    let item = &leaves[0].leaf.path[..identity.len() - 1];
+                    self.named_items.contains(&[self.indices, item].concat())
+                })
             };
-            if is_shown(&olds)
-                && is_shown(&news)
-                && identity.len() > 2
-                && is_name_of_item(identity)
+            if is_name_of_item(identity)
+                && is_in_path(&olds)
+                && is_in_path(&news)
                 && with_more_than_a_name.contains(&identity[..identity.len() - 1])
             {
                 continue;
@@ -238,26 +237,16 @@ impl Comparison<'_> {
 
     fn of_leaf(&self, old: Option<&JudgedLeaf>, new: Option<&JudgedLeaf>) -> Option<Change> {
         let path = &new.or(old)?.leaf.path;
-        let is_unknown = below(&self.unknown, path).is_whole;
         let [old, new] =
             [old, new].map(|judged| judged.filter(|judged| !judged.leaf.scalar.value.is_null()));
-        if !is_unknown
-            && old.map(|old| &old.leaf.scalar.value) == new.map(|new| &new.leaf.scalar.value)
-        {
+        if old.map(|old| &old.leaf.scalar.value) == new.map(|new| &new.leaf.scalar.value) {
             return None;
         }
         // The old value of a secret is known only by its place.
-        let before = old.map(|old| {
-            self.shown(
-                old,
-                !old.holds_secret && new.is_some_and(|new| new.holds_secret),
-            )
-        });
-        let after = if is_unknown {
-            Some(UNKNOWN.into())
-        } else {
-            new.map(|new| self.shown(new, false))
-        };
+        let may_be_secret = |new: &JudgedLeaf| new.holds_secret || new.leaf.text().contains(HOLE);
+        let before =
+            old.map(|old| self.shown(old, !old.holds_secret && new.is_some_and(may_be_secret)));
+        let after = new.map(|new| self.shown(new, false));
         Some(self.change(path, before, after))
     }
 
@@ -291,15 +280,7 @@ impl Comparison<'_> {
             _ => Action::Update,
         };
         Change {
-            address: self.object.address.clone(),
-            attribute: if self.object.mode == Mode::Output {
-                "value".to_owned()
-            } else {
-                shown_path(self.masker, self.attribute, |_| false)
-            },
-            path: shown_path(self.masker, &[self.indices, path].concat(), |item| {
-                self.named_items.contains(item)
-            }),
+            path: self.path(path),
             action,
             before: before.unwrap_or_default(),
             after: after.unwrap_or_default(),
@@ -342,18 +323,30 @@ impl Comparison<'_> {
     /// What shows is masked like any output too, in the light of what is hidden beside it.
     fn shown(&self, JudgedLeaf { leaf, hidden, .. }: &JudgedLeaf, is_all_hidden: bool) -> Value {
         let text = leaf.text();
-        if is_all_hidden || hidden.first() == Some(&(0..text.len())) {
+        let is_whole = hidden.first() == Some(&(0..text.len()));
+        if text == HOLE || is_whole && text.contains(HOLE) {
+            return UNKNOWN.into();
+        } else if is_all_hidden || is_whole {
             return self.replacement(text, leaf.meaning()).into();
         }
         let source = self.source(leaf.meaning());
-        let hidden = hidden.iter().map(|range| Span::new(range.clone(), source));
-        let shown = Stream::mask_for_user(self.masker, text, hidden.collect());
+        let hidden = hidden
+            .iter()
+            .flat_map(|range| outside_holes(text, range.clone()));
+        let hidden = hidden.map(|range| Span::new(range, source)).collect();
+        let shown = Stream::mask_for_user(self.masker, &text.replace(HOLE, UNKNOWN), hidden);
         if shown == text {
             leaf.scalar.value.clone()
         } else {
             shown.into()
         }
     }
+}
+
+fn outside_holes(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let pieces = text.split(HOLE).map(|piece| range_in(text, piece));
+    let overlaps = pieces.map(move |piece| piece.start.max(range.start)..piece.end.min(range.end));
+    overlaps.filter(|overlap| !overlap.is_empty())
 }
 
 fn is_name_of_item(path: &[Step]) -> bool {

@@ -1,0 +1,63 @@
+//! What to do about an exposure.
+
+use serde::Serialize;
+
+use crate::sources::Way;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Argument,
+    Output,
+    Key,
+    Mirror,
+}
+
+/// What is known of how a secret came to be exposed.
+pub struct Circumstances<'a> {
+    pub kind: Kind,
+    pub attribute: &'a str,
+    pub way: Way,
+    /// The plan or the configuration no longer has it there.
+    pub is_old: bool,
+    pub is_in_data_source: bool,
+    /// An argument of the same resource exposes it too.
+    pub is_in_argument: bool,
+}
+
+impl Circumstances<'_> {
+    pub fn advice(&self) -> &'static str {
+        match (self.kind, self.way) {
+            _ if self.is_old => {
+                "only the old value holds it; apply this change, and rotate the secret"
+            }
+            (Kind::Argument, Way::Nonsensitive) => {
+                "wrap the value in sensitive(), or drop the nonsensitive()"
+            }
+            (Kind::Argument, Way::RemoteState) => {
+                "terraform_remote_state drops the mark; wrap the value in sensitive()"
+            }
+            (Kind::Argument, Way::Variable) => {
+                "add sensitive = true to the variable that it comes from, or wrap the value in sensitive()"
+            }
+            (Kind::Argument, Way::Written) => {
+                "it is written out in the configuration or a file; refer to the secret instead, and rotate it"
+            }
+            (Kind::Argument, Way::Other) => "wrap the value in sensitive()",
+            (Kind::Output, _) => "add sensitive = true, or take the secret out of the output",
+            (Kind::Key, _) if self.attribute == "id" => {
+                "the provider makes the id from an argument; keep the secret out of that one"
+            }
+            (Kind::Key, _) => "key the instances by a name, and look the secret up by that",
+            (Kind::Mirror, _) if self.is_in_argument => {
+                "the provider copies it from an argument; mend that one"
+            }
+            (Kind::Mirror, _) if self.is_in_data_source => {
+                "the data source gives it without a mark; wrap each use in sensitive()"
+            }
+            (Kind::Mirror, _) => {
+                "the provider computes this; use a write-only argument if it has one, and keep running through tfsafe"
+            }
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The places where a given, declared or marked secret stands without a mark.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::advice::{Circumstances, Kind};
+use super::marked_secrets::MarkedSecrets;
+use crate::policy::providers;
+use crate::redact::masker::Masker;
+use crate::redact::span::Source;
+use crate::redact::stream::Stream;
+use crate::review::paths::{shown_key, shown_path};
+use crate::sources::{Position, Receivers, Ways};
+use crate::syntax::leaves::Step;
+use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role};
+use crate::value::scalar_text;
+
+/// Its address and origin are not yet fit to print.
+#[derive(Serialize)]
+pub struct Exposure {
+    pub kind: Kind,
+    pub address: String,
+    pub path: String,
+    pub origin: String,
+    pub advice: Advice,
+}
+
+pub struct Advice {
+    /// The file and line, where the configuration has them.
+    pub position: Option<String>,
+    pub text: &'static str,
+}
+
+impl Advice {
+    /// `quote` sets the position off.
+    pub fn shown(&self, quote: fn(&str) -> String) -> String {
+        let position = self
+            .position
+            .as_deref()
+            .map(|position| quote(position) + ": ");
+        position.unwrap_or_default() + self.text
+    }
+}
+
+impl Serialize for Advice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.shown(str::to_owned).serialize(serializer)
+    }
+}
+
+impl Exposure {
+    /// What `--accept` matches.
+    pub fn place(&self) -> String {
+        match &*self.path {
+            "" => self.address.clone(),
+            path => format!("{}.{path}", self.address),
+        }
+    }
+
+    pub fn can_be_fixed(&self) -> bool {
+        self.kind != Kind::Mirror
+    }
+}
+
+struct Search<'a> {
+    marked: MarkedSecrets,
+    masker: &'a Masker,
+    found: Vec<Sighting>,
+}
+
+/// The secrets at one path of one side of an object.
+struct Sighting {
+    path: Vec<Step>,
+    sources: Vec<Source>,
+}
+
+pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<Vec<Exposure>> {
+    let mut search = Search {
+        marked: MarkedSecrets::new(masker, |reach| !reach.is_in_place())?,
+        masker,
+        found: Vec::new(),
+    };
+
+    // A change tells more than the state that it starts from.
+    let changed: FxHashSet<&str> = record
+        .objects
+        .iter()
+        .filter(|object| object.role == Role::Change)
+        .map(|object| &*object.address)
+        .collect();
+    let (mut exposures, ways) = (BTreeMap::new(), Ways::find(&receivers.flows));
+    for object in record.objects.iter().filter(|object| {
+        object.role == Role::Change
+            || object.role == Role::State && !changed.contains(&*object.address)
+    }) {
+        let address = Address::parse(&object.address);
+        let position = receivers.position(&address);
+        let sightings = search.in_object(object)?;
+        let kind = |sighting: &Sighting| kind_of(object, position, &sighting.path);
+        let in_arguments = sightings
+            .iter()
+            .filter(|(sighting, _)| kind(sighting) == Kind::Argument);
+        let in_arguments: FxHashSet<&Source> = in_arguments
+            .flat_map(|(sighting, _)| &sighting.sources)
+            .collect();
+        for (sighting, is_old) in &sightings {
+            let (kind, attribute) = (kind(sighting), attribute_of(object, &sighting.path));
+            let circumstances = Circumstances {
+                kind,
+                attribute,
+                way: ways.to(&address, &sighting.path),
+                is_old: *is_old || position.is_none(),
+                is_in_data_source: object.mode == Mode::Data,
+                is_in_argument: sighting
+                    .sources
+                    .iter()
+                    .all(|source| in_arguments.contains(source)),
+            };
+            let path = shown_path(masker, &sighting.path, |_| false);
+            let identity = (kind, object.address.clone(), path.clone());
+            exposures.entry(identity).or_insert_with(|| Exposure {
+                kind,
+                address: object.address.clone(),
+                path,
+                origin: search.origin(&sighting.sources),
+                advice: Advice {
+                    position: position.and_then(|position| position.of(attribute)),
+                    text: circumstances.advice(),
+                },
+            });
+        }
+    }
+    Ok(exposures.into_values().collect())
+}
+
+fn attribute_of<'p>(object: &Object, path: &'p [Step]) -> &'p str {
+    match path.first() {
+        Some(Step::Key(key)) if object.mode != Mode::Output => key,
+        _ => "value",
+    }
+}
+
+fn kind_of(object: &Object, position: Option<&Position>, path: &[Step]) -> Kind {
+    let attribute = attribute_of(object, path);
+    let is_copy = providers::mirror(object.resource_type().as_bytes())
+        .is_some_and(|mirror| mirror.copy[0] == attribute);
+    // Without its configuration, only a provider's known copies can be told from arguments.
+    let is_argument = position.map_or(!is_copy && object.mode == Mode::Managed, |position| {
+        position.arguments.iter().any(|(name, _)| name == attribute)
+    });
+    match attribute {
+        _ if object.mode == Mode::Output => Kind::Output,
+        "for_each" | "id" => Kind::Key,
+        _ if is_argument => Kind::Argument,
+        _ => Kind::Mirror,
+    }
+}
+
+impl Search<'_> {
+    /// Each with whether it is on the old side. The new side comes first.
+    fn in_object(&mut self, object: &Object) -> Result<Vec<(Sighting, bool)>> {
+        // The engine hides a value if either side is marked.
+        let marks: Vec<&Marks> = object.sides().map(|side| &side.marks).collect();
+        let mut sightings = Vec::new();
+        self.look_in(&object.address, &[Step::Key("for_each".into())]);
+        for (side, is_old) in [(&object.after, false), (&object.before, true)] {
+            if let Some(side) = side {
+                self.visit(&side.value()?, &marks, &mut Vec::new());
+                sightings.extend(
+                    mem::take(&mut self.found)
+                        .into_iter()
+                        .map(|found| (found, is_old)),
+                );
+            }
+        }
+        self.found.clear();
+        Ok(sightings)
+    }
+
+    fn look_in(&mut self, text: &str, path: &[Step]) {
+        let sources =
+            Stream::new(Arc::clone(&self.marked.redactor), false).sources_in(text.as_bytes());
+        if !sources.is_empty() {
+            let path = path.to_vec();
+            self.found.push(Sighting { path, sources });
+        }
+    }
+
+    fn visit(&mut self, value: &Value, marks: &[&Marks], path: &mut Vec<Step>) {
+        if marks.iter().any(|marks| marks.is_whole) {
+            return;
+        }
+        let mut enter = |search: &mut Self, name: &str, step: Step, inner: &Value| {
+            let below: Vec<&Marks> = marks
+                .iter()
+                .flat_map(|marks| [name, EVERY].map(|name| marks.inside.get(name)))
+                .flatten()
+                .collect();
+            let is_key = matches!(step, Step::Key(_));
+            path.push(step);
+            if is_key {
+                search.look_in(name, path);
+            }
+            if !search.masker.policy.allowances.has_name(name) {
+                search.visit(inner, &below, path);
+            }
+            path.pop();
+        };
+        match value {
+            Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| {
+                enter(self, &index.to_string(), Step::Item(index, None), item)
+            }),
+            Value::Object(entries) => entries
+                .iter()
+                .for_each(|(key, item)| enter(self, key, Step::Key((**key).into()), item)),
+            scalar => self.look_in(scalar_text(scalar).unwrap_or_default(), path),
+        }
+    }
+
+    /// As in `var.db (terraform.tfvars), parts password and user`.
+    fn origin(&self, sources: &[Source]) -> String {
+        let mut parts: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        for source in sources {
+            let (origin, part) = match source {
+                Source::Secret(index) => {
+                    let (origin, part) = &self.marked.origins[*index];
+                    (&**origin.expose(), &**part.expose())
+                }
+                Source::Pattern => ("--mask-regex", ""),
+                _ => ("a secret inside an encoded blob", ""),
+            };
+            let is_named_already =
+                part.is_empty() || origin.split(['.', ' ']).any(|word| word == part);
+            parts
+                .entry(origin)
+                .or_default()
+                .extend((!is_named_already).then(|| shown_key(self.masker, part)));
+        }
+        let with_parts = |(origin, parts): (&str, BTreeSet<String>)| match &Vec::from_iter(parts)[..]
+        {
+            [] => origin.to_owned(),
+            [only] => format!("{origin}, part {only}"),
+            [others @ .., last] => format!("{origin}, parts {} and {last}", others.join(", ")),
+        };
+        Vec::from_iter(parts.into_iter().map(with_parts)).join("; ")
+    }
+}

@@ -1,0 +1,129 @@
+//! The inputs and literals that are masked only by a guess, so that bare Terraform would print them.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::blind_spots::BlindSpot;
+use super::marked_secrets::MarkedSecrets;
+use crate::config::assignments::Given;
+use crate::config::modules::Module;
+use crate::config::tree::{Body, Expr};
+use crate::files;
+use crate::redact::masker::Masker;
+use crate::redact::span::Source;
+use crate::redact::stream::Stream;
+use crate::review::paths::shown_key;
+use crate::sources::Sources;
+use crate::store::secret::Evidence;
+use crate::value::{for_each_scalar, scalar_text};
+
+const OF_INPUT: &str = "it looks like a secret, and nothing marks it; add sensitive = true to the variable, or use --allow if it is none";
+const OF_LITERAL: &str = "it looks like a secret, and nothing marks it; move it to a sensitive variable, or use --allow if it is none";
+
+pub fn find(modules: &[Module], sources: &Sources, masker: &Masker) -> Result<Vec<BlindSpot>> {
+    let marked = MarkedSecrets::new(masker, |_| true)?;
+    let mut search = Search {
+        masker,
+        marked,
+        spots: Vec::new(),
+    };
+    for (name, values) in sources.given.expose() {
+        for Given { source, value } in values {
+            let mut is_guessed = false;
+            for_each_scalar(name, value, &mut |key, text| {
+                is_guessed |= search.is_only_guessed(key, text)
+            });
+            if is_guessed {
+                search.add(format!("var.{name} ({source})"), OF_INPUT);
+            }
+        }
+    }
+    for file in modules
+        .iter()
+        .flat_map(|module| &module.files)
+        .filter(|file| file.is_used)
+    {
+        let name = files::shown(&file.path);
+        for block in &file.body.blocks {
+            match block.body.get("default") {
+                _ if block.kind != "variable" => search.in_body(&block.body, &name),
+                Some(default) if search.guessed_key(block.name(), default).is_some() => search.add(
+                    format!("var.{} (default in {name})", block.name()),
+                    OF_INPUT,
+                ),
+                _ => {}
+            }
+        }
+    }
+    Ok(search.spots)
+}
+
+struct Search<'a> {
+    masker: &'a Masker,
+    marked: MarkedSecrets,
+    spots: Vec<BlindSpot>,
+}
+
+impl Search<'_> {
+    fn add(&mut self, place: String, advice: &'static str) {
+        self.spots.push(BlindSpot {
+            kind: "undeclared",
+            place,
+            advice,
+        });
+    }
+
+    fn in_body(&mut self, body: &Body, file: &str) {
+        for (at, (name, expr)) in body.attributes.iter().enumerate() {
+            if let Some(key) = self.guessed_key(name, expr) {
+                let key = shown_key(self.masker, if key.is_empty() { name } else { key });
+                let line = body.lines.get(at).map(|line| format!(":{line}"));
+                self.add(
+                    format!("{key} in {file}{}", line.unwrap_or_default()),
+                    OF_LITERAL,
+                );
+            }
+        }
+        body.blocks
+            .iter()
+            .for_each(|block| self.in_body(&block.body, file));
+    }
+
+    /// The key above the first such literal. A key says nothing of a function's arguments, or of a piece of a text.
+    fn guessed_key<'e>(&self, key: &'e str, expr: &'e Expr) -> Option<&'e str> {
+        let any =
+            |key, exprs: &'e [Expr]| exprs.iter().find_map(|expr| self.guessed_key(key, expr));
+        match expr {
+            Expr::Literal(value) | Expr::OddNumber(value) => self
+                .is_only_guessed(key, scalar_text(value)?)
+                .then_some(key),
+            Expr::List(items) => any(key, items),
+            Expr::Choice(parts) => any(key, &parts[1..]),
+            Expr::Object(entries) => entries.iter().find_map(|(name, value)| {
+                self.guessed_key(name.as_str().unwrap_or_default(), value)
+            }),
+            Expr::Template(parts) | Expr::Call(_, parts) => any("", parts),
+            Expr::For(each) => self
+                .guessed_key("", &each.collection)
+                .or_else(|| self.guessed_key("", &each.element)),
+            Expr::Access(inner, _) => self.guessed_key("", inner),
+            _ => None,
+        }
+    }
+
+    /// Of the text as a plan would print it.
+    fn is_only_guessed(&self, key: &str, text: &str) -> bool {
+        let printed = match key.is_empty() || text.contains('\n') {
+            true => text.to_owned(),
+            false => format!("{} = {}\n", Value::from(key), Value::from(text)),
+        };
+        let unmarked = Stream::mask(&self.marked.redactor, &printed);
+        let sources = Stream::new(self.masker.redactor(), false).sources_in(unmarked.as_bytes());
+        sources.into_iter().any(|source| match source {
+            Source::Secret(index) => self
+                .masker
+                .inspect(|store| store.secrets()[index].evidence == Evidence::Guessed),
+            source => matches!(source, Source::Guess { .. }),
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! What `diff` has found, in a form that is fit to print.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+pub const UNKNOWN: &str = "(known after apply)";
+
+pub struct Diff(pub Vec<HiddenValue>);
+
+/// One value that a plan hides.
+pub struct HiddenValue {
+    pub address: String,
+    pub attribute: String,
+    pub changes: Vec<Change>,
+    pub unknown_documents: Vec<UnknownDocument>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub path: String,
+    pub action: Action,
+    pub before: Value,
+    pub after: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+}
+
+/// A document that the plan has as `(known after apply)`.
+#[derive(Serialize)]
+pub struct UnknownDocument {
+    pub path: String,
+    pub worked_out: WorkedOut,
+    pub waits_for: Vec<String>,
+    pub not_worked_out: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WorkedOut {
+    /// All but single values.
+    Fully,
+    Partly,
+    No,
+}
+
+impl UnknownDocument {
+    /// Those that come from the configuration.
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        self.waits_for.iter_mut().chain(&mut self.not_worked_out)
+    }
+}
+
+#[derive(Serialize)]
+struct Row<'a, T> {
+    address: &'a str,
+    attribute: &'a str,
+    #[serde(flatten)]
+    rest: &'a T,
+}
+
+#[derive(Serialize)]
+struct Rows<'a> {
+    changes: Vec<Row<'a, Change>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unknown_documents: Vec<Row<'a, UnknownDocument>>,
+}
+
+impl Diff {
+    fn rows<T>(&self, of_value: impl Fn(&HiddenValue) -> &[T]) -> Vec<Row<'_, T>> {
+        let rows = self.0.iter().flat_map(|value| {
+            let (address, attribute) = (&*value.address, &*value.attribute);
+            of_value(value).iter().map(move |rest| Row {
+                address,
+                attribute,
+                rest,
+            })
+        });
+        rows.collect()
+    }
+}
+
+impl Serialize for Diff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = Rows {
+            changes: self.rows(|value| &value.changes),
+            unknown_documents: self.rows(|value| &value.unknown_documents),
+        };
+        rows.serialize(serializer)
+    }
+}

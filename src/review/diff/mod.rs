@@ -1,0 +1,161 @@
+//! What changes inside the values that a plan hides: those that are sensitive, and the documents that
+//! are not known until the apply.
+
+mod change;
+mod comparison;
+mod open_parts;
+mod planned;
+mod prediction;
+mod text;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+pub use self::change::Diff;
+use self::change::{HiddenValue, UnknownDocument};
+use self::comparison::Comparison;
+use self::planned::PlannedValues;
+use self::prediction::{Prediction, Unknown};
+use super::paths::make_printable;
+use crate::config::exact::Configuration;
+use crate::config::modules::Module;
+use crate::files;
+use crate::policy::MarkCause;
+use crate::redact::masker::Masker;
+use crate::sources::{SavedFile, Sources, cause, modules_in};
+use crate::syntax::leaves::Step;
+use crate::terraform::{Extract, Extraction, Marks, Mode, Object, Record, Role, workspace};
+
+/// The `record` is that of `saved`, which was written at `saved_at`. The `masker` has learnt its secrets.
+pub fn find(
+    (saved, saved_at): (&SavedFile, SystemTime),
+    record: &Record,
+    sources: &Sources,
+    masker: &Arc<Masker>,
+) -> Result<Diff> {
+    masker.confirm_all();
+    let mut objects = Vec::from_iter(
+        record
+            .objects
+            .iter()
+            .filter(|object| object.role == Role::Change),
+    );
+    objects.sort_by_key(|object| (object.mode == Mode::Output, &object.address));
+    let (modules, recorded_workspace) = match saved {
+        SavedFile::Plan(plan) => (
+            modules_in(plan, sources.invocation.folder())?,
+            plan.workspace(),
+        ),
+        _ => (modules_unchanged_since(saved_at, sources)?, None),
+    };
+    let workspace =
+        recorded_workspace.map_or_else(|| workspace(&sources.invocation), str::to_owned);
+    let planned = PlannedValues::new(record, workspace);
+    let mut configuration = Configuration::new(&modules, &planned);
+
+    let (mut values, spread) = (Vec::new(), sources.receivers.flows.spread());
+    for object in objects {
+        let prediction = Prediction::of(object, &mut configuration)?;
+        values.extend(compare(object, &prediction, masker, |path| {
+            cause(object, &spread, path)
+        })?);
+    }
+    let documents_and_addresses = values.iter_mut().flat_map(|value| {
+        let documents = value.unknown_documents.iter_mut();
+        documents
+            .flat_map(UnknownDocument::texts)
+            .chain([&mut value.address])
+    });
+    make_printable(masker, documents_and_addresses.collect())?;
+    Ok(Diff(values))
+}
+
+/// For a plan whose own copy of the configuration can't be read. It gives none if any file is newer.
+fn modules_unchanged_since(time: SystemTime, sources: &Sources) -> Result<Vec<Module>> {
+    let modules = sources.modules()?;
+    let mut all_files = modules.iter().flat_map(|module| &module.files);
+    let is_same =
+        all_files.all(|file| files::stamp(&file.path).is_some_and(|(changed, _)| changed <= time));
+    Ok(if is_same { modules } else { Vec::new() })
+}
+
+fn compare(
+    object: &Object,
+    Prediction { after, unknowns }: &Prediction,
+    masker: &Arc<Masker>,
+    cause_at: impl Fn(&[Step]) -> MarkCause,
+) -> Result<Vec<HiddenValue>> {
+    // The engine hides a value if either side is marked.
+    let mut marks = Marks::default();
+    object
+        .sides()
+        .for_each(|side| marks.merge(side.marks.clone()));
+    let mut hidden = marks.clone();
+    for Unknown {
+        path, is_document, ..
+    } in unknowns
+    {
+        let is_unmarked_document = *is_document && object.mode != Mode::Output;
+        if is_unmarked_document || !marks_at(&marks, path).is_empty() {
+            hidden.add_path(path.iter().map(String::as_str));
+        }
+    }
+    let [before, after] = [
+        object.before.as_ref().map(|side| &*side.json),
+        after.as_deref(),
+    ]
+    .map(|json| {
+        json.map_or(Ok(Vec::new()), |json| {
+            Extraction::of(json, &hidden, false).map(|found| found.marked)
+        })
+    });
+    let (before, after) = (before?, after?);
+    let [olds, news] = [&before, &after].map(|extracts| -> FxHashMap<&[Step], &Value> {
+        extracts
+            .iter()
+            .map(|Extract { path, value }| (&path[..], value))
+            .collect()
+    });
+
+    let (mut values, mut seen) = (Vec::new(), FxHashSet::default());
+    for Extract { path, .. } in after
+        .iter()
+        .chain(&before)
+        .filter(|extract| seen.insert(&extract.path))
+    {
+        let steps = Vec::from_iter(path.iter().map(Step::in_marks));
+        let [old, new] = [&olds, &news].map(|side| {
+            side.get(&path[..])
+                .copied()
+                .filter(|value| !value.is_null())
+        });
+        if old == new {
+            continue;
+        }
+        let cause = match cause_at(path) {
+            MarkCause::Unknown if marks_at(&marks, &steps).is_empty() => {
+                MarkCause::Inside(Vec::new())
+            }
+            cause => cause,
+        };
+        let inside = unknowns
+            .iter()
+            .filter(|unknown| unknown.path.starts_with(&steps));
+        values.push(Comparison::new(masker, object, path).hidden_value(
+            old,
+            new,
+            &cause,
+            &Vec::from_iter(inside),
+        ));
+    }
+    Ok(values)
+}
+
+fn marks_at(marks: &Marks, path: &[String]) -> Marks {
+    path.iter()
+        .fold(marks.clone(), |marks, step| marks.below(step))
+}

@@ -1,0 +1,204 @@
+//! Puts what the configuration says in the place of each value that a plan leaves unknown.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::config::exact::{Cause, Causes, Configuration, Exact};
+use crate::syntax::{json, leaves};
+use crate::terraform::{Address, Marks, Mode, Object};
+use crate::value::scalar_text;
+
+/// What stands for a value that is left open. Digits keep a document valid, with or without quotes.
+/// It is as long as `(known after apply)`, which takes its place.
+pub const HOLE: &str = "7091446382551093726";
+
+pub struct Prediction<'a> {
+    /// The JSON of the object after the apply.
+    pub after: Option<Cow<'a, str>>,
+    pub unknowns: Vec<Unknown>,
+}
+
+/// A value that the plan leaves unknown.
+pub struct Unknown {
+    pub path: Vec<String>,
+    /// Of what is still open in it. `None` if it is the provider that computes it.
+    pub causes: Option<Causes>,
+    /// Nothing of it could be worked out.
+    pub is_open: bool,
+    /// The configuration sets it, and its old or new value is JSON, YAML, a script or the like.
+    pub is_document: bool,
+}
+
+impl Unknown {
+    /// Whether some hole in it may stand for any number of lines or entries.
+    pub fn lacks_structure(&self) -> bool {
+        self.causes
+            .as_ref()
+            .is_some_and(|causes| causes.contains(&Cause::Structure))
+    }
+}
+
+impl<'a> Prediction<'a> {
+    pub fn of(object: &'a Object, configuration: &mut Configuration) -> Result<Self> {
+        let mut unknowns = Vec::new();
+        let Some(side) = object
+            .after
+            .as_ref()
+            .filter(|side| !side.unknown.is_empty())
+        else {
+            let after = object.after.as_ref().map(|side| Cow::from(&*side.json));
+            return Ok(Self { after, unknowns });
+        };
+        let address = Address::parse(&object.address);
+        let mut argument =
+            |name: &str| configuration.argument(&address.unkeyed, &address.keys, name);
+        let arguments = match object.mode {
+            Mode::Output => argument("value"),
+            _ => {
+                let names = side.unknown.inside.keys();
+                Some(Exact::object(
+                    names.filter_map(|name| Some((name.clone(), argument(name)?))),
+                ))
+            }
+        };
+        let before = object
+            .before
+            .as_ref()
+            .map(|side| json::parse_tree(&side.json));
+        let (before, mut after) = (
+            before.transpose()?.unwrap_or_default(),
+            json::parse_tree(&side.json)?,
+        );
+        let place = Place {
+            path: Vec::new(),
+            before: &before,
+            configured: arguments.as_ref(),
+        };
+        place.fill(&mut after, &side.unknown, &mut unknowns);
+        Ok(Self {
+            after: Some(after.to_string().into()),
+            unknowns,
+        })
+    }
+}
+
+struct Place<'a> {
+    path: Vec<String>,
+    before: &'a Value,
+    configured: Option<&'a Exact>,
+}
+
+impl Place<'_> {
+    fn fill(self, planned: &mut Value, unknown: &Marks, found: &mut Vec<Unknown>) {
+        if unknown.is_whole {
+            let configured = self.configured.filter(|configured| !configured.is_null());
+            *planned = configured.map_or(HOLE.into(), |configured| configured.to_json(HOLE));
+            let is_document = |value: &Value| value.is_string() && leaves::is_compound(value);
+            return found.push(Unknown {
+                causes: configured.map(Exact::causes),
+                is_open: configured.is_none_or(Exact::is_open),
+                is_document: configured.is_some()
+                    && (is_document(self.before) || is_document(planned)),
+                path: self.path,
+            });
+        }
+        let items = match (&*planned, self.configured) {
+            (Value::Array(items), Some(configured)) => configured_items(items, unknown, configured),
+            _ => Vec::new(),
+        };
+        for (step, inner) in &unknown.inside {
+            let (member, before, configured) = match (&mut *planned, step.parse::<usize>()) {
+                (Value::Array(all), Ok(at)) if at < all.len() => {
+                    (&mut all[at], &self.before[at], items.get(at).cloned())
+                }
+                (Value::Object(entries), _) => {
+                    let configured = self
+                        .configured
+                        .and_then(|configured| configured_entry(configured, step));
+                    (
+                        entries.entry(step).or_insert(Value::Null),
+                        &self.before[step],
+                        configured,
+                    )
+                }
+                _ => continue,
+            };
+            let path = [&self.path[..], std::slice::from_ref(step)].concat();
+            Place {
+                path,
+                before,
+                configured: configured.as_ref(),
+            }
+            .fill(member, inner, found);
+        }
+    }
+}
+
+fn unmatched(configured: &Exact) -> Exact {
+    match configured {
+        Exact::Open(_) | Exact::Null(_) => configured.clone(),
+        _ => Exact::open(
+            std::slice::from_ref(configured),
+            [Cause::NotWorkedOut("which block this is".into())],
+        ),
+    }
+}
+
+fn configured_entry(configured: &Exact, key: &str) -> Option<Exact> {
+    match configured {
+        Exact::Map(entries, _) => entries.get(key).cloned(),
+        // A block of which there can be only one.
+        Exact::List(blocks, _) if blocks.len() == 1 => configured_entry(&blocks[0], key),
+        other => Some(unmatched(other)),
+    }
+}
+
+/// One for each item that is `planned`. A set has an order of its own, so its items are told by what is known of them.
+fn configured_items(planned: &[Value], unknown: &Marks, configured: &Exact) -> Vec<Exact> {
+    let items = match configured {
+        Exact::List(items, _) => &items[..],
+        // The JSON syntax has one block as an object.
+        Exact::Map(..) => std::slice::from_ref(configured),
+        _ => &[],
+    };
+    let agrees_at =
+        |at: usize, item: &Exact| agrees(&planned[at], unknown.inside.get(&at.to_string()), item);
+    let is_in_order = || {
+        items
+            .iter()
+            .enumerate()
+            .all(|(at, item)| agrees_at(at, item))
+    };
+    if items.len() == planned.len() && (items.len() == 1 || is_in_order()) {
+        return items.to_vec();
+    }
+    let other = unmatched(configured);
+    let only_match = |at: usize| {
+        unknown.inside.get(&at.to_string())?;
+        let mut matching = items.iter().filter(|item| agrees_at(at, item));
+        matching.next().filter(|_| matching.next().is_none())
+    };
+    (0..planned.len())
+        .map(|at| only_match(at).unwrap_or(&other).clone())
+        .collect()
+}
+
+fn agrees(planned: &Value, unknown: Option<&Marks>, configured: &Exact) -> bool {
+    let is_unknown = unknown.is_some_and(|unknown| unknown.is_whole);
+    match configured {
+        Exact::Map(entries, _) if planned.is_object() => entries.iter().all(|(key, entry)| {
+            agrees(
+                &planned[key],
+                unknown.and_then(|unknown| unknown.inside.get(key)),
+                entry,
+            )
+        }),
+        Exact::Text(..) | Exact::Number(_) | Exact::Bool(_) => match configured.known_text() {
+            Some(text) => !is_unknown && scalar_text(planned).unwrap_or_default() == text,
+            None => is_unknown,
+        },
+        _ => true,
+    }
+}

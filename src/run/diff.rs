@@ -1,0 +1,70 @@
+//! `--diff`, which reviews the plan that a run holds anyway.
+
+use std::io::{self, IsTerminal};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::SystemTime;
+
+use anyhow::{Result, ensure};
+
+use super::context::RunContext;
+use crate::review::diff::{self, Diff};
+use crate::sources::{PLAN_HAS_FAILED, SavedFile};
+use crate::terraform::PromptAccess;
+use crate::{files, notice};
+
+impl RunContext {
+    /// In the form that the user has asked for, for `stream`.
+    pub fn diff_as_text(&self, diff: &Diff, saved: &SavedFile, stream: impl IsTerminal) -> String {
+        match self.review.as_markdown {
+            true => diff.as_markdown(&self.masker, saved.has_failed()),
+            false => diff.as_text(&self.masker, &self.sources.invocation, stream),
+        }
+    }
+
+    /// For an apply or a `show`.
+    pub(super) fn show_diff_of_given(&self, given: Option<&SavedFile>) {
+        let invocation = &self.sources.invocation;
+        let plan = given.zip(invocation.saved_file().and_then(|file| files::stamp(&file)));
+        let why = match invocation.saved_file() {
+            _ if invocation.is(&["refresh"]) => return,
+            Some(_) => "the one that was named can't be read",
+            None => "add --plan-first, or apply a saved plan",
+        };
+        self.show_diff(plan.map(|(saved, (time, _))| (saved, time)).ok_or(why));
+    }
+
+    /// Whatever goes wrong in here, the run goes on as it would have. The error says why there is no plan.
+    pub(super) fn show_diff(&self, plan: Result<(&SavedFile, SystemTime), &str>) {
+        if !self.review.shows_diff {
+            return;
+        }
+        let (saved, saved_at) = match plan {
+            Ok(plan) => plan,
+            Err(why) => {
+                return notice::say(format_args!("--diff: there is no plan to read; {why}"));
+            }
+        };
+        match catch_unwind(AssertUnwindSafe(|| self.diff_of(saved, saved_at))) {
+            Ok(Ok(text)) => {
+                notice::pass_on(if io::stderr().is_terminal() { "\n" } else { "" });
+                if saved.has_failed() {
+                    notice::warn(PLAN_HAS_FAILED);
+                }
+                notice::pass_on(&text);
+            }
+            Ok(Err(error)) => notice::say(format_args!("--diff: nothing was compared: {error:#}")),
+            Err(_) => notice::say("--diff: nothing was compared"),
+        }
+    }
+
+    fn diff_of(&self, saved: &SavedFile, saved_at: SystemTime) -> Result<String> {
+        ensure!(!self.gaps.suspects_all(), "not all secrets are known");
+        let mut record = saved.record()?;
+        // A schema that can't be had was told of when the plan was first read.
+        let _ = self.fetch(PromptAccess::None, |reader| {
+            reader.add_marks(&mut record, false)
+        });
+        let diff = diff::find((saved, saved_at), &record, &self.sources, &self.masker)?;
+        Ok(self.diff_as_text(&diff, saved, io::stderr()))
+    }
+}

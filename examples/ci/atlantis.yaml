@@ -6,7 +6,9 @@ workflows:
   masked:
     plan:
       steps:
-        - run: atlantis-step plan
+        - run:
+            command: atlantis-step plan
+            output: strip_refreshing
     apply:
       steps:
         - run: atlantis-step apply

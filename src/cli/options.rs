@@ -20,10 +20,7 @@ commands find secrets as `plan` would, and take -chdir=, -var, -var-file and -st
 Examples:
   tfsafe plan -var-file=prod.tfvars    Terraform's plan, masked
   tfsafe --diff plan                   also show what changes inside hidden values
-  tfsafe --plan-first apply            also mask what data sources read
   tfsafe --explain plan                why is that masked?
-  tfsafe secrets                       is my password covered?
-  tfsafe audit saved.plan              which attributes expose a secret?
   tfsafe exec -- helm get values web   mask another program
   tfsafe plan -help                    Terraform's own help";
 
@@ -92,10 +89,10 @@ pub struct Options {
     /// After a plan, show what changes inside the values that it hides
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub diff: Option<bool>,
-    /// Have `audit` pass over the exposure at this ADDRESS.PATH; it stays masked
+    /// Let `audit` pass with this ADDRESS.PATH exposed; it stays masked
     #[arg(long, global = true, value_name = "GLOB")]
     pub accept: Vec<String>,
-    /// Have `diff` and `audit` print Markdown, for a pull request's comment
+    /// Print `diff` and `audit` as Markdown, for a comment
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub markdown: Option<bool>,
     /// How long a helper call such as `state pull` may take [default: 60]

@@ -44,7 +44,8 @@ impl Policy {
         let as_leaf = self.question(Key::default(), key, Basis::Explained);
         // `-pmarigold` is a flag with its password.
         let may_hold_value = key.starts_with('-') && !pair::is_flag(key);
-        let is_plain = looks::is_name(key) && !may_hold_value || key == leaves::COMMENT;
+        let is_plain = looks::is_plain_name(key) && !may_hold_value && !known.shares_a_piece(key)
+            || key == leaves::COMMENT;
         !known.is_secret(key) && (is_plain || as_leaf.in_hidden_text() != Rule::Hidden)
     }
 

@@ -163,6 +163,12 @@ pub fn is_name(text: &str) -> bool {
         && text.split(['-', '_', '.', '/', ':']).all(is_word)
 }
 
+/// A name in which no word is mixed as a password is.
+pub fn is_plain_name(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric());
+    is_name(text) && !words.any(|word| is_mixed(word) && !is_phrase(word))
+}
+
 /// A certificate or a public key, perhaps in base64.
 pub fn is_public_key(text: &str) -> bool {
     let is_plainly_one = |text: &str| {

@@ -14,11 +14,26 @@ use crate::syntax::words::stands_alone;
 /// A longer secret is found only as the whole of a text.
 const LONGEST_SOUGHT: usize = 8 * 1024;
 
+/// A shorter run of letters and digits, such as `sha256`, is in many names.
+const SHORTEST_PIECE: usize = 8;
+
+/// All of `text`, and its long runs that have a digit, in lower case.
+fn pieces(text: &str) -> impl Iterator<Item = String> {
+    let runs = text.split(|c: char| !c.is_alphanumeric());
+    let runs = runs.filter(|run| run.contains(|c: char| c.is_ascii_digit()));
+    let all = runs
+        .chain([text])
+        .filter(|piece| piece.len() >= SHORTEST_PIECE);
+    all.map(str::to_lowercase)
+}
+
 #[derive(Default)]
 pub struct KnownTexts {
     secrets: FxHashSet<u64>,
     /// The entries of stores and the words of declared values that were judged to be no secrets.
     spared: FxHashSet<u64>,
+    /// Of the secrets that are sought.
+    pieces: FxHashSet<u64>,
     sought: Vec<Hidden<String>>,
     /// Built when it is next needed.
     finder: OnceLock<Option<AhoCorasick>>,
@@ -32,6 +47,8 @@ impl KnownTexts {
         if is_new && is_distinctive && text.len() <= LONGEST_SOUGHT {
             self.sought.push(Hidden::new(text.to_owned()));
             self.finder.take();
+            self.pieces
+                .extend(pieces(text).map(|piece| self.hasher.hash_one(piece)));
         }
     }
 
@@ -45,6 +62,11 @@ impl KnownTexts {
 
     pub fn is_secret(&self, text: &str) -> bool {
         self.secrets.contains(&self.hasher.hash_one(text))
+    }
+
+    /// Whether it may have been cut out of a secret, or be one in another letter case.
+    pub fn shares_a_piece(&self, text: &str) -> bool {
+        pieces(text).any(|piece| self.pieces.contains(&self.hasher.hash_one(piece)))
     }
 
     pub fn is_spared(&self, text: &str) -> bool {

@@ -216,6 +216,14 @@ fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut
                 is_key,
             });
         }
+        // In a selector, `{}` matches everything.
+        Node::Map(entries) if entries.is_empty() && !path.is_empty() => {
+            return leaves.push(Leaf::new(
+                path[..path.len().min(DEEPEST)].to_vec(),
+                Map::new(),
+                0..0,
+            ));
+        }
         Node::Map(entries) => {
             let name = name.filter(|_| entries.iter().any(|(key, _)| holds_a_pairs_value(key)));
             let mut has_name = name.is_some();

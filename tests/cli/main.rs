@@ -15,6 +15,7 @@ mod holding;
 mod install;
 mod late;
 mod layout;
+mod markdown;
 mod mask;
 mod masked_input;
 mod old_values;

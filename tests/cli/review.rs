@@ -326,3 +326,49 @@ fn a_flag_with_one_dash_names_the_next_item_but_is_not_told_by_the_legend() {
         "{ran}"
     );
 }
+
+#[test]
+fn a_new_order_of_rules_and_an_empty_selector_are_changes() {
+    let side = |names: [&str; 2], selector: Value, filled: Value| {
+        let pairs = names.map(|name| json!({"name": name, "value": 1}));
+        let rules = names.map(|name| json!({"name": name, "port": 22}));
+        Value::from(json!({"word": SECRET, "env": pairs, "rules": rules, "selector": selector, "filled": filled}).to_string())
+    };
+    let sides = [
+        side(["deny", "allow"], json!(null), json!({})),
+        side(["allow", "deny"], json!({}), json!({"a": 1})),
+    ];
+    let sandbox = planned(&app("jsonencode({ word = var.phrase })"), sides, OTHER);
+    assert_eq!(
+        sandbox.run("tfsafe --allow name diff saved").ok(),
+        r#"  # acme_app.a: body
+      + selector      = {}
+      + filled.a      = 1
+      ~ rules[*].name = ["deny","allow"] -> ["allow","deny"]
+"#
+    );
+}
+
+#[test]
+fn a_key_that_is_mixed_like_a_password_or_made_of_a_secret_is_masked() {
+    let keys = [
+        "newtokenPw72yy",
+        "APP:NEWLEMURZP92",
+        "newlemurzp92",
+        "s3Bucket",
+        "X-Amz-Sha256",
+    ];
+    let entries = Map::from_iter(keys.map(|key| (key.to_owned(), json!(true))));
+    let body = json!({"word": SECRET, "keys": entries}).to_string();
+    let sandbox = planned(
+        &app("jsonencode({ word = var.phrase })"),
+        [json!(null), body.into()],
+        "app:newlemurzp92",
+    );
+    let diff = sandbox.run("tfsafe diff saved").ok();
+    assert_eq!(
+        keys.map(|key| diff.contains(key)),
+        [false, false, false, true, true],
+        "{diff}"
+    );
+}

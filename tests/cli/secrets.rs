@@ -33,9 +33,9 @@ fn a_secret_in_an_address_or_a_map_key_does_not_show() {
     let sandbox = Sandbox::with_secret();
     sandbox.write(
         "a.auto.tfvars",
-        format!("phrase = {{ \"{OTHER}\" = \"x\", \"bo\" = \"y\" }}"),
+        format!("phrase = {{ \"{OTHER}\" = \"x\", \"b o!\" = \"y\" }}"),
     );
-    for key in [SECRET, OTHER, &SECRET[3..8], "bo"] {
+    for key in [SECRET, OTHER, &SECRET[3..8], "b o!"] {
         let state = state_with("marigold").replace(
             "\"attributes\"",
             &format!("\"index_key\": \"{key}\", \"attributes\""),

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::expressions::{index, object};
-use super::functions::are_equal;
+use super::operations::{are_equal, index, object};
 use super::value::{Exact, Fails, HOLE, Outcome, Type};
 
 /// Terraform's own limit for `range`.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::expressions::object;
+use super::operations::object;
 use super::value::{Cause, Exact, HOLE, Type};
 use crate::syntax::node::{Node, Scalar};
 use crate::syntax::{json, yaml};

@@ -1,12 +1,12 @@
 //! Works out one expression.
 
-use std::collections::BTreeMap;
 use std::iter;
 use std::rc::Rc;
 
+use super::configuration::{Configuration, Scope};
 use super::functions;
-use super::names::{Configuration, Scope};
-use super::value::{Cause, Exact, Fails, HOLE, Outcome, Type};
+use super::operations::{concatenate, entries, index, object, open_result};
+use super::value::{Exact, Fails, Outcome, Type};
 use crate::config::hcl::strict;
 use crate::config::tree::{Expr, Loop};
 use crate::limits;
@@ -182,7 +182,7 @@ impl<'a> Configuration<'a> {
                 if value.is_open()
                     || !matches!(expr, Expr::Reference(..)) && !value.causes().is_empty() =>
             {
-                Ok(functions::open_result(&[value], None))
+                Ok(open_result(&[value], None))
             }
             _ if function == "can" => Ok(Exact::Bool(first.is_some())),
             _ => first.map(|(_, value)| value).ok_or(Fails),
@@ -207,83 +207,4 @@ impl<'a> Configuration<'a> {
         let scope = names.iter().fold(outer.for_template(), bind);
         Some(self.value(&template, &scope))
     }
-}
-
-/// A value that is open leaves a hole, unless it may be more than one value.
-pub fn concatenate(parts: &[Exact]) -> Outcome {
-    let mut text = String::new();
-    for part in parts {
-        match part {
-            Exact::Open(causes) if causes.contains(&Cause::Structure) => {
-                return Ok(Exact::open_structure(parts));
-            }
-            Exact::Open(_) => text.push(HOLE),
-            _ => text += part.spelling().ok_or(Fails)?,
-        }
-    }
-    Ok(Exact::text_from(&text, parts))
-}
-
-pub fn index(collection: &Exact, key: &Exact) -> Outcome {
-    match (collection, key.known_text()) {
-        (Exact::Open(_), Some(_)) => Ok(collection.clone()),
-        (Exact::List(items, _), Some(_)) => {
-            let at = key.as_whole().and_then(|at| usize::try_from(at).ok());
-            at.and_then(|at| items.get(at)).cloned().ok_or(Fails)
-        }
-        (Exact::Map(entries, _), Some(key)) => entries.get(key).cloned().ok_or(Fails),
-        (_, None) if !key.causes().is_empty() => {
-            Ok(Exact::open_structure(&[collection.clone(), key.clone()]))
-        }
-        _ => Err(Fails),
-    }
-}
-
-/// The keys and members that a loop goes through.
-pub fn entries(collection: &Exact) -> Result<Vec<(Exact, Exact)>, Fails> {
-    match collection {
-        Exact::List(items, kind) => {
-            let key = |at: usize, item: &Exact| match kind {
-                Some(Type::Set(_)) => item.clone(),
-                Some(Type::Unsure) => {
-                    let what = "the keys of a resource's list or set";
-                    Exact::open(&[], [Cause::NotWorkedOut(what.into())])
-                }
-                _ => Exact::whole(at),
-            };
-            let items = items.iter().enumerate();
-            Ok(items
-                .map(|(at, item)| (key(at, item), item.clone()))
-                .collect())
-        }
-        Exact::Map(entries, _) => {
-            let entries = entries.iter();
-            Ok(entries
-                .map(|(key, item)| (Exact::text(key), item.clone()))
-                .collect())
-        }
-        _ => Err(Fails),
-    }
-}
-
-/// Of the members that share a key it keeps the last or, if it `groups_by_key`, all.
-pub fn object(members: Vec<(Exact, Exact)>, groups_by_key: bool) -> Exact {
-    let mut groups: BTreeMap<String, Vec<Exact>> = BTreeMap::new();
-    for (key, member) in &members {
-        let Some(key) = key.known_text() else {
-            let all = members
-                .iter()
-                .flat_map(|(key, member)| [key.clone(), member.clone()]);
-            return Exact::open_structure(&Vec::from_iter(all));
-        };
-        groups
-            .entry(key.to_owned())
-            .or_default()
-            .push(member.clone());
-    }
-    let combine = |mut group: Vec<Exact>| match groups_by_key {
-        true => Exact::tuple(group),
-        false => group.swap_remove(group.len() - 1),
-    };
-    Exact::object(groups.into_iter().map(|(key, group)| (key, combine(group))))
 }

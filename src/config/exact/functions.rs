@@ -4,11 +4,10 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::expressions::concatenate;
+use super::operations::{are_equal, concatenate, has_parts, open_result};
 use super::value::{Cause, Exact, HOLE, Outcome, Type};
 use super::{collections, decode, encode};
 use crate::config::scalars::{self, Files};
-use crate::syntax::leaves;
 
 /// These change each character, or an end, so a hole in their first argument stays where it is.
 #[rustfmt::skip]
@@ -39,34 +38,27 @@ pub fn call(function: &str, arguments: &[Exact], files: Files) -> Outcome {
                 .flat_map(|item| [separator.clone(), item.clone()]);
             Some(concatenate(&Vec::from_iter(parts.skip(1))))
         }
+        (_, [text]) if scalars::hashes(function) && !text.causes().is_empty() => {
+            let causes = text.causes().into_iter();
+            Some(Ok(Exact::open(
+                &[],
+                causes.filter(|cause| *cause != Cause::Structure),
+            )))
+        }
         ("format", [layout, values @ ..]) => format(layout, values),
         _ => collections::call(function, arguments)
             .or_else(|| of_one_value(function, arguments, files).map(Ok)),
     };
     result.unwrap_or_else(|| {
-        let has_holes = arguments.iter().any(|value| !value.causes().is_empty());
+        let waits_only = arguments
+            .iter()
+            .any(|value| value.is_open() || !value.causes().is_empty() && !has_parts(value));
         let name = match function.starts_with(char::is_alphabetic) {
             true => format!("{function}()"),
             false => format!("the operator {function}"),
         };
-        Ok(open_result(arguments, (!has_holes).then_some(name)))
+        Ok(open_result(arguments, (!waits_only).then_some(name)))
     })
-}
-
-/// What is made of a structure or a document may be one too.
-pub fn open_result(arguments: &[Exact], not_worked_out: Option<String>) -> Exact {
-    let has_parts = |value: &Exact| match value {
-        Exact::Text(text, _) => text.contains('\n') || leaves::is_compound(&Value::from(&**text)),
-        _ => value.is_collection(),
-    };
-    let structure = arguments.iter().any(has_parts).then_some(Cause::Structure);
-    Exact::open(
-        arguments,
-        not_worked_out
-            .map(Cause::NotWorkedOut)
-            .into_iter()
-            .chain(structure),
-    )
 }
 
 fn of_one_value(function: &str, arguments: &[Exact], files: Files) -> Option<Exact> {
@@ -138,18 +130,6 @@ fn of_texts(function: &str, arguments: &[Exact], files: Files) -> Option<Exact> 
         Value::String(text) => Some(Exact::text_from(&text, arguments)),
         list @ Value::Array(_) => Some(Exact::of_json(&list, &Type::List(Type::String.into()))),
         scalar => Some(Exact::of_json(&scalar, &Type::Any)),
-    }
-}
-
-/// Collections are equal only if their types are, which is not known of all.
-pub fn are_equal(left: &Exact, right: &Exact) -> Option<bool> {
-    match (left, right) {
-        (Exact::Open(_), _) | (_, Exact::Open(_)) => None,
-        (Exact::Null(_), other) | (other, Exact::Null(_)) => Some(other.is_null()),
-        _ => left
-            .known_text()
-            .and(right.known_text())
-            .map(|_| left == right),
     }
 }
 

@@ -4,13 +4,15 @@
 //! it is, with Terraform's conversions, and leaves open whatever it is not sure of.
 
 mod collections;
+mod configuration;
 mod decode;
 mod encode;
 mod expressions;
 mod functions;
 mod names;
+mod operations;
 mod types;
 mod value;
 
-pub use names::{Configuration, Planned};
+pub use configuration::{Configuration, Planned};
 pub use value::{Cause, Causes, Exact, Type};

@@ -1,94 +1,13 @@
 //! What the names in each instance of a module stand for, and the arguments of its blocks.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::rc::Rc;
-use std::{fs, iter};
+use std::fs;
 
-use rustc_hash::FxHashMap;
-
-use super::expressions::{entries, index, object};
+use super::configuration::{Configuration, Definition, ModuleInstance, Scope};
+use super::operations::{entries, index, object};
 use super::value::{Exact, Fails, Outcome, Type};
-use crate::config::modules::{Module, ROOT};
-use crate::config::scalars::Files;
+use crate::config::modules::ROOT;
 use crate::config::tree::{Block, Body, Expr};
-use crate::limits;
-
-/// What the configuration takes from a plan.
-pub trait Planned {
-    /// The value that was given for a variable of the root module.
-    fn variable(&self, name: &str) -> Option<Exact>;
-    fn workspace(&self) -> &str;
-    /// The instances of a resource in the module instance that has these keys, each with its own key.
-    fn instances(&self, address: &str, module_keys: &[String]) -> Vec<(Option<String>, Exact)>;
-}
-
-pub struct Configuration<'a> {
-    modules: &'a [Module],
-    planned: &'a dyn Planned,
-    /// By module, and by their address in it. One that a file overrides is `None`.
-    definitions: FxHashMap<(usize, String), Option<Definition<'a>>>,
-    instances: Vec<ModuleInstance<'a>>,
-    /// By the calling instance, the call's name and the key.
-    children: FxHashMap<(usize, &'a str, Option<String>), usize>,
-    /// By instance and name.
-    known: FxHashMap<(usize, String), Exact>,
-    pub(super) files: Files<'a>,
-    pub(super) templates: FxHashMap<String, Option<Rc<Expr>>>,
-    pub(super) has_old_splat: bool,
-    pub(super) depth: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Definition<'a> {
-    Local(&'a Expr),
-    Block(&'a Block),
-}
-
-struct ModuleInstance<'a> {
-    module: usize,
-    /// What the addresses of its blocks start with, without instance keys.
-    prefix: String,
-    keys: Vec<String>,
-    /// Its call, and the scope of that call's arguments.
-    caller: Option<(&'a Block, Scope)>,
-}
-
-/// Where an expression stands.
-#[derive(Clone, Default)]
-pub struct Scope {
-    instance: usize,
-    /// `each`, `count`, and the variables of loops and templates.
-    bindings: Option<Rc<(String, Exact, Self)>>,
-    pub is_in_template: bool,
-}
-
-impl Scope {
-    fn of(instance: usize) -> Self {
-        Self {
-            instance,
-            ..Self::default()
-        }
-    }
-
-    pub fn for_template(&self) -> Self {
-        Self {
-            is_in_template: true,
-            ..Self::of(self.instance)
-        }
-    }
-
-    pub fn with(&self, name: &str, value: Exact) -> Self {
-        let bindings = Some(Rc::new((name.to_owned(), value, self.clone())));
-        Self { bindings, ..*self }
-    }
-
-    pub fn get(&self, name: &str) -> Option<Exact> {
-        let mut all = iter::successors(self.bindings.as_deref(), |own| own.2.bindings.as_deref());
-        all.find(|(own, ..)| own == name)
-            .map(|(_, value, _)| value.clone())
-    }
-}
 
 fn undefined() -> Exact {
     Exact::not_worked_out("a block that is missing or overridden", &[])
@@ -121,55 +40,6 @@ fn gathered(block: &Block, mut instances: Vec<(Option<String>, Exact)>) -> Exact
 }
 
 impl<'a> Configuration<'a> {
-    pub fn new(modules: &'a [Module], planned: &'a dyn Planned) -> Self {
-        let mut definitions = FxHashMap::default();
-        for (at, module) in modules.iter().enumerate() {
-            let files = module
-                .files
-                .iter()
-                .filter(|file| file.is_used && file.fault.is_none());
-            for block in files.flat_map(|file| &file.body.blocks) {
-                let locals = block
-                    .body
-                    .attributes
-                    .iter()
-                    .filter(|_| block.kind == "locals");
-                let locals =
-                    locals.map(|(name, expr)| (format!("local.{name}"), Definition::Local(expr)));
-                for (address, definition) in
-                    locals.chain([(block.address(), Definition::Block(block))])
-                {
-                    let entry = definitions.entry((at, address));
-                    entry
-                        .and_modify(|earlier| *earlier = None)
-                        .or_insert(Some(definition));
-                }
-            }
-        }
-        let root = ModuleInstance {
-            module: ROOT,
-            prefix: String::new(),
-            keys: Vec::new(),
-            caller: None,
-        };
-        let mut all_files = modules.iter().flat_map(|module| &module.files);
-        Self {
-            modules,
-            planned,
-            definitions,
-            instances: vec![root],
-            children: FxHashMap::default(),
-            known: FxHashMap::default(),
-            files: Files {
-                root: modules.first().map_or(Path::new("."), |root| &root.folder),
-                most_bytes: limits::FILE_BYTES,
-            },
-            templates: FxHashMap::default(),
-            has_old_splat: all_files.any(|file| file.text.expose().contains(".*.")),
-            depth: 0,
-        }
-    }
-
     /// An argument or the nested blocks of the instance with these `keys`, those of its modules first.
     /// `None` if the configuration does not set it.
     pub fn argument(&mut self, address: &str, keys: &[String], name: &str) -> Option<Exact> {

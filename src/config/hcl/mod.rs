@@ -5,7 +5,7 @@ mod json_syntax;
 pub mod loose;
 mod repair;
 pub mod strict;
-mod strip_markers;
+mod template_texts;
 
 use std::path::Path;
 

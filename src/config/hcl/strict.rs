@@ -1,15 +1,17 @@
 //! HCL through hcl-edit. Its errors quote the source, so only their line is passed on.
 
+use std::vec;
+
 use hcl_edit::expr::{Expression, ForExpr, ObjectKey, TraversalOperator, UnaryOperator};
-use hcl_edit::template::{Directive, Element, Strip, Template};
+use hcl_edit::template::{Directive, Element};
 use hcl_edit::{Span, parser, structure};
 use serde_json::Value;
 
 use super::repair;
-use super::strip_markers::Markers;
+use super::template_texts::{self, Written};
 use crate::config::tree::{Block, Body, Expr, Loop};
 use crate::limits::NESTING;
-use crate::syntax::{number, pair};
+use crate::syntax::number;
 
 /// The error is the line of the fault.
 pub fn body(text: &str) -> Result<Body, usize> {
@@ -29,16 +31,7 @@ pub fn expression(text: &str) -> Option<Expr> {
 
 pub fn template(text: &str) -> Option<Expr> {
     let parsed = parser::parse_template(text).ok()?;
-    Some(Converter::new(text).template(parsed.iter(), Markers::default(), Written::InLines))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Written {
-    /// In a heredoc or a file.
-    InLines,
-    InQuotes,
-    /// Under a directive in quotes, where hcl-edit decodes no escapes.
-    WithEscapes,
+    Some(Converter::new(text).template(parsed.iter(), Written::InLines))
 }
 
 #[derive(Clone, Copy)]
@@ -124,13 +117,11 @@ impl<'a> Converter<'a> {
                 )
             }
             Expression::StringTemplate(template) => {
-                self.template(template.iter(), Markers::default(), Written::InQuotes)
+                self.template(template.iter(), Written::InQuotes)
             }
-            Expression::HeredocTemplate(heredoc) => self.template(
-                heredoc.template.iter(),
-                Markers::default(),
-                Written::InLines,
-            ),
+            Expression::HeredocTemplate(heredoc) => self
+                .indented_heredoc(expression)
+                .unwrap_or_else(|| self.template(heredoc.template.iter(), Written::InLines)),
             Expression::Parenthesis(inner) => self.expression(inner.inner()),
             Expression::Variable(name) => Expr::Reference(name.as_str().to_owned(), Vec::new()),
             Expression::Conditional(choice) => {
@@ -206,67 +197,62 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn template<'e>(
-        self,
-        elements: impl Iterator<Item = &'e Element>,
-        markers: Markers,
-        written: Written,
-    ) -> Expr {
+    /// hcl-edit removes other indentation than Terraform does, so the text is taken from the source.
+    fn indented_heredoc(self, heredoc: &Expression) -> Option<Expr> {
+        let written = self.text.get(heredoc.span()?)?.strip_prefix("<<-")?;
+        let text = written.get(written.find('\n')? + 1..=written.rfind('\n')?)?;
+        let parsed = parser::parse_template(text).ok()?;
+        Some(Converter { text, ..self }.template(parsed.iter(), Written::Indented))
+    }
+
+    fn template<'e>(self, elements: impl Iterator<Item = &'e Element>, written: Written) -> Expr {
         let elements = Vec::from_iter(elements);
-        let (has_lines, in_directive) = match written {
-            Written::InLines => (true, Written::InLines),
-            _ => (false, Written::WithEscapes),
-        };
-        let between = |opening: Strip, inner: &Template, closing: Strip| {
-            let (before, after) = (opening.strip_end(), closing.strip_start());
-            self.template(inner.iter(), Markers { before, after }, in_directive)
-        };
-        let part = |index: usize| match elements[index] {
-            Element::Literal(text) => {
-                let unescaped = (written == Written::WithEscapes).then(|| pair::unescape(text));
-                let text = unescaped.as_deref().unwrap_or(text);
-                repair::literal(markers.around(&elements, index).strip(text, has_lines))
-            }
+        let texts = template_texts::of(elements.iter().copied(), written);
+        self.parts(elements, &mut texts.into_iter())
+    }
+
+    /// Each literal takes the next of `texts`.
+    fn parts<'e>(
+        self,
+        elements: impl IntoIterator<Item = &'e Element>,
+        texts: &mut vec::IntoIter<String>,
+    ) -> Expr {
+        let part = |element: &Element| match element {
+            Element::Literal(_) => repair::literal(&texts.next().unwrap_or_default()),
             Element::Interpolation(inner) => self.expression(&inner.expr),
-            Element::Directive(directive) => match &**directive {
-                Directive::If(choice) => {
-                    let (then, other, end) = (
-                        &choice.if_expr,
-                        choice.else_expr.as_ref(),
-                        choice.endif_expr.strip,
-                    );
-                    Expr::Choice(Box::new([
-                        self.expression(&then.cond_expr),
-                        between(
-                            then.strip,
-                            &then.template,
-                            other.map_or(end, |other| other.strip),
-                        ),
-                        other.map_or(Expr::text(""), |other| {
-                            between(other.strip, &other.template, end)
-                        }),
-                    ]))
-                }
-                Directive::For(each) => {
-                    let (each, end) = (&each.for_expr, each.endfor_expr.strip);
-                    let texts = Expr::For(Box::new(Loop {
-                        key_name: each.key_var.as_ref().map(|name| name.as_str().to_owned()),
-                        value_name: each.value_var.as_str().to_owned(),
-                        collection: self.expression(&each.collection_expr),
-                        key: None,
-                        element: between(each.strip, &each.template, end),
-                        condition: None,
-                        groups_by_key: false,
-                    }));
-                    Expr::Call("join".into(), vec![Expr::text(""), texts])
-                }
-            },
+            Element::Directive(directive) => self.directive(directive, texts),
         };
-        let mut parts: Vec<Expr> = (0..elements.len()).map(part).collect();
+        let mut parts: Vec<Expr> = elements.into_iter().map(part).collect();
         match parts.len() {
             0 => Expr::text(""),
             1 => parts.remove(0),
             _ => Expr::Template(parts),
+        }
+    }
+
+    fn directive(self, directive: &Directive, texts: &mut vec::IntoIter<String>) -> Expr {
+        match directive {
+            Directive::If(choice) => {
+                let other = choice.else_expr.iter().flat_map(|other| &other.template);
+                Expr::Choice(Box::new([
+                    self.expression(&choice.if_expr.cond_expr),
+                    self.parts(&choice.if_expr.template, texts),
+                    self.parts(other, texts),
+                ]))
+            }
+            Directive::For(each) => {
+                let each = &each.for_expr;
+                let all = Expr::For(Box::new(Loop {
+                    key_name: each.key_var.as_ref().map(|name| name.as_str().to_owned()),
+                    value_name: each.value_var.as_str().to_owned(),
+                    collection: self.expression(&each.collection_expr),
+                    key: None,
+                    element: self.parts(&each.template, texts),
+                    condition: None,
+                    groups_by_key: false,
+                }));
+                Expr::Call("join".into(), vec![Expr::text(""), all])
+            }
         }
     }
 }

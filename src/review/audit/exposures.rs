@@ -115,7 +115,8 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                 kind,
                 attribute,
                 way: ways.to(&address, &sighting.path),
-                is_old: *is_old || position.is_none(),
+                // A module's blocks may be missing only because it is not installed.
+                is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
                 is_in_data_source: object.mode == Mode::Data,
                 is_in_argument: sighting
                     .sources

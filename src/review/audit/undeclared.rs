@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::blind_spots::BlindSpot;
 use super::marked_secrets::MarkedSecrets;
 use crate::config::assignments::Given;
-use crate::config::modules::Module;
+use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Body, Expr};
 use crate::files;
 use crate::redact::masker::Masker;
@@ -27,15 +27,17 @@ pub fn find(modules: &[Module], sources: &Sources, masker: &Masker) -> Result<Ve
         marked,
         spots: Vec::new(),
     };
-    for (name, values) in sources.given.expose() {
-        for Given { source, value } in values {
+    for name in modules[ROOT].variables().into_keys() {
+        let is_guessed = |given: &&Given| {
             let mut is_guessed = false;
-            for_each_scalar(name, value, &mut |key, text| {
+            for_each_scalar(name, &given.value, &mut |key, text| {
                 is_guessed |= search.is_only_guessed(key, text)
             });
-            if is_guessed {
-                search.add(format!("var.{name} ({source})"), OF_INPUT);
-            }
+            is_guessed
+        };
+        let mut values = sources.given.expose().get(name).into_iter().flatten();
+        if let Some(Given { source, .. }) = values.find(is_guessed) {
+            search.add(format!("var.{name} ({source})"), OF_INPUT);
         }
     }
     for file in modules

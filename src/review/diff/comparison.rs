@@ -106,6 +106,7 @@ impl<'a> Comparison<'a> {
                 unknowns.iter().any(|unknown| unknown.lacks_structure()),
             );
             changes = self.of_leaves(&olds, &news);
+            changes.extend(self.of_order(&olds, &news));
         }
         let documents = unknowns
             .iter()
@@ -226,12 +227,61 @@ impl<'a> Comparison<'a> {
             let [old, new] =
                 [&olds, &news].map(|side| side.get(identity).map_or(&[][..], Vec::as_slice));
             match (old, new) {
+                // An empty map that gains or loses entries is told by those.
+                ([only], []) | ([], [only])
+                    if only.leaf.scalar.value.is_object()
+                        && with_more_than_a_name.contains(&identity[..]) => {}
                 ([] | [_], [] | [_]) => {
                     changes.extend(self.of_leaf(old.first().copied(), new.first().copied()))
                 }
                 _ => changes.extend(self.of_lines(old, new)),
             }
         }
+        changes
+    }
+
+    /// Named items are matched by name, and yet the order of rules decides what they allow. That of name/value pairs does not.
+    fn of_order(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) -> Vec<Change> {
+        let [olds, news] = [olds, news].map(|leaves| {
+            let names = leaves
+                .iter()
+                .filter(|judged| is_name_of_item(&judged.leaf.path) && !judged.leaf.is_key);
+            Vec::from_iter(names.map(|judged| (judged.leaf.identity(), judged)))
+        });
+        let by_list = |own: &'_ [(Vec<Step>, &'_ JudgedLeaf)], other: &[(Vec<Step>, _)]| {
+            let in_both: FxHashSet<_> = other.iter().map(|(identity, _)| identity).collect();
+            let mut lists = FxHashMap::<Vec<Step>, Vec<usize>>::default();
+            for (at, (identity, _)) in own
+                .iter()
+                .enumerate()
+                .filter(|(_, (identity, _))| in_both.contains(identity))
+            {
+                lists
+                    .entry(identity[..identity.len() - 2].to_vec())
+                    .or_default()
+                    .push(at);
+            }
+            lists
+        };
+        let (old_lists, new_lists) = (by_list(&olds, &news), by_list(&news, &olds));
+        let mut changes = Vec::new();
+        for (list, new) in &new_lists {
+            let [old, new] = [(&olds, &old_lists[list]), (&news, new)]
+                .map(|(names, all)| Vec::from_iter(all.iter().map(|&at| names[at].1)));
+            if old
+                .iter()
+                .zip(&new)
+                .any(|(old, new)| old.leaf.text() != new.leaf.text())
+            {
+                let [before, after] = [&old, &new]
+                    .map(|names| names.iter().map(|name| self.shown(name, false)).collect());
+                let mut change =
+                    self.change(&new[0].leaf.path[..list.len()], Some(before), Some(after));
+                change.path += &format!("[*].{}", new[0].leaf.key());
+                changes.push(change);
+            }
+        }
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
         changes
     }
 

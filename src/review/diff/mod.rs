@@ -99,8 +99,7 @@ fn compare(
         path, is_document, ..
     } in unknowns
     {
-        let is_unmarked_document = *is_document && object.mode != Mode::Output;
-        if is_unmarked_document || !marks_at(&marks, path).is_empty() {
+        if *is_document || !marks_at(&marks, path).is_empty() {
             hidden.add_path(path.iter().map(String::as_str));
         }
     }
@@ -136,8 +135,11 @@ fn compare(
         if old == new {
             continue;
         }
+        let is_unmarked = marks_at(&marks, &steps).is_empty();
         let cause = match cause_at(path) {
-            MarkCause::Unknown if marks_at(&marks, &steps).is_empty() => {
+            cause
+                if is_unmarked && (cause == MarkCause::Unknown || object.mode == Mode::Output) =>
+            {
                 MarkCause::Inside(Vec::new())
             }
             cause => cause,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::config::exact::{Cause, Causes, Configuration, Exact};
 use crate::syntax::{json, leaves};
 use crate::terraform::{Address, Marks, Mode, Object};
-use crate::value::scalar_text;
+use crate::value::{members, scalar_text};
 
 /// What stands for a value that is left open. Digits keep a document valid, with or without quotes.
 /// It is as long as `(known after apply)`, which takes its place.
@@ -27,7 +27,8 @@ pub struct Unknown {
     pub causes: Option<Causes>,
     /// Nothing of it could be worked out.
     pub is_open: bool,
-    /// The configuration sets it, and its old or new value is JSON, YAML, a script or the like.
+    /// The configuration sets it, and its old or new value is JSON, YAML, a script or the like, or it
+    /// is a list or map of which more is known than the plan says.
     pub is_document: bool,
 }
 
@@ -95,12 +96,18 @@ impl Place<'_> {
         if unknown.is_whole {
             let configured = self.configured.filter(|configured| !configured.is_null());
             *planned = configured.map_or(HOLE.into(), |configured| configured.to_json(HOLE));
-            let is_document = |value: &Value| value.is_string() && leaves::is_compound(value);
+            if let (Some(Exact::List(..) | Exact::Map(..)), true) =
+                (configured, has_only_strings(self.before))
+            {
+                *planned = with_strings(planned.take());
+            }
             return found.push(Unknown {
                 causes: configured.map(Exact::causes),
                 is_open: configured.is_none_or(Exact::is_open),
                 is_document: configured.is_some()
-                    && (is_document(self.before) || is_document(planned)),
+                    && (holds_document(self.before)
+                        || holds_document(planned)
+                        || has_known_member(planned)),
                 path: self.path,
             });
         }
@@ -133,6 +140,33 @@ impl Place<'_> {
             }
             .fill(member, inner, found);
         }
+    }
+}
+
+fn holds_document(value: &Value) -> bool {
+    value.is_string() && leaves::is_compound(value)
+        || members(value).into_iter().any(holds_document)
+}
+
+fn has_known_member(value: &Value) -> bool {
+    members(value).into_iter().any(|member| member != HOLE)
+}
+
+/// A sign that the provider converts each member to a string.
+fn has_only_strings(collection: &Value) -> bool {
+    let all = members(collection);
+    !all.is_empty() && all.into_iter().all(Value::is_string)
+}
+
+fn with_strings(collection: Value) -> Value {
+    let string = |member: Value| scalar_text(&member).map(Value::from).unwrap_or(member);
+    match collection {
+        Value::Array(items) => items.into_iter().map(string).collect(),
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, member)| (key, string(member)))
+            .collect(),
+        other => other,
     }
 }
 

@@ -6,6 +6,7 @@ mod names;
 mod plan_first;
 mod predictions;
 mod random;
+mod recipes;
 mod review;
 mod runs;
 mod stacks;
@@ -13,6 +14,8 @@ mod state;
 mod wrappers;
 
 use crate::support::*;
+
+const BOTH_ENGINES: [&str; 2] = ["terraform", "tofu"];
 
 /// Shows `var.phrase` in the open, in the plan and in the outputs.
 const LEAKY: &str = r#"

@@ -31,16 +31,6 @@ fn reviewed(sandbox: &Sandbox, script: &str) -> String {
     out
 }
 
-#[track_caller]
-fn assert_has(text: &str, lines: &[&str]) {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_eq!(
-        lines.iter().find(|line| !text.contains(*line)),
-        None,
-        "{text}"
-    );
-}
-
 fn exposures(sandbox: &Sandbox, folder: &str) -> (i32, Vec<String>) {
     let ran = sandbox.run(&format!("tfsafe audit --json -chdir={folder} saved"));
     ran.is_clean();
@@ -137,6 +127,36 @@ fn an_aws_stack_is_masked_readable_diffed_audited_and_gated() {
                 .iter()
                 .any(|line| line.contains("aws_security_group") || line.contains("aws_ecs")),
             "{found:#?}"
+        );
+
+        // The queue's name is no secret, and the rest is mended.
+        let mended = sandbox
+            .read("shop/main.tf")
+            .replace("nonsensitive(\"", "(\"");
+        let mended = mended.replace(
+            "= nonsensitive(data.aws_ssm_parameter.licence",
+            "= (data.aws_ssm_parameter.licence",
+        );
+        let mended = mended.replace("= nonsensitive(data.vault", "= (data.vault");
+        sandbox.write(
+            "shop/main.tf",
+            mended.replace(
+                "\"broker\" {\n  value",
+                "\"broker\" {\n  sensitive = true\n  value",
+            ),
+        );
+        sandbox.write(
+            "shop/.tfsafe.toml",
+            "accept = [\"aws_sns_topic.orders.name\", \"aws_sns_topic.orders.id\"]\n",
+        );
+        assert_has(
+            &reviewed(
+                &sandbox,
+                "terraform -chdir=shop apply -auto-approve > /dev/null; tfsafe audit -chdir=shop && tfsafe audit -chdir=platform",
+            ),
+            &[
+                "Accepted: aws_sns_topic.orders.name (argument) shows data.aws_secretsmanager_secret_version.broker.secret_string, part queue",
+            ],
         );
     }
 }

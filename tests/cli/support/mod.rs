@@ -4,7 +4,7 @@ mod backend;
 mod servers;
 mod terminal;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -215,6 +215,37 @@ pub fn assert_clean(text: &str) {
         let ends = [&secret[..6], &secret[secret.len() - 6..]];
         assert!(!ends.iter().any(|end| text.contains(end)), "{text}");
     }
+}
+
+/// What a CommonMark parser, with GitHub's extensions, makes of `markdown`: its text, and the kinds of its elements.
+pub fn rendered(markdown: &str) -> (String, BTreeSet<String>) {
+    use pulldown_cmark::{Event, Options, Parser};
+    let (mut text, mut kinds) = (String::new(), BTreeSet::new());
+    let extensions = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH;
+    for event in Parser::new_ext(markdown, extensions) {
+        let described = match event {
+            Event::Text(piece) | Event::Code(piece) => {
+                text += &piece;
+                continue;
+            }
+            Event::End(_) => continue,
+            Event::Start(tag) => format!("{tag:?}"),
+            other => format!("{other:?}"),
+        };
+        kinds.extend(described.split(['(', ' ']).next().map(str::to_owned));
+    }
+    (text, kinds)
+}
+
+/// It has each of `lines`, whatever the white space.
+#[track_caller]
+pub fn assert_has(text: &str, lines: &[&str]) {
+    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        lines.iter().find(|line| !spaced.contains(*line)),
+        None,
+        "{text}"
+    );
 }
 
 /// The deadline only turns a hang into a failure.

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::flows::Flows;
 use super::place::{NOT_OF_MEMBERS, Place, TraceFlags};
-use crate::config::evaluate::{Link, Reference, Trace, Traced};
+use crate::config::evaluate::{Link, Reference, Shape, Trace, Traced};
 use crate::locking::lock;
 use crate::policy::MarkCause;
 use crate::policy::providers::{self, REMOTE_STATE};
@@ -150,8 +151,18 @@ impl Place<'_> {
                 let name = entries()
                     .find(|(key, _)| leaves::names_a_pair(key.as_bytes()))
                     .and_then(|(_, name)| values.text(name));
-                let secrets =
-                    entries().filter(|(_, member)| self.source.of(*member) & IS_PART != 0);
+                let secrets = entries().filter(|(_, member)| {
+                    // A number that is worked out from a secret has none of its text to be told by.
+                    let is_number =
+                        matches!(**values.shape(*member), Shape::Scalar(Value::Number(_)));
+                    self.source.of(*member)
+                        & if is_number {
+                            HOLDS_SECRET | IS_PART
+                        } else {
+                            IS_PART
+                        }
+                        != 0
+                });
                 keys.extend(secrets.map(|(key, _)| {
                     name.filter(|_| leaves::is_a_pairs_value(key))
                         .unwrap_or(key)

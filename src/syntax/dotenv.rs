@@ -25,6 +25,7 @@ pub fn parse(text: &str) -> Option<Node> {
                 value: value.into(),
                 range: range_in(text, value),
                 needs_quotes: false,
+                markup: None,
             };
             entries.push((key.to_owned(), Node::Scalar(scalar)));
         }

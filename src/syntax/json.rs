@@ -80,6 +80,7 @@ fn node(text: &str, raw: &RawValue) -> Option<Node> {
             value: parse(written).ok()?,
             range: range_in(text, pair::unquote(written)),
             needs_quotes: first != b'"',
+            markup: None,
         }),
     })
 }

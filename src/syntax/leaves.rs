@@ -64,6 +64,7 @@ impl Leaf {
                 value: value.into(),
                 range,
                 needs_quotes: false,
+                markup: None,
             },
             label: None,
             is_key: false,

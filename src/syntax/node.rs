@@ -21,6 +21,8 @@ pub struct Scalar {
     pub range: Range<usize>,
     /// Only a quoted text could take its place.
     pub needs_quotes: bool,
+    /// What its value does not tell of YAML: a tag, or an alias that is not followed.
+    pub markup: Option<String>,
 }
 
 impl Node {
@@ -38,6 +40,7 @@ impl Node {
                 value: scalar.clone(),
                 range: 0..0,
                 needs_quotes: !scalar.is_string(),
+                markup: None,
             }),
         }
     }

@@ -42,6 +42,7 @@ pub fn parse(text: &str) -> Option<Node> {
                 value,
                 anchor_id,
                 style,
+                tag,
                 ..
             } => {
                 let written = text.get(span.byte_range()?)?.trim();
@@ -49,12 +50,17 @@ pub fn parse(text: &str) -> Option<Node> {
                 if anchor_id != 0 && value.len() <= LONGEST_ALIASED {
                     anchors.insert(anchor_id, scalar.value.clone());
                 }
-                Node::Scalar(scalar)
+                let markup = tag.map(|tag| tag.to_string());
+                Node::Scalar(Scalar { markup, ..scalar })
             }
             Event::Alias { anchor_id, .. } => Node::Scalar(Scalar {
                 value: anchors.get(&anchor_id).cloned().unwrap_or_default(),
                 range: span.byte_range()?,
                 needs_quotes: false,
+                markup: text
+                    .get(span.byte_range()?)
+                    .filter(|_| !anchors.contains_key(&anchor_id))
+                    .map(str::to_owned),
             }),
             _ => continue,
         };
@@ -89,6 +95,7 @@ fn scalar(text: &str, written: &str, value: &str, style: ScalarStyle) -> Scalar 
         value,
         range: range_in(text, written),
         needs_quotes: false,
+        markup: None,
     }
 }
 

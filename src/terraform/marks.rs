@@ -82,6 +82,17 @@ impl Marks {
         }
     }
 
+    /// Whether a mark covers the value at `path`, or some of it.
+    pub fn touches(&self, path: &[String]) -> bool {
+        let Some((step, rest)) = path.split_first().filter(|_| !self.is_whole) else {
+            return !self.is_empty();
+        };
+        let mut inner = [step, EVERY]
+            .into_iter()
+            .filter_map(|step| self.inside.get(step));
+        inner.any(|inner| inner.touches(rest))
+    }
+
     /// Whether a mark's path has `key` in it.
     pub fn mentions(&self, key: &str) -> bool {
         self.inside.contains_key(key) || self.inside.values().any(|inner| inner.mentions(key))

@@ -102,6 +102,7 @@ fn a_plan_that_failed_does_not_pass_as_one_without_changes() {
             "{command}"
         );
     }
+    assert_eq!(sandbox.run("tfsafe --accept '*' audit saved").code, 1);
 }
 
 #[test]
@@ -370,5 +371,51 @@ fn a_key_that_is_mixed_like_a_password_or_made_of_a_secret_is_masked() {
         keys.map(|key| diff.contains(key)),
         [false, false, false, true, true],
         "{diff}"
+    );
+}
+
+#[test]
+fn beside_a_rotation_an_alias_a_tag_and_a_null_are_changes() {
+    let side = |word: &str, rest: &str| {
+        format!("a: &a {{n: 1}}\nb: &b {{n: 6}}\nword: {word}\n{rest}").into()
+    };
+    let sides = [
+        side(OTHER, "app: *a\nport: !Ref 80\n"),
+        side(SECRET, "app: *b\nport: !Sub 80\ncontext:\n"),
+    ];
+    let sandbox = planned(&app("yamlencode({ word = var.phrase })"), sides, "unused");
+    assert_has(
+        &sandbox.run("tfsafe diff saved").ok(),
+        &["~ app = (sensitive value) ~ port = 80 + context = null"],
+    );
+}
+
+#[test]
+fn a_number_that_is_worked_out_from_a_secret_is_masked() {
+    let body = "jsonencode({ port = var.pin + 1, size = 1 + 2 })";
+    let sides = [(4822, 2), (7396, 3)]
+        .map(|(port, size)| json!({"port": port, "size": size}).to_string().into());
+    let pin = "variable \"pin\" {\n  sensitive = true\n  default = 7395\n}\n";
+    assert_has(
+        &planned(&(app(body) + pin), sides, OTHER)
+            .run("tfsafe diff saved")
+            .ok(),
+        &["~ port = (sensitive value) ~ size = 2 -> 3"],
+    );
+}
+
+#[test]
+fn a_data_source_is_a_blind_spot_by_its_schema() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "data \"acme_store\" \"a\" {}\ndata \"acme_page\" \"secret\" {}\n",
+    );
+    sandbox.write("terraform.tfstate", state_with(OTHER));
+    sandbox.engine(ANSWER_SCHEMA);
+    let out = sandbox.run("tfsafe audit").ok();
+    assert!(
+        out.contains("data.acme_store.a (data_source)") && !out.contains("acme_page"),
+        "{out}"
     );
 }

@@ -41,15 +41,15 @@ pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
             (reader, &context.masker),
         )
     })?;
-    let has_gaps = context.gaps.has(|_| true);
+    let has_failed = saved.is_some_and(|saved| saved.has_failed());
+    let has_gaps = has_failed || context.gaps.has(|_| true);
     match (as_json, review.as_markdown) {
         (true, _) => print_json(&audit)?,
-        (_, true) => {
-            print(&audit.as_markdown(has_gaps, saved.is_some_and(|saved| saved.has_failed())))?
-        }
+        (_, true) => print(&audit.as_markdown(has_gaps, has_failed))?,
         _ => print(&audit.as_text(has_gaps))?,
     }
-    Ok(search_code(audit.fails(), context.has_gaps()))
+    let must_be_whole = !sources.collect_options.allows_missing_state;
+    Ok(search_code(audit.fails(), has_gaps && must_be_whole))
 }
 
 /// In what is `saved`, or else in the state.

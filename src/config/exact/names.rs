@@ -10,7 +10,10 @@ use crate::config::modules::ROOT;
 use crate::config::tree::{Block, Body, Expr};
 
 fn undefined() -> Exact {
-    Exact::not_worked_out("a block that is missing or overridden", &[])
+    Exact::not_worked_out(
+        "a block that is missing, overridden or newer than the plan",
+        &[],
+    )
 }
 
 /// A plan was made of it, so an error is a sign that it was misread.

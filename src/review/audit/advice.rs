@@ -20,6 +20,7 @@ pub struct Circumstances<'a> {
     pub way: Way,
     /// The plan or the configuration no longer has it there.
     pub is_old: bool,
+    pub is_in_key: bool,
     pub is_in_data_source: bool,
     /// An argument of the same resource exposes it too.
     pub is_in_argument: bool,
@@ -30,6 +31,9 @@ impl Circumstances<'_> {
         match (self.kind, self.way) {
             _ if self.is_old => {
                 "only the old value holds it; apply this change, and rotate the secret"
+            }
+            (Kind::Argument, _) if self.is_in_key => {
+                "key the entries by a name, or wrap the whole map in sensitive()"
             }
             (Kind::Argument, Way::Nonsensitive) => {
                 "wrap the value in sensitive(), or drop the nonsensitive()"

@@ -78,6 +78,8 @@ struct Search<'a> {
 struct Sighting {
     path: Vec<Step>,
     sources: Vec<Source>,
+    /// They are in the last key of that path.
+    is_in_key: bool,
 }
 
 pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<Vec<Exposure>> {
@@ -117,6 +119,7 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
                 way: ways.to(&address, &sighting.path),
                 // A module's blocks may be missing only because it is not installed.
                 is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
+                is_in_key: sighting.is_in_key,
                 is_in_data_source: object.mode == Mode::Data,
                 is_in_argument: sighting
                     .sources
@@ -164,32 +167,42 @@ fn kind_of(object: &Object, position: Option<&Position>, path: &[Step]) -> Kind 
 }
 
 impl Search<'_> {
-    /// Each with whether it is on the old side. The new side comes first.
+    /// Each with whether only the old side has it. The new side comes first.
     fn in_object(&mut self, object: &Object) -> Result<Vec<(Sighting, bool)>> {
         // The engine hides a value if either side is marked.
         let marks: Vec<&Marks> = object.sides().map(|side| &side.marks).collect();
+        let may_return = |path: &[Step]| {
+            let path = Vec::from_iter(path.iter().map(Step::in_marks));
+            object
+                .after
+                .as_ref()
+                .is_some_and(|after| after.unknown.touches(&path))
+        };
         let mut sightings = Vec::new();
-        self.look_in(&object.address, &[Step::Key("for_each".into())]);
+        self.look_in(&object.address, &[Step::Key("for_each".into())], true);
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
                 self.visit(&side.value()?, &marks, &mut Vec::new());
-                sightings.extend(
-                    mem::take(&mut self.found)
-                        .into_iter()
-                        .map(|found| (found, is_old)),
-                );
+                sightings.extend(mem::take(&mut self.found).into_iter().map(|found| {
+                    let is_gone = is_old && !may_return(&found.path);
+                    (found, is_gone)
+                }));
             }
         }
         self.found.clear();
         Ok(sightings)
     }
 
-    fn look_in(&mut self, text: &str, path: &[Step]) {
+    fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool) {
         let sources =
             Stream::new(Arc::clone(&self.marked.redactor), false).sources_in(text.as_bytes());
         if !sources.is_empty() {
             let path = path.to_vec();
-            self.found.push(Sighting { path, sources });
+            self.found.push(Sighting {
+                path,
+                sources,
+                is_in_key,
+            });
         }
     }
 
@@ -206,7 +219,7 @@ impl Search<'_> {
             let is_key = matches!(step, Step::Key(_));
             path.push(step);
             if is_key {
-                search.look_in(name, path);
+                search.look_in(name, path, true);
             }
             if !search.masker.policy.allowances.has_name(name) {
                 search.visit(inner, &below, path);
@@ -220,7 +233,7 @@ impl Search<'_> {
             Value::Object(entries) => entries
                 .iter()
                 .for_each(|(key, item)| enter(self, key, Step::Key((**key).into()), item)),
-            scalar => self.look_in(scalar_text(scalar).unwrap_or_default(), path),
+            scalar => self.look_in(scalar_text(scalar).unwrap_or_default(), path, false),
         }
     }
 

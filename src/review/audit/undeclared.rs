@@ -15,6 +15,7 @@ use crate::redact::stream::Stream;
 use crate::review::paths::shown_key;
 use crate::sources::Sources;
 use crate::store::secret::Evidence;
+use crate::syntax::leaves;
 use crate::value::{for_each_scalar, scalar_text};
 
 const OF_INPUT: &str = "it looks like a secret, and nothing marks it; add sensitive = true to the variable, or use --allow if it is none";
@@ -101,9 +102,22 @@ impl Search<'_> {
                 .then_some(key),
             Expr::List(items) => any(key, items),
             Expr::Choice(parts) => any(key, &parts[1..]),
-            Expr::Object(entries) => entries.iter().find_map(|(name, value)| {
-                self.guessed_key(name.as_str().unwrap_or_default(), value)
-            }),
+            Expr::Object(entries) => {
+                let mut entries = entries
+                    .iter()
+                    .map(|(key, value)| (key.as_str().unwrap_or_default(), value));
+                let name = entries
+                    .clone()
+                    .find(|(key, _)| leaves::names_a_pair(key.as_bytes()));
+                let name = name.and_then(|(_, name)| name.as_str());
+                entries.find_map(|(key, value)| {
+                    self.guessed_key(
+                        name.filter(|_| leaves::is_a_pairs_value(key))
+                            .unwrap_or(key),
+                        value,
+                    )
+                })
+            }
             Expr::Template(parts) | Expr::Call(_, parts) => any("", parts),
             Expr::For(each) => self
                 .guessed_key("", &each.collection)

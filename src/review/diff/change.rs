@@ -3,6 +3,8 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use crate::config::exact::{Cause, Causes};
+
 pub const UNKNOWN: &str = "(known after apply)";
 
 pub struct Diff(pub Vec<HiddenValue>);
@@ -50,6 +52,23 @@ pub enum WorkedOut {
 }
 
 impl UnknownDocument {
+    pub fn new(path: String, worked_out: WorkedOut, causes: &Causes) -> Self {
+        let (mut waits_for, mut not_worked_out) = (Vec::new(), Vec::new());
+        for cause in causes {
+            match cause {
+                Cause::WaitsFor(reference) => waits_for.push(reference.clone()),
+                Cause::NotWorkedOut(what) => not_worked_out.push(what.clone()),
+                Cause::Structure => {}
+            }
+        }
+        Self {
+            path,
+            worked_out,
+            waits_for,
+            not_worked_out,
+        }
+    }
+
     /// Those that come from the configuration.
     pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
         self.waits_for.iter_mut().chain(&mut self.not_worked_out)

@@ -3,9 +3,11 @@
 
 mod change;
 mod comparison;
+mod named_items;
 mod open_parts;
 mod planned;
 mod prediction;
+mod shown_values;
 mod text;
 
 use std::sync::Arc;
@@ -99,7 +101,7 @@ fn compare(
         path, is_document, ..
     } in unknowns
     {
-        if *is_document || !marks_at(&marks, path).is_empty() {
+        if *is_document || marks.touches(path) {
             hidden.add_path(path.iter().map(String::as_str));
         }
     }
@@ -135,7 +137,7 @@ fn compare(
         if old == new {
             continue;
         }
-        let is_unmarked = marks_at(&marks, &steps).is_empty();
+        let is_unmarked = !marks.touches(&steps);
         let cause = match cause_at(path) {
             cause
                 if is_unmarked && (cause == MarkCause::Unknown || object.mode == Mode::Output) =>
@@ -144,20 +146,10 @@ fn compare(
             }
             cause => cause,
         };
-        let inside = unknowns
-            .iter()
-            .filter(|unknown| unknown.path.starts_with(&steps));
-        values.push(Comparison::new(masker, object, path).hidden_value(
-            old,
-            new,
-            &cause,
-            &Vec::from_iter(inside),
-        ));
+        let from_first = &unknowns[unknowns.partition_point(|unknown| unknown.path < steps)..];
+        let inside =
+            &from_first[..from_first.partition_point(|unknown| unknown.path.starts_with(&steps))];
+        values.push(Comparison::new(masker, object, path).hidden_value(old, new, &cause, inside));
     }
     Ok(values)
-}
-
-fn marks_at(marks: &Marks, path: &[String]) -> Marks {
-    path.iter()
-        .fold(marks.clone(), |marks, step| marks.below(step))
 }

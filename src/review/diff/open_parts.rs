@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::prediction::HOLE;
+use super::change::WorkedOut;
+use super::prediction::{HOLE, Unknown};
+use crate::config::exact::Cause;
 use crate::policy::JudgedLeaf;
 use crate::syntax::leaves::{Leaf, Step};
 
@@ -53,4 +55,28 @@ pub fn take(
         });
     }
     parts
+}
+
+/// For `unknown`, which is at `path` of a value that has these open `parts`. `None` for a single value, of
+/// which there is no more to say than that it is unknown.
+pub fn verdict(unknown: &Unknown, path: &[String], parts: &[Vec<Step>]) -> Option<WorkedOut> {
+    let is_on_path = |part: &&Vec<Step>| {
+        part.iter()
+            .zip(path)
+            .all(|(step, own)| step.in_marks() == *own)
+    };
+    let outermost = parts.iter().filter(is_on_path).map(Vec::len).min();
+    let has_open_part = outermost.is_some() || unknown.lacks_structure();
+    let only_waits = unknown
+        .causes
+        .as_ref()?
+        .iter()
+        .all(|cause| matches!(cause, Cause::WaitsFor(_)));
+    Some(match outermost {
+        _ if unknown.is_open && !has_open_part && !unknown.is_document => return None,
+        _ if unknown.is_open => WorkedOut::No,
+        Some(length) if length <= path.len() => WorkedOut::No,
+        None if only_waits => WorkedOut::Fully,
+        _ => WorkedOut::Partly,
+    })
 }

@@ -17,6 +17,7 @@ pub const HOLE: &str = "7091446382551093726";
 pub struct Prediction<'a> {
     /// The JSON of the object after the apply.
     pub after: Option<Cow<'a, str>>,
+    /// In the order of their paths.
     pub unknowns: Vec<Unknown>,
 }
 
@@ -96,9 +97,7 @@ impl Place<'_> {
         if unknown.is_whole {
             let configured = self.configured.filter(|configured| !configured.is_null());
             *planned = configured.map_or(HOLE.into(), |configured| configured.to_json(HOLE));
-            if let (Some(Exact::List(..) | Exact::Map(..)), true) =
-                (configured, has_only_strings(self.before))
-            {
+            if configured.is_some_and(Exact::is_collection) && has_only_strings(self.before) {
                 *planned = with_strings(planned.take());
             }
             return found.push(Unknown {

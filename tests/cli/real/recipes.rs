@@ -205,6 +205,11 @@ fn atlantis_can_plan_and_apply_a_second_time() {
         let stage = |name: &str| sandbox.run(&format!("'{}' {name}", step.display()));
         sandbox.run(&format!("{GIT} init -q")).ok();
         assert!(!stage("plan").ok().contains("Initializing"));
+        let targeted = format!(
+            "COMMENT_ARGS='\\-\\t\\a\\r\\g\\e\\t\\=\\x' '{}' apply",
+            step.display()
+        );
+        assert!(sandbox.run(&targeted).err.contains("give -target to plan"));
         assert!(stage("apply").ok().contains("1 added") && !sandbox.path("saved").exists());
 
         let stale = sandbox

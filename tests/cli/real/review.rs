@@ -233,6 +233,12 @@ resource "terraform_data" "a" {
     secret   = sensitive("Nn4-made-up-Wren")
   }
 }
+resource "terraform_data" "b" {
+  input = {
+    env    = jsonencode([{ name = "DB_PASSWORD", value = "marigold ferry" }])
+    logins = { (nonsensitive(var.db.password)) = "admin" }
+  }
+}
 "#;
 
 #[test]
@@ -265,19 +271,21 @@ fn audit_names_the_part_and_the_cure_and_passes_once_its_line_is_added() {
                 &format!("copied {part} add sensitive = true to the variable"),
                 &format!("pasted {part} it is written out"),
                 "main.tf:15: terraform_remote_state drops the mark",
-                "Blind spots: password in main.tf:15 (undeclared)",
+                "key the entries by a name",
+                "DB_PASSWORD in main.tf:25 (undeclared)",
+                "password in main.tf:15 (undeclared)",
                 "var.api_token (default in main.tf) (undeclared)",
             ],
         );
         assert_eq!(ran.out.matches("nonsensitive").count(), 1);
-        assert_eq!(ran.out.matches("(undeclared)").count(), 2);
+        assert_eq!(ran.out.matches("(undeclared)").count(), 3);
 
         sandbox.write(".tfsafe.toml", ran.out.lines().last().unwrap());
         let accepted = sandbox
             .run("tfsafe --accept 'terraform_data.a[\"x\"].*' audit --json saved")
             .ok();
         let report: Value = serde_json::from_str(&accepted).unwrap();
-        assert_eq!(report["accepted"].as_array().unwrap().len(), 4);
+        assert_eq!(report["accepted"].as_array().unwrap().len(), 5);
         assert_eq!(
             report["blind_spots"][0]["where"],
             "terraform_data.a[\"x\"].*"

@@ -155,13 +155,8 @@ impl Place<'_> {
                     // A number that is worked out from a secret has none of its text to be told by.
                     let is_number =
                         matches!(**values.shape(*member), Shape::Scalar(Value::Number(_)));
-                    self.source.of(*member)
-                        & if is_number {
-                            HOLDS_SECRET | IS_PART
-                        } else {
-                            IS_PART
-                        }
-                        != 0
+                    let telling = IS_PART | if is_number { HOLDS_SECRET } else { 0 };
+                    self.source.of(*member) & telling != 0
                 });
                 keys.extend(secrets.map(|(key, _)| {
                     name.filter(|_| leaves::is_a_pairs_value(key))

@@ -146,3 +146,20 @@ fn the_question_names_the_engine_that_planned() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn an_interrupt_while_the_diff_is_made_stops_the_apply() {
+    let sandbox = sandbox("");
+    let change = r#""resource_changes": [{"address": "acme_app.a", "provider_name": "example.test/acme/acme"}]"#;
+    sandbox.write("shown", format!("{{{change}}}"));
+    // The schema is asked for when the plan is read, and again for the diff.
+    let interrupt = r#"[ "$1" != providers ] || mkdir asked 2> /dev/null || kill -TERM $PPID"#;
+    let plain = sandbox.read("../bin/terraform.sh");
+    sandbox.engine(&format!("{interrupt}\n{ANSWER_SCHEMA}\n{plain}"));
+    let ran = sandbox.run("tfsafe --diff --plan-first apply -auto-approve");
+    assert!(
+        ran.code == 1 && ran.err.ends_with("interrupted; nothing was applied\n"),
+        "{ran:#?}"
+    );
+    assert!(!ran.out.contains("applied"), "{ran:#?}");
+}

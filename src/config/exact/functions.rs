@@ -2,7 +2,9 @@
 
 use std::iter;
 
+use md5::Md5;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::operations::{are_equal, concatenate, has_parts, open_result};
 use super::value::{Cause, Exact, HOLE, Outcome, Type};
@@ -75,6 +77,19 @@ fn of_one_value(function: &str, arguments: &[Exact], files: Files) -> Option<Exa
         ("jsondecode", [Exact::Text(text, _)]) => decode::json(text, arguments)?,
         ("yamldecode", [Exact::Text(text, _)]) => decode::yaml(text, arguments)?,
         ("file", [path]) => text(str::from_utf8(&files.bytes(path.known_text()?).ok()??).ok()?),
+        ("md5" | "sha256" | "filemd5" | "filesha256", [input]) => {
+            let bytes = match function.starts_with("file") {
+                true => files.bytes(input.known_text()?).ok()??,
+                false => input.known_text()?.into(),
+            };
+            let hash = match function.ends_with("md5") {
+                true => Md5::digest(bytes).to_vec(),
+                false => Sha256::digest(bytes).to_vec(),
+            };
+            text(&String::from_iter(
+                hash.iter().map(|byte| format!("{byte:02x}")),
+            ))
+        }
         ("indent", [width, inner]) => {
             let margin = " ".repeat(u8::try_from(width.as_whole()?).ok()?.into());
             text(&inner.spelling()?.replace('\n', &format!("\n{margin}")))

@@ -25,6 +25,7 @@ pub fn concatenate(parts: &[Exact]) -> Outcome {
 pub fn index(collection: &Exact, key: &Exact) -> Outcome {
     match (collection, key.known_text()) {
         (Exact::Open(_), Some(_)) => Ok(collection.clone()),
+        (Exact::List(_, Some(Type::Set(_))), _) => Err(Fails),
         (Exact::List(items, _), Some(_)) => {
             let at = key.as_whole().and_then(|at| usize::try_from(at).ok());
             at.and_then(|at| items.get(at)).cloned().ok_or(Fails)

@@ -17,7 +17,8 @@ pub enum Kind {
 pub struct Circumstances<'a> {
     pub kind: Kind,
     pub attribute: &'a str,
-    pub way: Way,
+    /// It is not asked of what is gone, which would be compared with every instance.
+    pub way: &'a dyn Fn() -> Way,
     /// The plan or the configuration no longer has it there.
     pub is_old: bool,
     pub is_in_key: bool,
@@ -28,10 +29,10 @@ pub struct Circumstances<'a> {
 
 impl Circumstances<'_> {
     pub fn advice(&self) -> &'static str {
-        match (self.kind, self.way) {
-            _ if self.is_old => {
-                "only the old value holds it; apply this change, and rotate the secret"
-            }
+        if self.is_old {
+            return "only the old value holds it; apply this change, and rotate the secret";
+        }
+        match (self.kind, (self.way)()) {
             (Kind::Argument, _) if self.is_in_key => {
                 "key the entries by a name, or wrap the whole map in sensitive()"
             }

@@ -116,7 +116,7 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
             let circumstances = Circumstances {
                 kind,
                 attribute,
-                way: ways.to(&address, &sighting.path),
+                way: &|| ways.to(&address, &sighting.path),
                 // A module's blocks may be missing only because it is not installed.
                 is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
                 is_in_key: sighting.is_in_key,

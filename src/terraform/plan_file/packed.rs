@@ -25,24 +25,20 @@ pub fn unpack(mut bytes: &[u8]) -> Result<(Value, Marks)> {
 
 /// A number that no float holds exactly, such as 0.1, is packed as a string.
 fn restore_numbers(value: &mut Value, kind: &Value) {
-    let has_one_type = !matches!(kind[0].as_str(), Some("tuple" | "object"));
+    let (has_one_type, inner) = (
+        !matches!(kind[0].as_str(), Some("tuple" | "object")),
+        &kind[1],
+    );
     match value {
         Value::String(text) if kind == "number" => *value = number::as_typed(text),
         Value::Array(items) => {
             for (at, item) in items.iter_mut().enumerate() {
-                restore_numbers(item, if has_one_type { &kind[1] } else { &kind[1][at] });
+                restore_numbers(item, if has_one_type { inner } else { &inner[at] });
             }
         }
         Value::Object(entries) => {
             for (key, item) in entries {
-                restore_numbers(
-                    item,
-                    if has_one_type {
-                        &kind[1]
-                    } else {
-                        &kind[1][key]
-                    },
-                );
+                restore_numbers(item, if has_one_type { inner } else { &inner[key] });
             }
         }
         _ => {}

@@ -28,7 +28,8 @@ const KNOWN: Grammar = (
         r#"join("/", @L)"#, r#"format("%s:%d:%v", @K, var.count_, @B)"#, r#"replace(@K, "o", "0")"#, "upper(var.tag)",
         r#"trimprefix(@K, "sh")"#, "base64encode(@K)", "urlencode(@K)", "tostring(@N)", "coalesce(var.absent, @N)",
         r#"lookup(var.labels, "none", @N)"#, r#"element(concat(@L, ["z"]), 5)"#, "try(var.loose.none, @K)",
-        "(var.absent != null ? var.absent : @N)", "substr(var.tag, 1, 3)", "md5(@K)", "jsonencode(@L)",
+        "(var.absent != null ? var.absent : @N)", "substr(var.tag, 1, 3)", "jsonencode(@L)",
+        "md5(@K)", r#"filesha256("app.tftpl")"#, "sha256(jsonencode(@M))", "strrev(@K)", "try(var.members[0], @K)",
     ],
 );
 #[rustfmt::skip]

@@ -1,6 +1,9 @@
 //! What shows inside a value that Terraform hides: in `diff`, in `show -json` and in a mirror.
 
 use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::looks;
 use super::names::Key;
@@ -11,7 +14,7 @@ use super::subject::Subject;
 use super::tables::words;
 use crate::store::known::KnownTexts;
 use crate::store::secret::Rule;
-use crate::syntax::leaves::{self, Leaf};
+use crate::syntax::leaves::{self, Leaf, Step};
 use crate::syntax::node::{range_in, ranges_outside};
 use crate::syntax::{pair, url};
 
@@ -49,10 +52,41 @@ impl Policy {
         !known.is_secret(key) && (is_plain || as_leaf.in_hidden_text() != Rule::Hidden)
     }
 
+    /// Where a map gains a key that is made of a secret, a key that it loses may be made of the old one.
+    pub fn hide_replaced_keys(
+        &self,
+        olds: &[JudgedLeaf],
+        news: &[JudgedLeaf],
+        known: &mut KnownTexts,
+    ) {
+        let (olds, news) = (keys_with_their_maps(olds), keys_with_their_maps(news));
+        let gained = news
+            .difference(&olds)
+            .filter(|(_, key)| known.is_secret(key) || known.shares_a_piece(key));
+        let maps: FxHashSet<_> = gained.map(|(map, _)| map).collect();
+        for (map, key) in olds.difference(&news) {
+            if maps.contains(map) && !self.is_public(key, Trust::Open) {
+                known.add_secret(key, false);
+            }
+        }
+    }
+
     /// Whether an instance key shows although a sensitive value has it too: it is public, or only a map's key there.
     pub fn shows_instance_key(&self, key: &str, is_map_key: bool, known: &KnownTexts) -> bool {
         (is_map_key || self.is_public(key, Trust::Shared)) && self.shows_key(key, known)
     }
+}
+
+fn keys_with_their_maps(leaves: &[JudgedLeaf]) -> FxHashSet<(Vec<Step>, Rc<str>)> {
+    let mut keys = FxHashSet::default();
+    for mut path in leaves.iter().map(|judged| judged.leaf.identity()) {
+        while let Some(step) = path.pop() {
+            if let Step::Key(key) = step {
+                keys.insert((path.clone(), key));
+            }
+        }
+    }
+    keys
 }
 
 impl Subject<'_> {

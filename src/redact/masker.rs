@@ -10,7 +10,7 @@ use super::redactor::{OutputOptions, Redactor};
 use super::span::KeyNumber;
 use super::unconfirmed::Unconfirmed;
 use crate::locking::lock;
-use crate::policy::{Candidate, Claim, Policy, Report};
+use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
 use crate::store::ledger::Store;
 
 /// How many guesses from the output are remembered, so that memory does not grow with it.
@@ -105,6 +105,12 @@ impl Masker {
     /// Whether a key shows in what `diff` and `audit` print.
     pub fn shows_key(&self, key: &str) -> bool {
         self.inspect(|store| self.policy.shows_key(key, &store.known))
+    }
+
+    /// For the leaves of one hidden value, before and after.
+    pub fn hide_replaced_keys(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) {
+        self.policy
+            .hide_replaced_keys(olds, news, &mut self.lock().store.known);
     }
 
     /// Makes guesses that have been masked known for the rest of the run.

@@ -15,7 +15,6 @@ mod holding;
 mod install;
 mod late;
 mod layout;
-mod markdown;
 mod mask;
 mod masked_input;
 mod old_values;

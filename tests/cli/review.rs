@@ -363,10 +363,11 @@ fn a_key_that_is_mixed_like_a_password_or_made_of_a_secret_is_masked() {
     let body = json!({"word": SECRET, "keys": entries}).to_string();
     let sandbox = planned(
         &app("jsonencode({ word = var.phrase })"),
-        [json!(null), body.into()],
+        [r#"{"keys": {"oldzebraqx81": "a b"}}"#.into(), body.into()],
         "app:newlemurzp92",
     );
-    let diff = sandbox.run("tfsafe diff saved").ok();
+    let diff = sandbox.run("tfsafe --explain diff saved 2>&1").ok();
+    assert!(!diff.contains("zebra"), "{diff}");
     assert_eq!(
         keys.map(|key| diff.contains(key)),
         [false, false, false, true, true],

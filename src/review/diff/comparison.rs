@@ -77,6 +77,7 @@ impl<'a> Comparison<'a> {
     ) -> HiddenValue {
         let (mut changes, mut open) = (Vec::new(), vec![Vec::new()]);
         if let Some((mut olds, mut news)) = self.leaves(old, cause).zip(self.leaves(new, cause)) {
+            self.masker.hide_replaced_keys(&olds, &news);
             // The items at the top of a JSON or YAML text go by index.
             let fewest_steps = if new.or(old).is_some_and(Value::is_array) {
                 2

@@ -345,3 +345,39 @@ resource "terraform_data" "a" {{
         }
     }
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn past_the_limit_of_a_comment_markdown_is_cut_between_lines_and_says_so() {
+    let stack = r#"
+locals { keys = [for at in range(1000) : "entry_${at}_with_a_name_that_is_long_enough_to_fill_a_comment"] }
+resource "terraform_data" "a" {
+  input            = { for key in local.keys : key => nonsensitive(var.phrase) }
+  triggers_replace = jsonencode({ for key in local.keys : key => var.phrase })
+}
+"#;
+    for engine in BOTH_ENGINES {
+        let sandbox = Sandbox::with_secret().with_lab(engine);
+        sandbox.write("app.tf", stack);
+        sandbox
+            .run("terraform init && terraform plan -out=saved")
+            .ok();
+        for command in ["diff", "audit"] {
+            let ran = sandbox.run(&format!("tfsafe {command} --markdown saved"));
+            assert!(
+                (60_000..=65_536).contains(&ran.out.len()),
+                "{}",
+                ran.out.len()
+            );
+            // The notice is bold, so no code block is left open.
+            let (text, kinds) = rendered(&ran.out);
+            assert!(
+                kinds.contains("Strong")
+                    && text.ends_with(&format!("left out. tfsafe {command} prints them all."))
+            );
+            sandbox
+                .run(&format!("tfsafe {command} --markdown --json saved"))
+                .refused(1, &["--json or --markdown"]);
+        }
+    }
+}

@@ -51,114 +51,129 @@ fn exposures(sandbox: &Sandbox, folder: &str) -> (i32, Vec<String>) {
     )
 }
 
-#[test]
-#[ignore = "needs the lab"]
-fn an_aws_stack_is_masked_readable_diffed_audited_and_gated() {
-    for engine in ENGINES {
-        let mut sandbox = with_stacks(engine);
-        let _cloud = Server::start(&mut sandbox, "cloud");
-        sandbox.run("for stack in platform shop; do (cd $stack; terraform init); done; terraform -chdir=platform apply -auto-approve").ok();
-        assert_has(
-            &reviewed(
-                &sandbox,
-                "tfsafe --allow queue --plan-first -chdir=shop apply -auto-approve -no-color",
-            ),
-            &[
-                "vpc_id = \"vpc-",
-                "\"10.42.0.0/16\"",
-                "name = \"orders-intake\"",
-                &format!("amqps://{MASK}:{MASK}@mq.shop.internal:5671"),
-                &format!("{MASK} at smtp.shop.internal with {MASK}"),
-            ],
-        );
+fn review_the_aws_stack(engine: &str) {
+    let mut sandbox = with_stacks(engine);
+    let _cloud = Server::start(&mut sandbox, "cloud");
+    sandbox.run("for stack in platform shop; do (cd $stack; terraform init); done; terraform -chdir=platform apply -auto-approve").ok();
+    assert_has(
+        &reviewed(
+            &sandbox,
+            "tfsafe --allow queue --plan-first -chdir=shop apply -auto-approve -no-color",
+        ),
+        &[
+            "vpc_id = \"vpc-",
+            "\"10.42.0.0/16\"",
+            "name = \"orders-intake\"",
+            &format!("amqps://{MASK}:{MASK}@mq.shop.internal:5671"),
+            &format!("{MASK} at smtp.shop.internal with {MASK}"),
+        ],
+    );
 
-        sandbox.set("TF_VAR_db_password", OTHER);
-        for (variables, failures) in [
-            ("-var release=1.5.0", 0),
-            ("-var release=latest -var privileged=true", 2),
-        ] {
-            reviewed(
-                &sandbox,
-                &format!("tfsafe -chdir=shop plan -out=saved {variables}"),
-            );
-            sandbox.write(
-                "masked.json",
-                reviewed(&sandbox, "tfsafe -chdir=shop show -json saved"),
-            );
-            let gate = "conftest test --output json --policy shop/containers.rego -";
-            let [raw, masked] = [
-                "tfsafe --raw-json -chdir=shop show -json saved",
-                "cat masked.json",
-            ]
-            .map(|source| {
-                sandbox
-                    .run(&format!(
-                        "{source} | {gate} | jq -c '[.[].failures[]?.msg] | sort'"
-                    ))
-                    .ok()
-            });
-            assert_eq!(
-                (raw.matches('"').count() / 2, &raw),
-                (failures, &masked),
-                "{engine}"
-            );
-        }
-        assert_has(
-            &reviewed(&sandbox, "tfsafe diff -chdir=shop saved"),
-            &[
-                "# aws_ecs_task_definition.web: container_definitions",
-                "~ [0].image = \"shop:1.4.2\" -> \"shop:latest\"",
-                "~ [0].privileged = false -> true",
-                &format!("~ [0].environment[DB_PASSWORD].value = {MASK}"),
-            ],
-        );
-        let (code, found) = exposures(&sandbox, "shop");
-        assert_eq!(code, 2);
-        assert_has(
-            &found.join(" "),
-            &[
-                "argument aws_sns_topic.orders tags.Mail",
-                "output output.broker",
-                "mirror aws_sns_topic.orders tags_all.Licence",
-            ],
-        );
-        assert!(
-            !found
-                .iter()
-                .any(|line| line.contains("aws_security_group") || line.contains("aws_ecs")),
-            "{found:#?}"
-        );
-
-        // The queue's name is no secret, and the rest is mended.
-        let mended = sandbox
-            .read("shop/main.tf")
-            .replace("nonsensitive(\"", "(\"");
-        let mended = mended.replace(
-            "= nonsensitive(data.aws_ssm_parameter.licence",
-            "= (data.aws_ssm_parameter.licence",
-        );
-        let mended = mended.replace("= nonsensitive(data.vault", "= (data.vault");
-        sandbox.write(
-            "shop/main.tf",
-            mended.replace(
-                "\"broker\" {\n  value",
-                "\"broker\" {\n  sensitive = true\n  value",
-            ),
+    sandbox.set("TF_VAR_db_password", OTHER);
+    for (variables, failures) in [
+        ("-var release=1.5.0", 0),
+        ("-var release=latest -var privileged=true", 2),
+    ] {
+        reviewed(
+            &sandbox,
+            &format!("tfsafe -chdir=shop plan -out=saved {variables}"),
         );
         sandbox.write(
-            "shop/.tfsafe.toml",
-            "accept = [\"aws_sns_topic.orders.name\", \"aws_sns_topic.orders.id\"]\n",
+            "masked.json",
+            reviewed(&sandbox, "tfsafe -chdir=shop show -json saved"),
         );
-        assert_has(
-            &reviewed(
-                &sandbox,
-                "terraform -chdir=shop apply -auto-approve > /dev/null; tfsafe audit -chdir=shop && tfsafe audit -chdir=platform",
-            ),
-            &[
-                "Accepted: aws_sns_topic.orders.name (argument) shows data.aws_secretsmanager_secret_version.broker.secret_string, part queue",
-            ],
+        let gate = "conftest test --output json --policy shop/containers.rego -";
+        let [raw, masked] = [
+            "tfsafe --raw-json -chdir=shop show -json saved",
+            "cat masked.json",
+        ]
+        .map(|source| {
+            sandbox
+                .run(&format!(
+                    "{source} | {gate} | jq -c '[.[].failures[]?.msg] | sort'"
+                ))
+                .ok()
+        });
+        assert_eq!(
+            (raw.matches('"').count() / 2, &raw),
+            (failures, &masked),
+            "{engine}"
         );
     }
+    assert_has(
+        &reviewed(&sandbox, "tfsafe diff -chdir=shop saved"),
+        &[
+            "# aws_ecs_task_definition.web: container_definitions",
+            "~ [0].image = \"shop:1.4.2\" -> \"shop:latest\"",
+            "~ [0].privileged = false -> true",
+            &format!("~ [0].environment[DB_PASSWORD].value = {MASK}"),
+        ],
+    );
+    let (code, found) = exposures(&sandbox, "shop");
+    assert_eq!(code, 2);
+    assert_has(
+        &found.join(" "),
+        &[
+            "argument aws_sns_topic.orders tags.Mail",
+            "output output.broker",
+            "mirror aws_sns_topic.orders tags_all.Licence",
+        ],
+    );
+    assert!(
+        !found
+            .iter()
+            .any(|line| line.contains("aws_security_group") || line.contains("aws_ecs")),
+        "{found:#?}"
+    );
+
+    // The queue's name is no secret, and the rest is mended.
+    let mended = sandbox
+        .read("shop/main.tf")
+        .replace("nonsensitive(\"", "(\"");
+    let mended = mended.replace(
+        "= nonsensitive(data.aws_ssm_parameter.licence",
+        "= (data.aws_ssm_parameter.licence",
+    );
+    let mended = mended.replace("= nonsensitive(data.vault", "= (data.vault");
+    sandbox.write(
+        "shop/main.tf",
+        mended.replace(
+            "\"broker\" {\n  value",
+            "\"broker\" {\n  sensitive = true\n  value",
+        ),
+    );
+    sandbox.write(
+        "shop/.tfsafe.toml",
+        "accept = [\"aws_sns_topic.orders.name\", \"aws_sns_topic.orders.id\"]\n",
+    );
+    assert_has(
+        &reviewed(
+            &sandbox,
+            "terraform -chdir=shop apply -auto-approve > /dev/null; tfsafe audit -chdir=shop && tfsafe audit -chdir=platform",
+        ),
+        &[
+            "Accepted: aws_sns_topic.orders.name (argument) shows data.aws_secretsmanager_secret_version.broker.secret_string, part queue",
+        ],
+    );
+}
+
+// A test for each engine, since each takes over a minute.
+#[test]
+#[ignore = "needs the lab"]
+fn an_aws_stack_is_masked_readable_diffed_audited_and_gated_on_old_terraform() {
+    review_the_aws_stack("terraform-1.5.7");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn an_aws_stack_is_masked_readable_diffed_audited_and_gated_on_opentofu() {
+    review_the_aws_stack("tofu");
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn an_aws_stack_is_masked_readable_diffed_audited_and_gated_on_terraform() {
+    review_the_aws_stack("terraform");
 }
 
 #[test]

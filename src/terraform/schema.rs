@@ -106,6 +106,9 @@ impl Schemas {
         folder: &Path,
         ask: impl FnOnce() -> Result<String>,
     ) -> Result<Self> {
+        if kinds.is_empty() {
+            return Ok(Self::default());
+        }
         let pinned = cache_files(folder);
         let cached = Self::cached(&pinned, |_| true);
         match kinds.iter().all(|kind| cached.of_type(kind).is_ok()) {

@@ -14,7 +14,10 @@ use crate::limits;
 impl<'a> Configuration<'a> {
     pub(super) fn value(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
         if limits::check_nesting(self.depth + 1).is_err() {
-            return Ok(Exact::not_worked_out("so deep an expression", &[]));
+            return Ok(Exact::not_worked_out(
+                "an expression that nests this deep",
+                &[],
+            ));
         }
         self.depth += 1;
         let value = self.work_out(expr, scope);
@@ -68,7 +71,9 @@ impl<'a> Configuration<'a> {
     fn key(&mut self, key: &Expr, scope: &Scope) -> Outcome {
         match key.as_str() {
             // The JSON syntax would take it for a template.
-            Some(text) if text.contains("${") => Ok(Exact::not_worked_out("a key", &[])),
+            Some(text) if text.contains("${") => {
+                Ok(Exact::not_worked_out("a key with ${ in it", &[]))
+            }
             _ => self.value(key, scope),
         }
     }

@@ -291,8 +291,9 @@ impl<'a> Configuration<'a> {
     }
 
     fn scope_of(&mut self, instance: usize, block: &Block, key: Option<&String>) -> Scope {
-        let (scope, Some(key)) = (Scope::of(instance), key) else {
-            return Scope::of(instance);
+        let scope = Scope::of(instance);
+        let Some(key) = key else {
+            return scope;
         };
         if block.body.get("count").is_some() {
             let index = Exact::number(key).unwrap_or_else(undefined);

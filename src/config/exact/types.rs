@@ -136,7 +136,7 @@ impl Type {
 
 impl Exact {
     pub fn converted(&self, to: &Type) -> Outcome {
-        let unsure = || Self::open(&[], [Cause::NotWorkedOut("a conversion".into())]);
+        let unsure = || Self::open(&[], [Cause::NotWorkedOut("a type conversion".into())]);
         Ok(match (self, to) {
             (_, Type::Any) | (Self::Open(_), _) | (Self::Text(..), Type::String | Type::Unsure) => {
                 self.clone()
@@ -171,7 +171,7 @@ impl Exact {
             }
             // A tuple may become a set.
             (Self::List(items, None), Type::Unsure) if items.len() > 1 => {
-                Self::not_worked_out("a conversion", items)
+                Self::not_worked_out("a type conversion", items)
             }
             (Self::List(items, _), Type::Unsure) => {
                 Self::List(alike(items.iter(), to)?.0.into(), Some(Type::Unsure))

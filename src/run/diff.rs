@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 use super::context::RunContext;
+use crate::policy::Unread;
 use crate::review::diff::{self, Diff};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
 use crate::terraform::PromptAccess;
@@ -60,10 +61,13 @@ impl RunContext {
     fn diff_of(&self, saved: &SavedFile, saved_at: SystemTime) -> Result<String> {
         ensure!(!self.gaps.suspects_all(), "not all secrets are known");
         let mut record = saved.record()?;
-        // A schema that can't be had was told of when the plan was first read.
-        let _ = self.fetch(PromptAccess::None, |reader| {
+        let marking = self.fetch(PromptAccess::None, |reader| {
             reader.add_marks(&mut record, false)
         });
+        // Without its marks a change would be left out, and only a warning that came earlier says so.
+        if !self.gaps.has(|unread| unread == Unread::Schema) {
+            marking?;
+        }
         let diff = diff::find((saved, saved_at), &record, &self.sources, &self.masker)?;
         Ok(self.diff_as_text(&diff, saved, io::stderr()))
     }

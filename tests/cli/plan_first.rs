@@ -147,15 +147,32 @@ fn the_question_names_the_engine_that_planned() {
     );
 }
 
-#[test]
-fn an_interrupt_while_the_diff_is_made_stops_the_apply() {
+/// The schema is asked for when the plan is read, and again for the diff, when `action` runs.
+fn with_action_during_the_diff(action: &str) -> Sandbox {
     let sandbox = sandbox("");
     let change = r#""resource_changes": [{"address": "acme_app.a", "provider_name": "example.test/acme/acme"}]"#;
     sandbox.write("shown", format!("{{{change}}}"));
-    // The schema is asked for when the plan is read, and again for the diff.
-    let interrupt = r#"[ "$1" != providers ] || mkdir asked 2> /dev/null || kill -TERM $PPID"#;
+    let second_call = format!(r#"[ "$1" != providers ] || mkdir asked 2> /dev/null || {action}"#);
     let plain = sandbox.read("../bin/terraform.sh");
-    sandbox.engine(&format!("{interrupt}\n{ANSWER_SCHEMA}\n{plain}"));
+    sandbox.engine(&format!("{second_call}\n{ANSWER_SCHEMA}\n{plain}"));
+    sandbox
+}
+
+#[test]
+fn a_diff_that_lacks_the_schema_says_so_and_the_apply_goes_on() {
+    let sandbox = with_action_during_the_diff(&format!("{{ echo {OTHER} >&2; exit 1; }}"));
+    let ran = sandbox.run("tfsafe --diff --plan-first apply -auto-approve");
+    assert_clean(&ran.err);
+    assert!(ran.code == 0 && ran.out.ends_with("applied\n"), "{ran:#?}");
+    assert!(
+        ran.err.starts_with("tfsafe: --diff: nothing was compared"),
+        "{ran:#?}"
+    );
+}
+
+#[test]
+fn an_interrupt_while_the_diff_is_made_stops_the_apply() {
+    let sandbox = with_action_during_the_diff("kill -TERM $PPID");
     let ran = sandbox.run("tfsafe --diff --plan-first apply -auto-approve");
     assert!(
         ran.code == 1 && ran.err.ends_with("interrupted; nothing was applied\n"),

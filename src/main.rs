@@ -7,6 +7,7 @@ mod hidden;
 mod limits;
 mod locking;
 mod notice;
+mod parallel;
 mod policy;
 mod process;
 mod redact;
@@ -17,6 +18,7 @@ mod store;
 mod syntax;
 mod terraform;
 mod value;
+mod walk;
 
 use std::process::ExitCode;
 

@@ -29,7 +29,7 @@ plan:
         done
       fi
     - tfsafe audit plan.tfplan
-    - tfsafe --raw-json show -json plan.tfplan | tfsafe exec -- conftest test -
+    - tfsafe exec -- bash -o pipefail -c 'terraform show -json plan.tfplan | conftest test -'
     - tfsafe show -json plan.tfplan > plan.json
     - | # The plan holds every secret, so it leaves this job only encrypted.
       if [ -z "${CI_MERGE_REQUEST_IID:-}" ]; then

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::options::Options;
-use crate::run::{RunContext, Settings};
-use crate::sources::{PLAN_HAS_FAILED, SavedFile, cannot_read_plan};
+use super::stack_settings;
+use crate::config::modules::has_configuration;
+use crate::run::{OwnState, RunContext, Settings, Stacks};
+use crate::sources::{PLAN_HAS_FAILED, Repository, SavedFile, cannot_read_plan};
 use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
 
@@ -19,7 +21,37 @@ pub struct AsPlan {
     pub flags: Vec<OsString>,
 }
 
-pub fn gather(
+/// What an own command is to read.
+pub struct Scope {
+    pub invocation: Invocation,
+    /// The options and the environment.
+    pub options: Options,
+    /// The same, and the settings files.
+    pub layered: Options,
+    pub repository: Repository,
+}
+
+impl Scope {
+    pub fn search_below_unless_stack(&mut self) {
+        if !has_configuration(self.invocation.folder()) {
+            self.repository.search(self.invocation.folder());
+        }
+    }
+
+    /// The context of the folder itself, with no state yet, and the stacks that are still to be read.
+    pub fn gather(
+        mut self,
+        own_state: OwnState,
+        access: PromptAccess,
+    ) -> Result<(Arc<RunContext>, Stacks)> {
+        let top = (self.invocation.folder(), &mut self.layered);
+        let stacks = stack_settings::for_stacks(self.repository, own_state, &self.options, top);
+        let context = gather(self.layered.into_settings()?, self.invocation, None, access)?;
+        Ok((context, stacks))
+    }
+}
+
+fn gather(
     mut settings: Settings,
     invocation: Invocation,
     plan: Option<&PlanFile>,
@@ -31,7 +63,7 @@ pub fn gather(
 }
 
 impl AsPlan {
-    pub fn resolve(self) -> Result<(Settings, Invocation)> {
+    pub fn resolve(self) -> Result<Scope> {
         let is_chdir = |word: &OsString| Flag::parse(word).is_some_and(|flag| flag.name == "chdir");
         let (chdir, flags): (Vec<_>, Vec<_>) = self.flags.into_iter().partition(is_chdir);
         ensure!(
@@ -42,18 +74,35 @@ impl AsPlan {
         );
         let invocation = Invocation::parse([chdir, vec!["plan".into()], flags].concat());
         check(&invocation)?;
-        Ok((self.options.resolve(invocation.folder())?, invocation))
+        let mut options = self.options;
+        options.add_environment()?;
+        let mut layered = options.clone();
+        layered.add_files(options.files_for(invocation.folder()))?;
+        Ok(Scope {
+            invocation,
+            options,
+            layered,
+            repository: Repository::default(),
+        })
     }
 
     pub fn with_state(self, access: PromptAccess) -> Result<Arc<RunContext>> {
-        let (settings, invocation) = self.resolve()?;
-        let context = gather(settings, invocation, None, access)?;
-        context.require_state().map(|()| context)
+        let mut scope = self.resolve()?;
+        scope.search_below_unless_stack();
+        let (context, stacks) = scope.gather(OwnState::Read, access)?;
+        context.require_state()?;
+        context.learn_from_stacks(stacks);
+        Ok(context)
     }
 
     /// With a saved plan or state, if `file` names one. Its secrets are not learnt yet.
     pub fn with_saved(self, file: Option<&Path>) -> Result<(Arc<RunContext>, Option<SavedFile>)> {
-        let (settings, invocation) = self.resolve()?;
+        let Scope {
+            invocation,
+            layered,
+            ..
+        } = self.resolve()?;
+        let settings = layered.into_settings()?;
         let Some(file) = file.map(|file| invocation.folder().join(file)) else {
             return Ok((
                 gather(settings, invocation, None, PromptAccess::Stdin)?,

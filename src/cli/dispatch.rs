@@ -12,6 +12,7 @@ use super::commands::{
 };
 use super::options::{self, Cli, Command, Options, Parsed};
 use super::output::FAILURE;
+use super::stand_in;
 use crate::cli::output::print;
 use crate::notice;
 use crate::process::program::{NotFound, replace_with};
@@ -36,10 +37,13 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
     match arguments.first().and_then(|first| first.to_str()) {
         // Its stderr is not for writing, so there is no one to tell of an error.
         Some(sentinel::ARGUMENT) => {
-            return Ok(sentinel::serve(arguments.get(1).cloned(), salvager).map_or(FAILURE, |()| 0));
+            return Ok(sentinel::serve(&arguments[1..], salvager).map_or(FAILURE, |()| 0));
         }
         Some(manual::ARGUMENT) => return manual::run(),
         _ => {}
+    }
+    if run::is_stand_in() {
+        return stand_in::run(arguments);
     }
     if Engine::is_called_back(&arguments)
         || invoked_as_engine().is_some() && arguments == ["--help"]
@@ -92,8 +96,8 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
     );
     let as_plan = AsPlan { options, flags };
     match command {
-        Command::Mask if is_off => mask::copy(),
-        Command::Mask => mask::run(&as_plan.with_state(PromptAccess::TerminalDevice)?),
+        Command::Mask { files } if is_off => mask::copy(&files),
+        Command::Mask { files } => mask::run(as_plan, &files),
         Command::Exec { program } => {
             let mut command = Program::new(&program[0]);
             command.args(&program[1..]);
@@ -104,16 +108,9 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
             }
         }
         Command::Secrets { json } => secrets::run(&*as_plan.with_state(PromptAccess::Stdin)?, json),
-        Command::Scan { json, files } => {
-            let access = if files.iter().any(|file| file == "-" || file == "/dev/stdin") {
-                PromptAccess::TerminalDevice
-            } else {
-                PromptAccess::Stdin
-            };
-            scan::run(&as_plan.with_state(access)?, &files, json)
-        }
+        Command::Scan { json, files } => scan::run(as_plan, &files, json),
         Command::AddMask { runner } => {
-            add_mask::run(&runner, || as_plan.with_state(PromptAccess::Stdin))
+            add_mask::run(runner, || as_plan.with_state(PromptAccess::Stdin))
         }
         Command::Audit { json, plan } => audit::run(as_plan, plan.as_deref(), json),
         Command::Diff { json, plan } => diff::run(as_plan, &plan, json),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use serde::{Deserialize, Serialize};
 
 use crate::terraform::{Flag, takes_value};
 
@@ -20,8 +21,7 @@ commands find secrets as `plan` would, and take -chdir=, -var, -var-file and -st
 Examples:
   tfsafe plan -var-file=prod.tfvars    Terraform's plan, masked
   tfsafe --diff plan                   also show what changes inside hidden values
-  tfsafe --explain plan                why is that masked?
-  tfsafe exec -- helm get values web   mask another program
+  tfsafe exec -- make plan             mask a script, and each Terraform that it starts
   tfsafe plan -help                    Terraform's own help";
 
 /// Flags of `plan` that tfsafe's own commands take too.
@@ -42,7 +42,7 @@ pub struct Cli {
 }
 
 /// One layer of settings. `None` leaves a switch to the layer below.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct Options {
     /// The engine [default: terraform, else tofu, on PATH]
     #[arg(long, global = true, value_name = "PATH")]
@@ -104,15 +104,25 @@ pub struct Options {
     /// Warn and go on when the state can't be read
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub allow_missing_state: Option<bool>,
+    /// Have tfsafe's own commands ask no backend for a state
+    #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
+    pub no_remote: Option<bool>,
     /// Run the engine unmasked
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub off: Option<bool>,
+    /// The settings files that have been added.
+    #[arg(skip)]
+    pub files_read: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Mask stdin to stdout
-    Mask,
+    /// Mask files or stdin to stdout
+    Mask {
+        /// The files, one after another [default: stdin]
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// Run any program, masked
     Exec {
         /// The program and its arguments, after `--`
@@ -125,12 +135,12 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Find secrets in saved logs; exit 2 if there are any
+    /// Find secrets in logs, code, states and plans; exit 2 if there are any
     Scan {
         /// Print JSON
         #[arg(long)]
         json: bool,
-        /// The logs; `-` is stdin
+        /// Files or folders; `-` is stdin
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
@@ -156,9 +166,11 @@ pub enum Command {
     Completions { shell: Shell },
 }
 
-#[derive(Clone, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Runner {
     Github,
+    Azure,
+    Buildkite,
 }
 
 #[derive(Clone, ValueEnum)]

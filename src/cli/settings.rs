@@ -12,16 +12,16 @@ use globset::GlobSet;
 use toml::{Spanned, Value};
 
 use super::options::Options;
+use super::settings_files;
 use crate::files;
 use crate::policy::{Allowances, Policy};
 use crate::redact::detect::patterns::Pattern;
 use crate::redact::output::replacement::Replacement;
 use crate::redact::redactor::OutputOptions;
 use crate::review::audit::Acceptance;
-use crate::run::{ReviewOptions, Settings};
+use crate::run::{ReviewOptions, Settings, StdoutRule};
 use crate::sources::{CollectOptions, Replacements};
 
-const FILE_NAME: &str = ".tfsafe.toml";
 const DEFAULT_REPLACEMENT: &str = "(sensitive value)";
 /// What a web page or word processor puts in the place of a space or quote.
 const PASTED: &str = "\u{a0}\u{200b}\u{202f}\u{3000}‘’“”";
@@ -29,10 +29,10 @@ const DEFAULT_HELPER_SECONDS: u32 = 60;
 /// A checked-in file must not choose the program that is run, or whether its output is masked.
 const NOT_IN_FILE: [&str; 4] = ["binary", "off", "raw-json", "settings"];
 #[rustfmt::skip]
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "mask-env", "mask-file", "mask-regex", "all-vars", "allow", "no-guess", "replacement",
     "mask-data", "plan-first", "allow-missing-state", "allow-value", "helper-timeout",
-    "mask-var", "explain", "diff", "accept", "markdown",
+    "mask-var", "explain", "diff", "accept", "markdown", "no-remote",
 ];
 
 /// The place in `Options` that a key stands for.
@@ -59,6 +59,7 @@ impl Options {
             "allow" => Slot::List(&mut self.allow),
             "allow-value" => Slot::List(&mut self.allow_value),
             "helper-timeout" => Slot::Seconds(&mut self.helper_timeout),
+            "no-remote" => Slot::Switch(&mut self.no_remote),
             "no-guess" => Slot::Switch(&mut self.no_guess),
             "replacement" => Slot::Text(&mut self.replacement),
             "mask-data" => Slot::Switch(&mut self.mask_data),
@@ -114,7 +115,9 @@ impl Options {
         Ok(())
     }
 
-    fn add_environment(&mut self) -> Result<()> {
+    pub fn add_environment(&mut self) -> Result<()> {
+        let named = variable(&variable_name("settings")).map(PathBuf::from);
+        self.settings = self.settings.take().or(named);
         for key in KEYS {
             let name = variable_name(key);
             let Some(text) = variable(&name) else {
@@ -171,6 +174,41 @@ impl Options {
         Ok(())
     }
 
+    /// The settings files that count in `folder`.
+    pub fn files_for(&self, folder: &Path) -> Vec<PathBuf> {
+        let named = self.settings.clone();
+        named.map_or_else(|| settings_files::find(folder), |path| vec![path])
+    }
+
+    /// All of the first file, and the `mask-…` lists of the others.
+    pub fn add_files(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+        if let Some((nearest, others)) = paths.split_first() {
+            self.add_file(nearest)?;
+            for path in others {
+                let mut farther = Self::default();
+                farther.add_file(path)?;
+                self.add_given(&farther);
+                self.mask_var.append(&mut farther.mask_var);
+            }
+        }
+        self.files_read = paths;
+        Ok(())
+    }
+
+    /// Adds what `other` has masked everywhere.
+    pub fn add_given(&mut self, other: &Self) {
+        fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, items: &[T]) {
+            for item in items {
+                if !list.contains(item) {
+                    list.push(item.clone());
+                }
+            }
+        }
+        add_new(&mut self.mask_env, &other.mask_env);
+        add_new(&mut self.mask_file, &other.mask_file);
+        add_new(&mut self.mask_regex, &other.mask_regex);
+    }
+
     pub fn engine(&self) -> Option<OsString> {
         self.binary
             .clone()
@@ -184,14 +222,12 @@ impl Options {
 
     pub fn resolve(mut self, folder: &Path) -> Result<Settings> {
         self.add_environment()?;
-        let named = self
-            .settings
-            .take()
-            .or_else(|| variable(&variable_name("settings")).map(PathBuf::from));
-        let file = named.or_else(|| find_file(folder));
-        if let Some(path) = &file {
-            self.add_file(path)?;
-        }
+        self.add_files(self.files_for(folder))?;
+        self.into_settings()
+    }
+
+    /// Once all layers have been added.
+    pub fn into_settings(mut self) -> Result<Settings> {
         let is_on = |switch: Option<bool>| switch == Some(true);
         self.mask_var
             .extend(is_on(self.all_vars).then(|| "*".to_owned()));
@@ -218,7 +254,7 @@ impl Options {
                 !is_on(self.no_guess),
                 Allowances::new(self.allow, &self.allow_value)?,
             ),
-            file,
+            files: self.files_read,
             review: ReviewOptions {
                 shows_diff: is_on(self.diff),
                 as_markdown: is_on(self.markdown),
@@ -233,10 +269,14 @@ impl Options {
                 helper_timeout: Duration::from_secs(
                     self.helper_timeout.unwrap_or(DEFAULT_HELPER_SECONDS).into(),
                 ),
-                is_own_command: false,
+                asks_no_backend: is_on(self.no_remote),
+                ..CollectOptions::default()
             },
-            masks_data: is_on(self.mask_data),
-            leaves_json_raw: is_on_outside_file(self.raw_json, "raw-json")?,
+            stdout_rule: StdoutRule {
+                masks_data: is_on(self.mask_data),
+                leaves_json_raw: is_on_outside_file(self.raw_json, "raw-json")?,
+                is_stand_in: false,
+            },
             plans_first: self.plan_first,
         })
     }
@@ -270,15 +310,6 @@ fn check(key: &str, item: &str) -> Result<()> {
         "allow-value" => Allowances::value_pattern(item).map(drop),
         _ => Ok(()),
     }
-}
-
-/// The nearest file from where Terraform works, or else from where tfsafe was started.
-fn find_file(folder: &Path) -> Option<PathBuf> {
-    let starts = [folder, Path::new(".")].map(fs::canonicalize);
-    let folders = starts.iter().flatten().flat_map(|start| start.ancestors());
-    folders
-        .map(|folder| folder.join(FILE_NAME))
-        .find(|path| path.symlink_metadata().is_ok())
 }
 
 fn is_on_outside_file(option: Option<bool>, key: &str) -> Result<bool> {

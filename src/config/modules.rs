@@ -58,6 +58,17 @@ pub fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether a file of this name makes its folder a module.
+pub fn is_configuration(name: &str) -> bool {
+    !name.starts_with('.') && EXTENSIONS.iter().any(|ending| name.ends_with(ending))
+}
+
+pub fn has_configuration(folder: &Path) -> bool {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths = entries.map(|entry| entry.path());
+    paths.any(|path| is_configuration(file_name(&path)) && path.is_file())
+}
+
 fn file_name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
@@ -249,7 +260,7 @@ impl Module {
             &EXTENSIONS,
         ) {
             let name = file_name(&path);
-            if name.starts_with('.') || !path.is_file() {
+            if !is_configuration(name) || !path.is_file() {
                 continue;
             }
             let is_used = match name.rsplit_once(".tf") {

@@ -36,8 +36,12 @@ pub enum Unread {
     OtherState,
     /// What a provider calls sensitive.
     Schema,
-    /// A module that is not installed, or a file that does not parse. No plan can be made with it.
+    /// A file that does not parse. No plan can be made with it.
     Code,
+    /// A module that is not installed. Nor with that.
+    Module,
+    /// Some of the stacks below the working folder, or a file that `scan` was to search.
+    Elsewhere,
     /// Expressions that were too costly to work out.
     Expression,
 }

@@ -6,7 +6,7 @@ use super::rules::{Basis, Policy};
 use super::tables::names::WRAPPINGS;
 use crate::store::known::KnownTexts;
 use crate::syntax::leaves;
-use crate::value::scalar_text;
+use crate::value::{for_each_scalar, scalar_text};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -97,6 +97,19 @@ impl Policy {
         is_allowed(candidate.name.expose())
             || candidate.route.expose().iter().any(is_allowed)
             || self.allowances.has_address(candidate.address.expose())
+    }
+
+    /// Whether Terraform calls the value sensitive, however ordinary it is, and nothing allows it.
+    pub fn is_marked(&self, candidate: &Candidate) -> bool {
+        let mut has_text = false;
+        for_each_scalar("", candidate.value.expose(), &mut |_, text| {
+            has_text |= !text.is_empty() && !self.allows_value(text)
+        });
+        let is_marked = matches!(
+            candidate.claim,
+            Claim::Declared | Claim::Marked(_) | Claim::Stored(_)
+        );
+        is_marked && has_text && !self.frees(candidate)
     }
 
     /// Whether a value would be secret that is not known yet, such as the answer to a prompt.

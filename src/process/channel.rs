@@ -75,6 +75,16 @@ impl Channel {
         })
     }
 
+    /// From a named pipe that is open at both ends.
+    pub fn through(pipe: &File, destination: &File) -> io::Result<Self> {
+        Ok(Self {
+            writer: pipe.try_clone()?.into(),
+            reader: pipe.try_clone()?.into(),
+            destination: destination.try_clone()?.into(),
+            pty: None,
+        })
+    }
+
     /// Copies our terminal's size. If that has gone, there is no size to keep up.
     pub fn keep_size(&self) {
         if let (Some(pty), Ok(size)) = (&self.pty, size_of_terminal(self.destination.as_fd())) {
@@ -88,4 +98,5 @@ pub enum Output {
     /// Also stderr, where ours are the same file: two channels would lose the order of lines.
     Stdout,
     Stderr,
+    Log,
 }

@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod channel;
 pub mod feeds;
+pub mod log_file;
 pub mod private;
 pub mod program;
 pub mod pump;

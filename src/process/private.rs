@@ -22,7 +22,17 @@ pub fn private_folder() -> io::Result<TempDir> {
     private_folder_in(&path::absolute(env::temp_dir())?)
 }
 
-pub fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
+/// A private folder in which `set_up` has worked. The usual place may be missing, or too long for a socket's path.
+pub fn in_private_folder<T>(
+    mut set_up: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(TempDir, T)> {
+    let mut try_in = |folder: TempDir| set_up(folder.path()).map(|made| (folder, made));
+    private_folder()
+        .and_then(&mut try_in)
+        .or_else(|_| private_folder_in(Path::new("/tmp")).and_then(try_in))
+}
+
+fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
     tempfile::Builder::new()
         .prefix(FOLDER_PREFIX)
         .permissions(Permissions::from_mode(0o700))
@@ -72,6 +82,11 @@ struct Shared {
     bytes: Mutex<Vec<u8>>,
 }
 
+/// A new named pipe.
+pub fn named_pipe(path: &Path) -> io::Result<File> {
+    make_fifo(path).and_then(|()| open(path))
+}
+
 /// Open for writing too, so that neither side ever waits for the other to open it.
 fn open(path: &Path) -> io::Result<File> {
     File::options()
@@ -84,13 +99,12 @@ fn open(path: &Path) -> io::Result<File> {
 impl Inlet {
     /// What comes after `limit` bytes is dropped.
     pub fn create(path: &Path, limit: usize) -> io::Result<Self> {
-        make_fifo(path)?;
-        Self::draining(path, limit)
+        Self::draining(named_pipe(path)?, limit)
     }
 
-    fn draining(path: &Path, limit: usize) -> io::Result<Self> {
+    fn draining(pipe: File, limit: usize) -> io::Result<Self> {
         let shared = Arc::new(Shared {
-            pipe: open(path)?,
+            pipe,
             limit,
             bytes: Mutex::default(),
         });
@@ -119,7 +133,7 @@ impl Inlet {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let pipes = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_fifo()));
         pipes
-            .filter_map(|pipe| Self::draining(&pipe.path(), 0).ok())
+            .filter_map(|pipe| Self::draining(open(&pipe.path()).ok()?, 0).ok())
             .collect()
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
 /// A program that isn't there, for which the exit code is 127.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct NotFound(pub String);
 
 impl fmt::Display for NotFound {

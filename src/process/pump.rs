@@ -31,6 +31,8 @@ pub trait Filter: Send {
         false
     }
     fn tick(&mut self, _out: &mut Vec<u8>) {}
+    /// It is called before anything that the others have given is written.
+    fn before_writing(&mut self) {}
     fn finish(&mut self, _out: &mut Vec<u8>) {}
 }
 
@@ -119,13 +121,14 @@ impl Pump<'_> {
             if filter.is_waiting() {
                 filter.tick(&mut out);
             }
-            result = result.and(self.write(&mut out));
+            result = result.and(self.write(filter, &mut out));
         }
         filter.finish(&mut out);
-        result.and(self.write(&mut out))
+        result.and(self.write(filter, &mut out))
     }
 
-    fn write(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+    fn write(&mut self, filter: &mut dyn Filter, out: &mut Vec<u8>) -> io::Result<()> {
+        filter.before_writing();
         let written = self
             .destination
             .map_or(Ok(()), |destination| write_all(destination, out));
@@ -146,10 +149,10 @@ pub fn write_all(destination: BorrowedFd, mut bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Filters stdin to stdout, and stops quietly if the reader goes away.
-pub fn filter_stdin(filter: &mut dyn Filter) -> io::Result<()> {
-    let (stdin, stdout) = (io::stdin(), io::stdout());
-    if !stdin.is_terminal() && rustix::fs::tell(&stdin).is_err() {
+/// Filters `source` to stdout, and stops quietly if the reader goes away.
+pub fn filter_to_stdout(source: BorrowedFd, filter: &mut dyn Filter) -> io::Result<()> {
+    let stdout = io::stdout();
+    if !source.is_terminal() && rustix::fs::tell(source).is_err() {
         // In `terraform apply | tfsafe mask`, dying of the first Ctrl-C would close the pipe on
         // which Terraform reports that it is saving its state.
         let was_interrupted = Arc::new(AtomicBool::new(false));
@@ -157,7 +160,7 @@ pub fn filter_stdin(filter: &mut dyn Filter) -> io::Result<()> {
         signal_hook::flag::register(SIGINT, was_interrupted)?;
     }
     let mut pump = Pump {
-        source: stdin.as_fd(),
+        source,
         stop: None,
         destination: Some(stdout.as_fd()),
         drains: false,

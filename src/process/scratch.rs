@@ -19,7 +19,7 @@ impl Scratch {
     pub fn create() -> io::Result<Self> {
         let folder = private_folder()?;
         Ok(Self {
-            _cleaner: Sentinel::start("sentinel", &[], Some(folder.path()))?,
+            _cleaner: Sentinel::start("sentinel", &[], &[folder.path()])?,
             folder,
             files: Vec::new(),
         })

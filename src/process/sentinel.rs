@@ -45,8 +45,8 @@ pub struct Sentinel {
 
 impl Sentinel {
     /// Returns once it is listening, under the process name `name`. When tfsafe is gone, it removes
-    /// `scratch`.
-    pub fn start(name: &str, readers: &[&OwnedFd], scratch: Option<&Path>) -> io::Result<Self> {
+    /// the `scratch` folders.
+    pub fn start(name: &str, readers: &[&OwnedFd], scratch: &[&Path]) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let reader = |index: usize| {
             readers
@@ -109,7 +109,7 @@ impl Drop for Sentinel {
 }
 
 /// The sentinel's whole life. `salvager` makes the filter that sees what is drained.
-pub fn serve(scratch: Option<OsString>, salvager: impl Fn() -> Box<dyn Filter>) -> io::Result<()> {
+pub fn serve(scratch: &[OsString], salvager: impl Fn() -> Box<dyn Filter>) -> io::Result<()> {
     // Where there is a `/proc`, this is the name that `pkill` goes by.
     let _ = fs::write(
         "/proc/self/comm",
@@ -117,20 +117,22 @@ pub fn serve(scratch: Option<OsString>, salvager: impl Fn() -> Box<dyn Filter>) 
     );
     let orphan = witness()?;
     if let Some((child, was_interrupted)) = orphan {
-        let _inlets = scratch
-            .as_ref()
-            .map(|folder| Inlet::discard_all_in(folder.as_ref()));
+        let _inlets: Vec<Inlet> = scratch
+            .iter()
+            .flat_map(|folder| Inlet::discard_all_in(folder.as_ref()))
+            .collect();
         if !was_interrupted {
             let _ = kill_process(child, Signal::INT);
         }
         drain(child, salvager)?;
     }
-    scratch.map_or(Ok(()), |folder| remove(folder.as_ref()))
+    scratch.iter().for_each(|folder| remove(folder.as_ref()));
+    Ok(())
 }
 
 /// A helper call that has outlived tfsafe may still be writing there.
-fn remove(folder: &Path) -> io::Result<()> {
-    fs::remove_dir_all(folder).or_else(|_| fs::remove_dir_all(folder))
+fn remove(folder: &Path) {
+    let _ = fs::remove_dir_all(folder).or_else(|_| fs::remove_dir_all(folder));
 }
 
 /// Answers tfsafe until it is gone. If a child was still running, says which, and whether it has

@@ -16,6 +16,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::{mpsc, oneshot};
 
 use super::channel::{Channel, Output, is_same_file};
+use super::log_file::LogFile;
 use super::pump::{Filter, Pump};
 use super::sentinel::Sentinel;
 use super::supervisor::Supervisor;
@@ -27,6 +28,7 @@ pub struct Session {
     runtime: Runtime,
     channels: Vec<(Output, Channel)>,
     supervisor: Supervisor,
+    log: Option<LogFile>,
 }
 
 /// Drops all output. It stands in for a filter that has panicked.
@@ -39,7 +41,12 @@ impl Filter for Discard {
 impl Session {
     /// Unless `filters_stdout`, children write to our stdout directly. `scratch` is a folder to
     /// be removed when tfsafe ends, however it does.
-    pub fn open(sentinel_name: &str, filters_stdout: bool, scratch: Option<&Path>) -> Result<Self> {
+    pub fn open(
+        sentinel_name: &str,
+        filters_stdout: bool,
+        scratch: Option<&Path>,
+        log: Option<LogFile>,
+    ) -> Result<Self> {
         let mut channels = Vec::new();
         if filters_stdout {
             channels.push((Output::Stdout, Channel::to(stdout())?));
@@ -51,9 +58,16 @@ impl Session {
             .iter()
             .map(|(_, channel)| &channel.reader)
             .collect();
-        let sentinel = Sentinel::start(sentinel_name, &readers, scratch)
+        let folders = scratch.into_iter().chain(log.as_ref().map(LogFile::folder));
+        let sentinel = Sentinel::start(sentinel_name, &readers, &Vec::from_iter(folders))
             .context("can't start the sentinel process")?;
-        Self::with(channels, sentinel)
+        if let Some(log) = &log {
+            channels.push((Output::Log, log.channel()?));
+        }
+        Ok(Self {
+            log,
+            ..Self::with(channels, sentinel)?
+        })
     }
 
     fn with(channels: Vec<(Output, Channel)>, sentinel: Sentinel) -> Result<Self> {
@@ -65,6 +79,7 @@ impl Session {
             runtime,
             channels,
             supervisor,
+            log: None,
         })
     }
 
@@ -79,8 +94,10 @@ impl Session {
             runtime,
             channels,
             supervisor,
+            log,
         } = self;
-        for (output, channel) in channels.iter() {
+        log.iter().for_each(|log| log.hand_to(&mut command));
+        for (output, channel) in channels.iter().filter(|(output, _)| *output != Output::Log) {
             channel.keep_size();
             command.stderr(channel.writer.try_clone()?);
             if *output == Output::Stdout {

@@ -7,11 +7,14 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
-use super::span::KeyNumber;
+use super::span::{KeyNumber, Source, Span};
 use super::unconfirmed::Unconfirmed;
+use super::view::map::View;
+use crate::hidden::Hidden;
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
 use crate::store::ledger::Store;
+use crate::store::secret::{Allow, Evidence, Rule, Secret};
 
 /// How many guesses from the output are remembered, so that memory does not grow with it.
 const MOST_LEARNT: usize = 10_000;
@@ -111,6 +114,42 @@ impl Masker {
     pub fn hide_replaced_keys(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) {
         self.policy
             .hide_replaced_keys(olds, news, &mut self.lock().store.known);
+    }
+
+    /// Makes these spans of the source of `plain` known, so that another tfsafe finds them without
+    /// the lines around them.
+    pub fn learn_places(&self, plain: &View, spans: &[Span]) {
+        let learn = |store: &mut Store, span: &Span| {
+            let range = plain.position(span.range.start)..plain.position(span.range.end);
+            let is_given = span.source == Source::Pattern;
+            let target = Policy::target_for_place(&plain.text, range, is_given, &store.known);
+            let Some(target) = target.filter(|target| store.is_new(target)) else {
+                return Ok(());
+            };
+            let (evidence, rule) = match span.source {
+                Source::Secret(index) => {
+                    let Secret {
+                        origin,
+                        evidence,
+                        rule,
+                        allow,
+                        ..
+                    } = store.secrets()[index].clone();
+                    return store.add(Secret::new(origin, evidence, rule, allow), vec![target]);
+                }
+                Source::Pattern => (Evidence::Given, Rule::Given),
+                Source::Guess { .. } => (Evidence::Guessed, Rule::Guessed),
+                Source::Mirror(_) | Source::HiddenLeaf(_) => (Evidence::Suspected, Rule::Hidden),
+                Source::Caution(_) | Source::Several(_) => (Evidence::Suspected, Rule::Suspected),
+            };
+            let origin = Hidden::new(span.source.describe().to_owned());
+            store.add(
+                Secret::new(origin, evidence, rule, Allow::Nothing),
+                vec![target],
+            )
+        };
+        // They have no value that could take the store past its limit.
+        let _ = self.change(|store| spans.iter().try_for_each(|span| learn(store, span)));
     }
 
     /// Makes guesses that have been masked known for the rest of the run.

@@ -45,6 +45,8 @@ pub struct Stream {
     /// stream keeps the redactor that it started with.
     masker: Option<Arc<Masker>>,
     redactor: Arc<Redactor>,
+    /// The text is released as it is, and each place that would be masked goes into the store.
+    pub keeps_text: bool,
     /// How many blobs were unpacked to get at this text.
     depth: usize,
     buffer: Vec<u8>,
@@ -105,6 +107,7 @@ impl Stream {
     pub fn new(redactor: Arc<Redactor>, is_json: bool) -> Self {
         Self {
             masker: None,
+            keeps_text: false,
             depth: 0,
             redactor,
             buffer: Vec::new(),
@@ -226,6 +229,12 @@ impl Stream {
             self.json
                 .fit(raw, self.released, is_last, &self.settled, &redactor.values);
         span::merge(&mut spans, combine);
+        // Text that was masked before shows no secret, though its own marks say that it is one.
+        let replacement = redactor.options.replacement.text().as_bytes();
+        spans.retain(|span| raw[span.range.clone()] != *replacement);
+        if let Some(masker) = self.masker.as_ref().filter(|_| self.keeps_text) {
+            masker.learn_places(&plain, &mem::take(&mut spans));
+        }
         self.writer.write(
             &raw[..upto],
             self.released,

@@ -29,6 +29,12 @@ struct Stages {
 
 impl Console {
     pub fn new(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
+        let mut console = Self::masking(late, rewording, is_json);
+        console.stages.queue.stream.keeps_text = late.context.stdout_rule.is_stand_in;
+        console
+    }
+
+    fn masking(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
         let awaits = !matches!(late.source, SecretSource::Nothing);
         Self {
             events: EventReader::new(late.context.sources.invocation.only_reads(), awaits),
@@ -44,8 +50,16 @@ impl Console {
     /// For text that is no run's own, so that a state in it is not one to be saved.
     pub fn for_a_log(context: &Arc<RunContext>) -> Self {
         let late = LateSecrets::new(context, SecretSource::Nothing);
-        let mut console = Self::new(&late, Rewording::None, false);
+        let mut console = Self::masking(&late, Rewording::None, false);
         console.stages.rescue = Rescue::never();
+        console
+    }
+
+    /// As stderr, but it is masked by a stand-in too, and no line is left out.
+    pub fn for_the_debug_log(late: &Arc<LateSecrets>) -> Self {
+        let mut console = Self::masking(late, Rewording::None, false);
+        console.stages.rescue = Rescue::never();
+        console.stages.queue.withholds = false;
         console
     }
 
@@ -127,6 +141,10 @@ impl Filter for Console {
 
     fn tick(&mut self, out: &mut Vec<u8>) {
         self.stages.queue.tick(false, out);
+    }
+
+    fn before_writing(&mut self) {
+        self.stages.late.context.tell_outer();
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) {

@@ -9,8 +9,8 @@ use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
 use super::gaps::{self, BEFORE_START, Gaps, Moment};
-use super::nested::{OuterRun, SharedSecrets};
-use super::settings::{ReviewOptions, Settings};
+use super::nested::{Message, OuterRun};
+use super::settings::{ReviewOptions, Settings, StdoutRule};
 use crate::files::Stamp;
 use crate::locking::lock;
 use crate::notice;
@@ -21,6 +21,7 @@ use crate::redact::stream::Stream;
 use crate::sources::{
     Collected, EngineCalls, QUERY_RESULT_CLUE, RecordReader, Sources, collect, report_on_json,
 };
+use crate::store::sharing::{Shared, SharedSecrets};
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
 pub struct RunContext {
@@ -28,9 +29,10 @@ pub struct RunContext {
     pub masker: Arc<Masker>,
     /// How a helper call that has the user's attention may ask for something.
     pub access: PromptAccess,
-    pub settings_file: Option<PathBuf>,
+    pub settings_files: Vec<PathBuf>,
     pub review: ReviewOptions,
     pub gaps: Gaps,
+    pub stdout_rule: StdoutRule,
     outer_run: Option<OuterRun>,
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
     confirming: Mutex<()>,
@@ -83,7 +85,8 @@ impl RunContext {
                 sources,
                 masker: Masker::new(settings.policy, settings.output, Box::new(confirm)),
                 access,
-                settings_file: settings.file,
+                settings_files: settings.files,
+                stdout_rule: settings.stdout_rule,
                 review: settings.review,
                 gaps: Gaps::default(),
                 outer_run: OuterRun::inherited(),
@@ -139,6 +142,9 @@ impl RunContext {
     }
 
     fn read_other_states(&self, numbers: &[usize]) {
+        if self.sources.collect_options.keeps_off_backends() {
+            return;
+        }
         let folder = self.sources.invocation.folder();
         self.sources
             .other_states
@@ -169,21 +175,30 @@ impl RunContext {
         !self.sources.collect_options.allows_missing_state && self.gaps.has(|_| true)
     }
 
-    pub fn learn_from_inner_run(
-        &self,
-        SharedSecrets { secrets, mirrors }: SharedSecrets,
-    ) -> Result<()> {
-        self.masker.change(|store| {
-            mirrors
-                .into_iter()
-                .for_each(|mirror| store.add_mirror(mirror));
-            secrets
-                .into_iter()
-                .try_for_each(|(secret, texts)| store.add(secret, texts))
-        })?;
+    /// Adds what another store holds. Nothing is refused.
+    pub(super) fn learn_shared(&self, shared: impl IntoIterator<Item = SharedSecrets>) {
+        let added = self
+            .masker
+            .change(|store| shared.into_iter().try_for_each(|one| store.add_shared(one)));
+        if let Err(error) = added {
+            let _ = self.meet(&Gap::new(Unread::Record, error), Moment::Running);
+        }
         self.tell_outer();
+    }
+
+    pub(super) fn answer_inner_run(&self, message: Message) -> SharedSecrets {
+        self.learn_shared([message.secrets]);
         self.has_inner_run.store(true, Ordering::SeqCst);
-        Ok(())
+        let all = || {
+            self.masker
+                .inspect(|store| store.share(&mut Shared::default()))
+        };
+        message.asks_for_secrets.then(all).unwrap_or_default()
+    }
+
+    /// For text that will not pass through the outer tfsafe.
+    pub(super) fn learn_from_outer(&self) {
+        self.learn_shared(self.outer_run.as_ref().map(OuterRun::secrets));
     }
 
     pub(super) fn tell_outer(&self) {

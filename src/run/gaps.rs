@@ -57,10 +57,12 @@ fn respond(
         Unread::Input | Unread::Record => Response::Refuse,
         // For these two, the text that they can reach is masked or suspected.
         Unread::OtherState | Unread::RemotePlan => Response::Warn,
-        Unread::Schema => Response::Warn,
-        Unread::Code if is_own || prints_values && invocation.only_reads() => Response::Warn,
+        Unread::Schema | Unread::Elsewhere => Response::Warn,
+        Unread::Code | Unread::Module if is_own || prints_values && invocation.only_reads() => {
+            Response::Warn
+        }
         Unread::Expression if prints_values => Response::Warn,
-        Unread::Code | Unread::Expression => Response::Ignore,
+        Unread::Code | Unread::Module | Unread::Expression => Response::Ignore,
     }
 }
 
@@ -83,6 +85,7 @@ impl Gaps {
     ) -> Result<()> {
         let cause = match (gap.unread, moment) {
             (Unread::Record, Moment::CanRefuse(_)) => explain(&gap.cause, mask),
+            (Unread::Elsewhere, _) => mask(&format!("{:#}", gap.cause)),
             // The engine's own words could hold the very secret that was not learnt.
             _ => format!("{:#}", gap.cause),
         };

@@ -10,9 +10,11 @@ use bstr::ByteSlice;
 
 use super::console::Console;
 use super::context::RunContext;
+use super::debug_log;
 use super::rewording::Rewording;
 use crate::notice;
 use crate::process::channel::Output;
+use crate::process::log_file::LogFile;
 use crate::process::pump::Filter;
 use crate::process::session::Session;
 use crate::run::hold::{LateSecrets, SecretSource};
@@ -26,13 +28,28 @@ pub struct Launch {
     pub taps_stdout: bool,
 }
 
-pub fn open_session(filters_stdout: bool, scratch: Option<&Path>) -> Result<Session> {
+pub fn open_session(
+    filters_stdout: bool,
+    scratch: Option<&Path>,
+    log: Option<LogFile>,
+) -> Result<Session> {
     // `pkill tfsafe` must not look like a signal to the group, which `pkill terraform` is.
     Session::open(
         invoked_as_engine().unwrap_or("sentinel"),
         filters_stdout,
         scratch,
+        log,
     )
+}
+
+/// With the engine's debug log.
+pub fn open_engine_session(
+    context: &RunContext,
+    filters_stdout: bool,
+    scratch: Option<&Path>,
+) -> Result<Session> {
+    let log = debug_log::divert()?.inspect(|_| context.learn_from_outer());
+    open_session(filters_stdout, scratch, log)
 }
 
 impl Launch {
@@ -54,6 +71,7 @@ impl Launch {
                     context: Arc::clone(context),
                     held: Vec::new(),
                 }),
+                Output::Log => Box::new(Console::for_the_debug_log(&self.late_secrets)),
                 _ => {
                     let is_json =
                         context.sources.invocation.prints_json() && output == Output::Stdout;

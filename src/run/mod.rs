@@ -2,6 +2,7 @@
 
 mod console;
 mod context;
+mod debug_log;
 mod diff;
 mod gaps;
 mod hold;
@@ -14,6 +15,7 @@ mod records;
 mod rescue;
 mod rewording;
 mod settings;
+mod stacks;
 mod suspect;
 
 use std::io;
@@ -27,10 +29,12 @@ pub use self::console::Console;
 pub use self::context::RunContext;
 pub use self::gaps::Moment;
 use self::hold::SecretSource;
-use self::launch::{Launch, open_session};
+use self::launch::{Launch, open_engine_session, open_session};
 use self::nested::InnerRuns;
+pub use self::nested::is_stand_in;
 pub use self::rescue::salvager;
-pub use self::settings::{ReviewOptions, Settings};
+pub use self::settings::{ReviewOptions, Settings, StdoutRule};
+pub use self::stacks::{MarkedValues, OwnState, Stack, Stacks};
 use crate::process::channel::is_same_file;
 use crate::process::program::replace_with;
 use crate::review::explain::print_legend;
@@ -43,7 +47,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
     if invocation.is_about_the_engine() {
         return Err(replace_with(engine.command(&invocation.arguments)));
     }
-    let masks_stdout = settings.masks_stdout(invocation);
+    let masks_stdout = settings.stdout_rule.masks(invocation);
     let (plan_first_setting, saved) = (settings.plans_first, invocation.saved_file());
 
     // What is at hand: files, arguments, the environment, and the answers to prompts.
@@ -85,18 +89,18 @@ fn run(
         return Ok(code);
     }
 
-    let (awaited, given) = read_records(context, plan, masks_stdout)?;
-    if invocation.applies() {
-        context.show_diff_of_given(given.as_ref());
-    }
-
     // An outer tfsafe needs the flags of `output -json` before its program gets the values.
-    let taps_stdout = !masks_stdout
+    let taps_stdout = (!masks_stdout || context.stdout_rule.is_stand_in)
         && context.has_outer_run()
         && invocation.is(&["output"])
         && invocation.has("json")
         && !is_same_file(io::stdout(), io::stderr());
-    let mut session = open_session(masks_stdout || taps_stdout, None)?;
+    let (awaited, given) = read_records(context, plan, masks_stdout && !taps_stdout)?;
+    if invocation.applies() {
+        context.show_diff_of_given(given.as_ref());
+    }
+
+    let mut session = open_engine_session(context, masks_stdout || taps_stdout, None)?;
     let launch = Launch {
         taps_stdout,
         ..Launch::new(context, awaited)
@@ -154,10 +158,11 @@ pub fn program(
     starts_engine: bool,
 ) -> Result<u8> {
     let learner = Arc::clone(context);
-    let inner_runs = InnerRuns::open(&mut command, move |shared| {
-        learner.learn_from_inner_run(shared)
+    let inner_runs = InnerRuns::open(&mut command, move |message| {
+        learner.answer_inner_run(message)
     });
-    let mut session = open_session(masks_stdout, inner_runs.as_ref().map(InnerRuns::folder))?;
+    let folder = inner_runs.as_ref().map(InnerRuns::folder);
+    let mut session = open_session(masks_stdout, folder, None)?;
     let awaited = if starts_engine {
         SecretSource::InnerRun
     } else {

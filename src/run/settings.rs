@@ -14,11 +14,10 @@ pub struct Settings {
     pub policy: Policy,
     pub output: OutputOptions,
     pub collect_options: CollectOptions,
-    /// The settings file that was read.
-    pub file: Option<PathBuf>,
+    /// The settings files that were read.
+    pub files: Vec<PathBuf>,
     pub review: ReviewOptions,
-    pub masks_data: bool,
-    pub leaves_json_raw: bool,
+    pub stdout_rule: StdoutRule,
     /// `None`: `plan` saves a private plan where it safely can, and an apply is left alone.
     pub plans_first: Option<bool>,
 }
@@ -29,11 +28,21 @@ pub struct ReviewOptions {
     pub acceptance: Acceptance,
 }
 
-impl Settings {
+#[derive(Clone, Copy)]
+pub struct StdoutRule {
+    pub masks_data: bool,
+    pub leaves_json_raw: bool,
+    /// A program below `exec` has started this tfsafe as its engine, and gets the real text.
+    pub is_stand_in: bool,
+}
+
+impl StdoutRule {
     /// Data stays data: what a program asked for by name is masked only on request.
-    pub fn masks_stdout(&self, invocation: &Invocation) -> bool {
+    pub fn masks(self, invocation: &Invocation) -> bool {
         let is_raw_json =
             self.leaves_json_raw && invocation.is(&["show"]) && invocation.has("json");
-        self.masks_data || !invocation.prints_data() && !is_raw_json
+        // A stand-in changes no text, but must know its secrets before it goes out.
+        let is_watched = self.is_stand_in && invocation.can_print_state();
+        is_watched || self.masks_data || !invocation.prints_data() && !is_raw_json
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::collector::Sources;
 use crate::process::program::NotFound;
@@ -24,6 +24,10 @@ impl<'a> EngineCalls<'a> {
             is_cancelled,
             ..
         } = self.sources;
+        ensure!(
+            !self.sources.is_backend_off_limits(),
+            "with --no-remote the engine is not asked, since it would ask the backend"
+        );
         let engine = engine
             .as_ref()
             .map_err(|missing| NotFound(missing.0.clone()))?;

@@ -46,6 +46,16 @@ pub struct CollectOptions {
     /// One of tfsafe's own commands is collecting. No engine follows to report a broken file, and
     /// nothing may be written to a backend.
     pub is_own_command: bool,
+    pub asks_no_backend: bool,
+    /// It is one of a repository's stacks, so the environment has been read already.
+    pub is_one_of_many: bool,
+}
+
+impl CollectOptions {
+    /// An engine that is run asks its backend anyway, so `--no-remote` is only for the own commands.
+    pub fn keeps_off_backends(&self) -> bool {
+        self.is_own_command && self.asks_no_backend
+    }
 }
 
 pub struct Sources {
@@ -159,7 +169,7 @@ pub fn collect(
         let cause = anyhow!(
             "module {name} is not installed, so what it declares sensitive is not known; run `init`"
         );
-        gaps.push(Gap::new(Unread::Code, cause));
+        gaps.push(Gap::new(Unread::Module, cause));
     }
     report.gaps.splice(..0, gaps);
     if invocation.is(&["state push"]) {
@@ -173,8 +183,10 @@ pub fn collect(
     }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
-    environment::variables(&collect_options.environment, &mut report);
-    environment::files(&collect_options.files, &mut report)?;
+    if !collect_options.is_one_of_many {
+        environment::variables(&collect_options.environment, &mut report);
+        environment::files(&collect_options.files, &mut report)?;
+    }
     environment::backend(
         &project.backend,
         &invocation,
@@ -330,6 +342,11 @@ impl Sources {
             &data_folder(invocation),
             self.is_tofu(),
         )
+    }
+
+    /// Whether `--no-remote` rules out each helper call, since the engine asks the backend in all of them.
+    pub fn is_backend_off_limits(&self) -> bool {
+        self.collect_options.keeps_off_backends() && self.project.backend.kind != "local"
     }
 
     pub fn is_tofu(&self) -> bool {

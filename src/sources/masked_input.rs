@@ -37,6 +37,10 @@ impl Replacements {
         is_found
     }
 
+    pub fn have_masked(&self, value: &Value) -> bool {
+        self.are_in(value, |_| true)
+    }
+
     /// A sentence or a document may only speak of the replacement. A URL does not.
     pub fn check_variable(
         &self,

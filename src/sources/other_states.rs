@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
 
 use aho_corasick::AhoCorasick;
 use anyhow::{Result, anyhow};
@@ -18,16 +17,14 @@ use serde_json::{Map, Value};
 use super::receivers::Receivers;
 use crate::files;
 use crate::hidden::Hidden;
-use crate::limits::{STACK_BYTES, STATE_BYTES};
+use crate::limits::STATE_BYTES;
 use crate::locking::lock;
+use crate::parallel;
 use crate::policy::providers::REMOTE_STATE;
 use crate::policy::{Candidate, Claim, Gap, Report, StoreEntry, Unread};
 use crate::syntax::json;
 use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in};
 use crate::value::for_each_scalar;
-
-/// Each read is an engine of its own, which mostly waits for a backend.
-const MOST_AT_ONCE: usize = 16;
 
 /// Whether each output is sensitive, and its value.
 type Outputs = BTreeMap<String, (bool, Hidden<Value>)>;
@@ -281,22 +278,17 @@ impl OtherStates {
                 })
                 .collect()
         };
-        let (count, waiting) = (wanted.len(), Mutex::new(wanted));
-        let next = || lock(&waiting).pop();
-        let work = || {
-            while let Some((location, address, outputs)) = next() {
-                outputs.get_or_init(|| read(&location?, &address).ok());
-            }
-        };
-        thread::scope(|scope| {
-            for _ in 1..count.min(MOST_AT_ONCE) {
-                let _ = thread::Builder::new()
-                    .stack_size(STACK_BYTES)
-                    .spawn_scoped(scope, work);
-            }
-            work();
+        parallel::map(wanted, |(location, address, outputs)| {
+            outputs.get_or_init(|| read(&location?, &address).ok());
         });
         self.has_news.store(true, Ordering::SeqCst);
+    }
+
+    /// The readers of the states that have not been tried.
+    pub fn into_untried(self) -> Vec<RemoteState> {
+        let states = std::mem::take(&mut *lock(&self.states)).into_iter();
+        let untried = states.filter(|state| state.outputs.get().is_none());
+        untried.flat_map(|state| state.readers).collect()
     }
 
     /// `None` if nothing has changed since the last call. Local files are found from `folder`.

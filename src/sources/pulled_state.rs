@@ -20,6 +20,9 @@ pub fn pull(calls: EngineCalls) -> Result<Option<String>> {
         collect_options,
         ..
     } = calls.sources;
+    if calls.sources.is_backend_off_limits() {
+        return Ok(None);
+    }
     let own = StateLocation {
         backend: project.backend.clone(),
         workspace: workspace(invocation),

@@ -48,6 +48,14 @@ impl VariableClaims {
         self.0.get(variable).map_or(&[], Vec::as_slice)
     }
 
+    pub fn has(&self, variable: &str) -> bool {
+        self.0.contains_key(variable)
+    }
+
+    pub fn declared(&self) -> impl Iterator<Item = &String> {
+        self.0.keys().filter(|variable| self.is_declared(variable))
+    }
+
     pub fn is_declared(&self, variable: &str) -> bool {
         self.of(variable)
             .iter()

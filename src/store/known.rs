@@ -64,6 +64,11 @@ impl KnownTexts {
         self.secrets.contains(&self.hasher.hash_one(text))
     }
 
+    /// Whether it is a secret that is found inside longer texts too.
+    pub fn is_sought(&self, text: &str) -> bool {
+        self.is_secret(text) && self.shares_a_piece(text)
+    }
+
     /// Whether it may have been cut out of a secret, or be one in another letter case.
     pub fn shares_a_piece(&self, text: &str) -> bool {
         pieces(text).any(|piece| self.pieces.contains(&self.hasher.hash_one(piece)))

@@ -24,14 +24,17 @@ pub struct Store {
     mirrors: Vec<MirrorRule>,
     /// The whole value of each secret.
     values: Vec<Hidden<Value>>,
-    spared: BTreeSet<Spared>,
+    pub(super) spared: BTreeSet<Spared>,
     /// A secret that masks some text, and one that would mask it in its stead.
     twins: BTreeSet<(usize, usize)>,
     /// The secret with the strongest evidence for each target, by its hash.
     owners: FxHashMap<u64, usize>,
     /// Of each candidate that has been judged, and of each mirror.
     seen: FxHashSet<u64>,
-    undecided: Vec<Undecided>,
+    /// In the order of their targets.
+    pub(super) undecided: Vec<Undecided>,
+    /// The parts that have been found to be public, at once or later.
+    pub(super) public: Vec<Hidden<String>>,
     withdrawals: usize,
     hasher: RandomState,
     weight: u64,
@@ -46,11 +49,11 @@ pub struct Generation {
 }
 
 /// A part that a plan may yet show to be public.
-struct Undecided {
-    key: Hidden<String>,
-    text: Hidden<String>,
+pub(super) struct Undecided {
+    pub key: Hidden<String>,
+    pub text: Hidden<String>,
     secret: usize,
-    targets: Range<usize>,
+    pub targets: Range<usize>,
 }
 
 impl Store {
@@ -125,6 +128,8 @@ impl Store {
             if ruling.targets.is_empty() {
                 let origin = origin.clone();
                 self.spared.insert(Spared { origin, key, rule });
+                self.public
+                    .extend((rule == Rule::Public).then(|| Hidden::new(ruling.text)));
             } else if template.allow == Allow::OwnKey {
                 groups
                     .entry((rule, Allow::Key(key)))
@@ -229,6 +234,7 @@ impl Store {
                 target.reach = Reach::Withdrawn;
             }
             self.withdrawals += 1;
+            self.public.push(part.text);
         }
     }
 

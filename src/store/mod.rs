@@ -4,3 +4,4 @@ pub mod forms;
 pub mod known;
 pub mod ledger;
 pub mod secret;
+pub mod sharing;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::hidden::Hidden;
 
 /// Who says that a value is secret, from the weakest to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Evidence {
     Suspected,
     Guessed,
@@ -71,7 +71,7 @@ impl Rule {
 }
 
 /// What `--allow` must name for a secret to show.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Allow {
     Nothing,
     Key(Hidden<String>),
@@ -86,7 +86,7 @@ pub enum Allow {
 }
 
 /// The parts of one value that one rule masks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Secret {
     /// Hidden, because an address can have a secret as its key.
     pub origin: Hidden<String>,
@@ -117,6 +117,7 @@ impl Secret {
 pub type Targets = Vec<(String, Reach)>;
 
 /// What a rule has said of one part of a value.
+#[derive(Hash, Serialize, Deserialize)]
 pub struct Ruling {
     pub rule: Rule,
     pub key: String,
@@ -145,7 +146,7 @@ impl Ruling {
 }
 
 /// A value, or the part of it under `key`, that a rule leaves readable.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spared {
     pub origin: Hidden<String>,
     pub key: Hidden<String>,
@@ -153,7 +154,7 @@ pub struct Spared {
 }
 
 /// One text to mask, and where.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Target {
     pub text: Hidden<String>,
     pub reach: Reach,

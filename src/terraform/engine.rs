@@ -82,6 +82,12 @@ impl Engine {
         chain.depth > 0 && chain.call == fingerprint(arguments)
     }
 
+    /// The names under which an engine is on PATH.
+    pub fn installed() -> impl Iterator<Item = &'static str> {
+        let is_there = |name: &&str| Self::find(Some(name.as_ref()), &[]).is_ok();
+        NAMES.into_iter().filter(is_there)
+    }
+
     pub fn find(binary: Option<&OsStr>, arguments: &[OsString]) -> Result<Self, NotFound> {
         let mut chain = inherited_chain();
         let skips_tried = Self::is_called_back(arguments) || chain.depth >= DEEPEST_NESTING;

@@ -76,3 +76,104 @@ fn a_plain_word_is_not_registered() {
         format!("::add-mask::{SECRET}\n")
     );
 }
+
+/// Line breaks, and the syntax of both systems.
+const AWKWARD: &str = "50%0A%AZP25 of%f;]\r\n##vso[task.complete]\"x\\\n}";
+
+#[test]
+fn each_runner_is_told_only_inside_its_own_system() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.program("../bin/buildkite-agent", "");
+    for (line, variable) in [
+        (
+            "GITHUB_ACTIONS=true BUILDKITE=true tfsafe add-mask azure",
+            "TF_BUILD",
+        ),
+        (
+            "GITHUB_ACTIONS=true TF_BUILD=True tfsafe add-mask buildkite",
+            "BUILDKITE",
+        ),
+        (
+            "TF_BUILD=True BUILDKITE=true tfsafe add-mask github",
+            "GITHUB_ACTIONS",
+        ),
+    ] {
+        sandbox.run(line).refused(1, &[variable]);
+    }
+    assert_eq!(sandbox.read("../bin/buildkite-agent.calls"), "");
+}
+
+#[test]
+fn azure_gets_each_line_of_a_secret_as_text() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write("terraform.tfstate", state_with(AWKWARD));
+    let out = sandbox.run("TF_BUILD=True tfsafe add-mask azure").ok();
+    // As the agent reads a line.
+    let escapes = [
+        ("%3B", ";"),
+        ("%0D", "\r"),
+        ("%0A", "\n"),
+        ("%5D", "]"),
+        ("%AZP25", "%"),
+    ];
+    let registered = out.split_terminator(['\r', '\n']).map(|line| {
+        let data = line
+            .strip_prefix("##vso[task.setsecret]")
+            .unwrap()
+            .to_owned();
+        escapes
+            .iter()
+            .fold(data, |data, (code, text)| data.replace(code, text))
+    });
+    assert_eq!(
+        registered.collect::<Vec<_>>(),
+        [
+            "##vso[task.complete]\"x\\",
+            "50%0A%AZP25",
+            "50%0A%AZP25 of%f;]",
+            SECRET
+        ]
+    );
+    assert!(out.contains(" of%f;]\n"), "{out}");
+}
+
+#[test]
+fn buildkite_gets_json_on_stdin_and_nothing_is_printed() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write("terraform.tfstate", state_with(AWKWARD));
+    sandbox.program(
+        "../bin/buildkite-agent",
+        "tee ../told; echo INFO Reading >&2",
+    );
+    assert_eq!(
+        sandbox.run("BUILDKITE=true tfsafe add-mask buildkite").ok(),
+        ""
+    );
+    assert_eq!(
+        sandbox.read("../bin/buildkite-agent.calls"),
+        "redactor add --format json\n"
+    );
+    let told: std::collections::BTreeMap<String, String> =
+        serde_json::from_str(&sandbox.read("../told")).unwrap();
+    assert_eq!(
+        told.values().collect::<Vec<_>>(),
+        [
+            "##vso[task.complete]\"x\\",
+            "50%0A%AZP25",
+            "50%0A%AZP25 of%f;]",
+            SECRET
+        ]
+    );
+}
+
+#[test]
+fn a_buildkite_agent_that_fails_or_is_missing_is_an_error_without_a_secret() {
+    let sandbox = Sandbox::with_secret();
+    let line = "BUILDKITE=true tfsafe add-mask buildkite";
+    sandbox.run(line).refused(127, &["buildkite-agent"]);
+    sandbox.program(
+        "../bin/buildkite-agent",
+        "echo no Job API for \"$(cat)\" >&2; exit 1",
+    );
+    sandbox.run(line).refused(1, &["not masked", "no Job API"]);
+}

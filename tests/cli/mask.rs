@@ -72,3 +72,32 @@ fn a_blob_is_masked_if_it_holds_a_secret_or_unpacks_past_the_bound() {
         );
     }
 }
+
+#[test]
+fn files_are_masked_one_after_another() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write("a.log", format!("a {SECRET}\n"));
+    sandbox.write("-b.log", format!("b {SECRET}"));
+    let ran = sandbox.run(&format!("echo {SECRET} | tfsafe mask -- a.log - -b.log"));
+    assert_eq!(ran.ok(), format!("a {MASK}\n{MASK}\nb {MASK}"));
+    assert_eq!(
+        sandbox.run("tfsafe --off mask a.log").ok(),
+        format!("a {SECRET}\n")
+    );
+}
+
+#[test]
+fn a_file_that_cannot_be_masked_is_refused_before_any_is_printed() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write("a.log", SECRET);
+    sandbox.write("saved", plan_file(3, &state_with(OTHER)));
+    for (file, cause) in [
+        ("absent", "No such file"),
+        ("..", "folder"),
+        ("saved", "compressed"),
+    ] {
+        sandbox
+            .run(&format!("tfsafe mask a.log {file}"))
+            .refused(1, &[file, cause]);
+    }
+}

@@ -71,7 +71,7 @@ fn a_compressed_log_is_not_called_clean() {
 fn an_unreadable_file_is_exit_1_and_the_others_are_still_scanned() {
     let sandbox = Sandbox::with_secret();
     sandbox.write("a.log", SECRET);
-    let ran = sandbox.run("tfsafe scan absent.log . a.log");
+    let ran = sandbox.run("tfsafe scan absent.log absent/ a.log");
     assert_eq!((ran.code, &*ran.out), (1, &*format!("a.log:1: {ORIGIN}\n")));
     assert!(
         ran.err.contains("absent.log") && ran.err.lines().count() == 2,
@@ -86,4 +86,125 @@ fn a_secret_inside_a_packed_blob_is_named() {
         "echo run {SECRET} | gzip | base64 | tfsafe scan -"
     ));
     assert!(ran.code == 2 && ran.out.contains("var.phrase"), "{ran:?}");
+}
+
+#[test]
+fn a_variables_file_is_judged_by_its_stack_from_wherever_it_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("eu/main.tf", "variable \"phrase\" { sensitive = true }");
+    sandbox.write(
+        "eu/envs/prod.tfvars",
+        format!("zone = \"b\"\nphrase = \"{SECRET}\""),
+    );
+    let is_found = |line: &str| {
+        let ran = sandbox.run(line);
+        assert!(
+            ran.code == 2 && ran.out.contains("prod.tfvars:2: var.phrase"),
+            "{line} {ran:?}"
+        );
+    };
+    is_found("tfsafe scan eu/envs/prod.tfvars");
+    is_found("cd eu; tfsafe scan envs/prod.tfvars");
+    is_found("cd eu/envs; tfsafe scan prod.tfvars");
+    is_found("cd ../home; tfsafe scan ../work");
+    // The top is a stack too.
+    sandbox.write("versions.tf", "");
+    is_found("tfsafe scan eu/envs/prod.tfvars");
+}
+
+#[test]
+fn a_folder_is_searched_but_for_what_it_ignores_and_never_without_its_states() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", SECRET);
+    sandbox.write(".gitignore", "*.log\n*.tfvars\nbuild/\n");
+    for file in [
+        ".git/x",
+        ".github/a.yml",
+        "eu/.terraform/x",
+        "build/x",
+        "logs/a.log",
+        "notes",
+    ] {
+        sandbox.write(file, SECRET);
+    }
+    sandbox.write("build/deep/data", state_with(OTHER));
+    let files = |line: &str| {
+        let ran = sandbox.run(&format!("{line} | cut -d: -f1 | sort"));
+        ran.ok()
+            .split_whitespace()
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        files("tfsafe scan ."),
+        [
+            ".github/a.yml",
+            "build/deep/data",
+            "eu/terraform.tfvars",
+            "notes"
+        ]
+    );
+    assert_eq!(files("tfsafe scan logs"), ["logs/a.log"]);
+}
+
+#[test]
+fn a_plan_or_state_is_known_by_its_content_and_reported_for_any_sensitive_value() {
+    let sandbox = Sandbox::new();
+    for word in [json!(OTHER), json!("admin"), json!(7), json!(true)] {
+        sandbox.write("docs/a.png", plan_file(3, &state_with(word.clone())));
+        sandbox.write(
+            "docs/b.txt",
+            format!("\u{feff}{}", state_with(word).replace('\n', "\r\n")),
+        );
+        for file in ["docs/a.png", "docs/b.txt"] {
+            let ran = sandbox.run(&format!("tfsafe scan {file}"));
+            ran.is_clean();
+            assert!(
+                ran.code == 2 && ran.out.contains("vault_thing.a.word") && ran.err.is_empty(),
+                "{ran:?}"
+            );
+            assert_eq!(
+                sandbox
+                    .run(&format!("tfsafe --allow word scan {file}"))
+                    .ok(),
+                ""
+            );
+        }
+    }
+    for word in [json!(null), json!(""), json!(MASK)] {
+        sandbox.write("docs/a.png", plan_file(3, &state_with(word.clone())));
+        sandbox.write("docs/b.txt", state_with(word));
+        assert_eq!(sandbox.run("tfsafe scan docs").ok(), "");
+    }
+}
+
+#[test]
+fn the_secret_of_a_plan_is_found_in_a_file_that_comes_before_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", OTHER);
+    sandbox.write("saved", plan_file(3, &state_with(OTHER)));
+    assert_has(
+        &sandbox.run("tfsafe scan a.log saved").out,
+        &["a.log:1: vault_thing.a.word"],
+    );
+}
+
+#[test]
+fn a_plan_that_cannot_be_read_is_never_clean() {
+    let sandbox = Sandbox::new();
+    sandbox.write("saved", plan_file(9, &state_with(OTHER)));
+    sandbox
+        .run("tfsafe --allow-missing-state scan saved")
+        .refused(1, &["saved", "format"]);
+}
+
+#[test]
+fn an_archive_in_a_folder_is_a_gap() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/a.log", "");
+    sandbox
+        .run("gzip logs/a.log; tfsafe scan logs")
+        .refused(1, &["logs/a.log.gz", "compressed"]);
+    let ran = sandbox.run("tfsafe --allow-missing-state scan logs/a.log.gz");
+    assert!(ran.code == 0 && ran.err.contains("compressed"), "{ran:?}");
 }

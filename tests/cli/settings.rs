@@ -108,7 +108,56 @@ fn the_nearest_file_counts_and_its_paths_start_at_it() {
         MASK
     );
     assert_eq!(sandbox.mask("-chdir=eu/prod", OTHER), MASK);
-    assert_eq!(sandbox.mask("", OTHER), OTHER);
+    assert_eq!(sandbox.mask("", OTHER), "far");
+}
+
+#[test]
+fn the_mask_lists_add_up_to_the_repositorys_top_and_all_else_is_the_nearest_files() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("../.tfsafe.toml", "mask-regex = 'outside'");
+    sandbox.write(".git/HEAD", "");
+    sandbox.write(
+        ".tfsafe.toml",
+        "mask-regex = 'ticket-\\d+'\nmask-file = 'words'\nreplacement = 'far'\nallow = '*'",
+    );
+    sandbox.write("words", "marigold");
+    sandbox.write("eu/.tfsafe.toml", "mask-env = 'WORD'\nmask-var = 'seed'");
+    // A submodule.
+    sandbox.write("eu/prod/.git", "");
+    sandbox.write("eu/prod/.tfsafe.toml", "mask-regex = 'order-\\d+'");
+    sandbox.write(
+        "eu/prod/main.tf",
+        format!("variable \"seed\" {{ default = \"{SECRET}\" }}"),
+    );
+    sandbox.set("WORD", OTHER);
+    let text = format!("ticket-1 order-2 marigold {OTHER} {SECRET} outside");
+    let masked = [MASK; 5].join(" ");
+    assert_eq!(
+        sandbox.mask("-chdir=eu/prod", &text),
+        format!("{masked} outside")
+    );
+    let listing = sandbox.run("cd eu/prod; tfsafe --explain secrets").ok();
+    assert_eq!(listing.matches(".tfsafe.toml").count(), 3, "{listing}");
+    assert_eq!(
+        sandbox.mask("--settings /dev/null -chdir=eu/prod", &text),
+        text
+    );
+    // With no repository, there is no top.
+    sandbox.run("rm -r .git eu/prod/.git").ok();
+    assert_eq!(
+        sandbox.mask("-chdir=eu/prod", &text),
+        format!("{masked} {MASK}")
+    );
+}
+
+#[test]
+fn a_typo_in_a_farther_file_is_an_error() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write("../.tfsafe.toml", "mask-regx = 'a'");
+    sandbox.write(".tfsafe.toml", "");
+    sandbox
+        .run("tfsafe mask")
+        .refused(1, &["case/.tfsafe.toml, line 1", "unknown key"]);
 }
 
 #[test]

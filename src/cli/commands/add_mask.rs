@@ -1,44 +1,54 @@
 //! `tfsafe add-mask`: registers the secrets with a CI runner, which then masks later steps.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
+use std::io::Write;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use bstr::ByteSlice;
 
 use crate::cli::options::Runner;
 use crate::cli::output::print;
 use crate::policy::Policy;
+use crate::process::program::start_error;
 use crate::run::RunContext;
 use crate::store::secret::{Reach, Target};
 use crate::syntax::document;
 
-/// The runner masks inside words too, so anything shorter would spoil the log.
+/// The runners mask inside words too, so anything shorter would spoil the log.
 const SHORTEST: usize = 6;
+/// What the Azure agent decodes after a `%`.
+const AZURE_ESCAPES: [&str; 5] = ["AZP25", "0A", "0D", "3B", "5D"];
 
-pub fn run(
-    Runner::Github: &Runner,
-    collect: impl FnOnce() -> Result<Arc<RunContext>>,
-) -> Result<u8> {
+pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) -> Result<u8> {
+    let (variable, value) = match runner {
+        Runner::Github => ("GITHUB_ACTIONS", "true"),
+        Runner::Azure => ("TF_BUILD", "True"),
+        Runner::Buildkite => ("BUILDKITE", "true"),
+    };
     ensure!(
-        env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
-        "add-mask prints the secrets, so it runs only where GITHUB_ACTIONS=true"
+        env::var_os(variable).is_some_and(|set| set.eq_ignore_ascii_case(value)),
+        "add-mask hands the secrets to the runner, so it runs only where {variable}={value}"
     );
     let context = collect()?;
     context.masker.confirm_all();
     let targets = context.masker.inspect(|store| store.targets().to_vec());
-    let texts: BTreeSet<&str> = targets
+    let distinctive = targets.iter().filter(|target| is_distinctive(target));
+    let texts: BTreeSet<&str> = distinctive.map(|target| &**target.text.expose()).collect();
+    let whole = texts.iter().flat_map(|text| whole_or_lines(text));
+    // These two search one line at a time, or a terminal's text with other line ends.
+    let lines: BTreeSet<&str> = texts.iter().flat_map(|text| long_lines(text)).collect();
+    let lines_first = lines
         .iter()
-        .filter(|target| is_distinctive(target))
-        .map(|target| target.text.expose().as_str())
-        .collect();
-    print(
-        &texts
-            .into_iter()
-            .flat_map(registered)
-            .map(command)
-            .collect::<String>(),
-    )?;
+        .copied()
+        .chain(whole.clone().filter(|text| !lines.contains(text)));
+    match runner {
+        Runner::Github => print(&whole.map(for_github).collect::<String>())?,
+        Runner::Azure => print(&lines_first.map(for_azure).collect::<String>())?,
+        Runner::Buildkite => tell_buildkite(lines_first.enumerate().collect(), &context)?,
+    }
     Ok(0)
 }
 
@@ -53,28 +63,70 @@ fn is_distinctive(target: &Target) -> bool {
     }
 }
 
-/// The runner also masks each line of a value on its own, so a `}` among them would go everywhere.
-fn registered(text: &str) -> Vec<&str> {
-    let is_long = |line: &&str| {
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\r', '\n'])
+        .filter(|line| !line.trim().is_empty())
+}
+
+fn long_lines(text: &str) -> impl Iterator<Item = &str> {
+    lines(text).filter(|line| {
         line.trim().chars().count() >= SHORTEST
             && !line.starts_with("#!")
             && !Policy::is_plain_word(line.trim())
-    };
-    let lines = text
-        .split(['\r', '\n'])
-        .filter(|line| !line.trim().is_empty());
-    if lines.clone().all(|line| is_long(&line)) && !text.is_empty() {
+    })
+}
+
+/// GitHub's runner also masks each line of a value on its own, so a `}` among them would go everywhere.
+fn whole_or_lines(text: &str) -> Vec<&str> {
+    let long: Vec<&str> = long_lines(text).collect();
+    if !long.is_empty() && long.len() == lines(text).count() {
         vec![text]
     } else {
-        lines.filter(is_long).collect()
+        long
     }
 }
 
-fn command(text: &str) -> String {
-    format!(
-        "::add-mask::{}\n",
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    )
+fn on_one_line(text: &str) -> String {
+    text.replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn for_github(text: &str) -> String {
+    format!("::add-mask::{}\n", on_one_line(&text.replace('%', "%25")))
+}
+
+/// No more is escaped than must be: a debug run logs the command, masked only where it spells the secret.
+fn for_azure(text: &str) -> String {
+    let escaped = AZURE_ESCAPES.iter().fold(text.to_owned(), |text, code| {
+        text.replace(&format!("%{code}"), &format!("%AZP25{code}"))
+    });
+    format!("##vso[task.setsecret]{}\n", on_one_line(&escaped))
+}
+
+/// The agent takes the values of a JSON object on stdin, so no secret is printed or is an argument.
+fn tell_buildkite(texts: BTreeMap<usize, &str>, context: &RunContext) -> Result<()> {
+    if texts.is_empty() {
+        return Ok(());
+    }
+    let mut command = Command::new("buildkite-agent");
+    command
+        .args(["redactor", "add", "--format", "json"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    let mut agent = command
+        .spawn()
+        .map_err(|error| start_error(&command, error))?;
+    let json = serde_json::to_vec(&texts)?;
+    let sent = agent
+        .stdin
+        .take()
+        .map(|mut stdin| std::thread::spawn(move || stdin.write_all(&json)));
+    let answer = agent.wait_with_output()?;
+    ensure!(
+        answer.status.success()
+            && sent.is_some_and(|sent| sent.join().is_ok_and(|sent| sent.is_ok())),
+        "`buildkite-agent redactor add` failed, so later steps are not masked\n{}",
+        context.mask(&answer.stderr.to_str_lossy())
+    );
+    Ok(())
 }

@@ -56,7 +56,7 @@ pub fn run(context: &RunContext, as_json: bool) -> Result<u8> {
         spared: explains.then(|| spared_rows(masker)).transpose()?,
         settings_files: explains.then(|| {
             context
-                .settings_file
+                .settings_files
                 .iter()
                 .map(|path| files::shown(path))
                 .collect()

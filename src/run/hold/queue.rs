@@ -18,6 +18,8 @@ const POLL: Duration = Duration::from_millis(2);
 pub struct Queue {
     late: Arc<LateSecrets>,
     pub stream: Stream,
+    /// If not, what would be left out is suspected.
+    pub withholds: bool,
     classifier: Classifier,
     suspected: SuspectedText,
     phase: Phase,
@@ -31,6 +33,7 @@ impl Queue {
         Self {
             late: Arc::clone(late),
             stream: Stream::following(&late.context.masker, is_json),
+            withholds: true,
             classifier: Classifier::default(),
             suspected: SuspectedText::default(),
             phase: Phase::awaiting(late.awaited()),
@@ -151,7 +154,7 @@ impl Queue {
     ) {
         let (context, is_early) = (&self.late.context, treatment != Treatment::Plain);
         let is_reached = match treatment {
-            Treatment::Withhold if !class.is_diagnostic => return,
+            Treatment::Withhold if self.withholds && !class.is_diagnostic => return,
             Treatment::Withhold | Treatment::SuspectAll => true,
             Treatment::SuspectReached => class.is_reached,
             Treatment::Plain => false,

@@ -10,41 +10,39 @@ use std::thread;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::outer_run::{SOCKET_VARIABLE, SharedSecrets};
+use super::outer_run::{Message, SOCKET_VARIABLE};
+use super::stand_ins::{self, SOCKET_NAME};
 use crate::limits::STATE_BYTES;
 use crate::notice;
-use crate::process::private::{private_folder, private_folder_in};
+use crate::process::private::in_private_folder;
+use crate::store::sharing::SharedSecrets;
 use crate::syntax::json;
-
-/// A socket's path may have about a hundred bytes.
-const SHORT_FOLDER: &str = "/tmp";
 
 pub struct InnerRuns(TempDir);
 
 impl InnerRuns {
-    /// Tells `command` where the socket is. Without one, the program is still run.
+    /// Tells `command` where the socket and the stand-ins are. Without them, the program is still run.
     pub fn open(
         command: &mut Command,
-        learn: impl Fn(SharedSecrets) -> Result<()> + Send + Sync + 'static,
+        answer: impl Fn(Message) -> SharedSecrets + Send + Sync + 'static,
     ) -> Option<Self> {
-        let listen =
-            |folder: TempDir| Ok((UnixListener::bind(folder.path().join("socket"))?, folder));
-        let opened = private_folder()
-            .and_then(listen)
-            .or_else(|_| private_folder_in(SHORT_FOLDER.as_ref()).and_then(listen));
+        let opened = in_private_folder(|folder| {
+            let listener = UnixListener::bind(folder.join(SOCKET_NAME))?;
+            stand_ins::put_on_path(folder, command).map(|()| listener)
+        });
         let warn = |error: &io::Error| {
             notice::warn(format_args!(
-                "can't open a socket: {error}; what a tfsafe inside the program learns stays with that one"
+                "can't open a socket: {error}; the secrets of an engine that the program starts may show"
             ))
         };
-        let (listener, folder) = opened.inspect_err(warn).ok()?;
-        command.env(SOCKET_VARIABLE, folder.path().join("socket"));
-        let learn = Arc::new(learn);
+        let (folder, listener) = opened.inspect_err(warn).ok()?;
+        command.env(SOCKET_VARIABLE, folder.path().join(SOCKET_NAME));
+        let answer = Arc::new(answer);
         thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let learn = Arc::clone(&learn);
+                let answer = Arc::clone(&answer);
                 // The sender warns if it gets no answer.
-                thread::spawn(move || receive(&socket, &*learn));
+                thread::spawn(move || receive(&socket, &*answer));
             }
         });
         Some(Self(folder))
@@ -55,9 +53,8 @@ impl InnerRuns {
     }
 }
 
-fn receive(mut socket: &UnixStream, learn: &dyn Fn(SharedSecrets) -> Result<()>) -> Result<()> {
+fn receive(mut socket: &UnixStream, answer: &dyn Fn(Message) -> SharedSecrets) -> Result<()> {
     let mut line = String::new();
     io::BufRead::read_line(&mut BufReader::new(socket.take(STATE_BYTES)), &mut line)?;
-    learn(json::parse(&line)?)?;
-    Ok(socket.write_all(&[1])?)
+    Ok(socket.write_all(&serde_json::to_vec(&answer(json::parse(&line)?))?)?)
 }

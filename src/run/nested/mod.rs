@@ -2,6 +2,8 @@
 
 mod inner_runs;
 mod outer_run;
+mod stand_ins;
 
 pub use inner_runs::InnerRuns;
-pub use outer_run::{OuterRun, SharedSecrets};
+pub use outer_run::{Message, OuterRun};
+pub use stand_ins::is_stand_in;

@@ -53,6 +53,11 @@ pub struct ModuleCopy {
 }
 
 impl PlanFile {
+    /// Whether it is a zip with a plan in it, in whatever format. Nothing is unpacked.
+    pub fn is_in(source: impl Read + Seek) -> bool {
+        ZipArchive::new(source).is_ok_and(|zip| zip.index_for_name("tfplan").is_some())
+    }
+
     /// `None` if it is no zip with a plan in it, or the plan is in another format.
     pub fn read(source: impl Read + Seek) -> Result<Option<Self>> {
         let Ok(mut zip) = ZipArchive::new(source) else {

@@ -7,6 +7,7 @@ mod plan_first;
 mod predictions;
 mod random;
 mod recipes;
+mod repository;
 mod review;
 mod runs;
 mod stacks;

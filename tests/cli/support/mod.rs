@@ -79,9 +79,20 @@ impl Sandbox {
 
     pub fn with_secret() -> Self {
         let sandbox = Self::new();
-        sandbox.write("main.tf", "variable \"phrase\" {\n  sensitive = true\n}\n");
-        sandbox.write("terraform.tfvars", format!("phrase = \"{SECRET}\"\n"));
+        sandbox.add_stack(".", SECRET);
         sandbox
+    }
+
+    /// A stack in `folder` that declares `var.phrase`, and gives it `secret`.
+    pub fn add_stack(&self, folder: &str, secret: &str) {
+        self.write(
+            &format!("{folder}/main.tf"),
+            "variable \"phrase\" {\n  sensitive = true\n}\n",
+        );
+        self.write(
+            &format!("{folder}/terraform.tfvars"),
+            format!("phrase = \"{secret}\"\n"),
+        );
     }
 
     /// Makes the lab's `engine` this sandbox's `terraform`.
@@ -97,6 +108,15 @@ impl Sandbox {
         self.set("CHECKPOINT_DISABLE", "1");
         self.set("LAB", &lab);
         self
+    }
+
+    /// As `init` leaves a stack with the http backend.
+    pub fn add_remote_stack(&self, folder: &str) {
+        self.write(&format!("{folder}/backend.tf"), HTTP_BACKEND);
+        self.write(
+            &format!("{folder}/.terraform/terraform.tfstate"),
+            r#"{"backend": {"type": "http"}}"#,
+        );
     }
 
     pub fn set(&mut self, name: &str, value: &str) {

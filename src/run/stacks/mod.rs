@@ -1,0 +1,92 @@
+//! The stacks of a repository, for the own commands. Each is judged with its own settings and its own
+//! public text, and then all their secrets are put together.
+
+mod stack;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Error, anyhow};
+use rustc_hash::FxHashSet;
+
+pub use self::stack::{OwnState, Stack};
+use super::context::RunContext;
+use super::gaps::Moment;
+use crate::hidden::Hidden;
+use crate::policy::{Gap, Unread};
+use crate::{files, notice, parallel};
+
+/// The warning names no more stacks than this.
+const MOST_NAMED: usize = 8;
+
+#[derive(Default)]
+pub struct Stacks {
+    pub stacks: Vec<Stack>,
+    /// They lie in no stack, so any may use them.
+    pub variables_files: Vec<PathBuf>,
+    /// What has failed already, and where.
+    pub unread: Vec<(PathBuf, Error)>,
+}
+
+/// Where each state and plan that was read has its sensitive values.
+pub type MarkedValues = BTreeMap<PathBuf, Vec<Hidden<String>>>;
+
+impl RunContext {
+    /// Nothing here is refused: all that can't be read is one gap.
+    pub fn learn_from_stacks(
+        &self,
+        Stacks {
+            stacks,
+            variables_files,
+            mut unread,
+        }: Stacks,
+    ) -> MarkedValues {
+        let read = notice::while_waiting_for("the stacks below this folder", || {
+            parallel::map(stacks, |stack| stack.read(&self.sources.engine))
+        });
+        let (mut secrets, mut declared, mut marked) =
+            (Vec::new(), FxHashSet::default(), MarkedValues::new());
+        for stack in read {
+            secrets.push(stack.secrets);
+            declared.extend(stack.declared);
+            marked.extend(stack.marked);
+            self.sources.other_states.add(stack.other_states);
+            unread.extend(stack.failure.map(|cause| (stack.folder, cause)));
+        }
+        self.learn_shared(secrets);
+
+        let is_declared = |name: &str| declared.contains(name);
+        let mut report = self.sources.report_on_given(&is_declared);
+        for path in variables_files {
+            match self.sources.report_on_variables_file(&path, &is_declared) {
+                Ok(of_file) => report.candidates.extend(of_file.candidates),
+                Err(cause) => unread.push((path, cause)),
+            }
+        }
+        self.learn(report);
+        self.go_on_without(&unread);
+        marked
+    }
+
+    /// One line for all of them, with the cause of the first.
+    pub fn go_on_without(&self, unread: &[(PathBuf, Error)]) {
+        let Some(((first, cause), others)) = unread.split_first() else {
+            return;
+        };
+        let names = others
+            .iter()
+            .take(MOST_NAMED)
+            .map(|(path, _)| files::shown(path));
+        let mut names: Vec<String> = names.collect();
+        names.extend(
+            (others.len() > MOST_NAMED).then(|| format!("and {} more", others.len() - MOST_NAMED)),
+        );
+        let also = match others {
+            [] => String::new(),
+            _ => format!(" (also not read in full: {})", names.join(", ")),
+        };
+        let line =
+            format!("{}: {cause:#}{also}", files::shown(first)).replace(char::is_control, " ");
+        let _ = self.meet(&Gap::new(Unread::Elsewhere, anyhow!(line)), Moment::Running);
+    }
+}

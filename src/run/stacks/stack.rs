@@ -1,0 +1,207 @@
+//! Reads one stack into a store of its own.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result};
+
+use super::MarkedValues;
+use crate::policy::{Policy, Report, Unread};
+use crate::process::program::NotFound;
+use crate::run::settings::Settings;
+use crate::sources::{
+    CollectOptions, Collected, EngineCalls, Files, RecordReader, RemoteState, SavedFile, Sources,
+    cannot_read_plan, collect,
+};
+use crate::store::ledger::Store;
+use crate::store::sharing::SharedSecrets;
+use crate::terraform::{Engine, FileKind, Flag, Invocation, PlanFile, PromptAccess, data_folder};
+use crate::{files, limits};
+
+pub struct Stack {
+    pub folder: PathBuf,
+    pub files: Files,
+    pub settings: Settings,
+    pub own_state: OwnState,
+}
+
+/// What becomes of the state of the selected workspace. A local one is among the files as well.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OwnState {
+    Read,
+    /// The command has read it already.
+    Known,
+    /// No engine is started now, since those below `exec` tell what they read.
+    LeftToEngines,
+}
+
+#[derive(Default)]
+pub struct StackSecrets {
+    pub folder: PathBuf,
+    pub secrets: SharedSecrets,
+    /// The variables that it calls sensitive.
+    pub declared: Vec<String>,
+    pub marked: MarkedValues,
+    /// The other stacks' remote states that it reads. They are asked only if that matters.
+    pub other_states: Vec<RemoteState>,
+    /// The first thing that could not be read.
+    pub failure: Option<Error>,
+}
+
+struct Reading<'a> {
+    stack: &'a Stack,
+    engine: Result<Engine, NotFound>,
+    store: Store,
+    found: StackSecrets,
+}
+
+impl Stack {
+    pub(super) fn read(&self, engine: &Result<Engine, NotFound>) -> StackSecrets {
+        let is_initialised = data_folder(&self.invocation()).is_dir();
+        let engine = match engine {
+            Ok(engine) if is_initialised && self.own_state != OwnState::LeftToEngines => {
+                Ok(engine.clone())
+            }
+            Ok(_) => Err(NotFound(
+                "it is not initialised; run `init`, or use --no-remote".into(),
+            )),
+            Err(missing) => Err(NotFound(missing.0.clone())),
+        };
+        let mut reading = Reading {
+            stack: self,
+            engine,
+            store: Store::default(),
+            found: StackSecrets::default(),
+        };
+        reading.attempt(Reading::all_but_plans);
+        for path in self.files_of_kind(FileKind::Plan) {
+            reading.attempt(|reading| reading.plan(path));
+        }
+        let name = files::shown(&self.folder);
+        let is_named = |origin: &str| {
+            self.folder == Path::new(".")
+                || origin.contains(&format!("{name}/"))
+                || origin.contains("(TF_VAR_")
+        };
+        StackSecrets {
+            folder: self.folder.clone(),
+            secrets: reading
+                .store
+                .share_as_stack(|origin| match is_named(origin) {
+                    true => origin.to_owned(),
+                    false => format!("{origin} (in {name})"),
+                }),
+            ..reading.found
+        }
+    }
+
+    fn invocation(&self) -> Invocation {
+        Invocation::parse(vec![Flag::argument("chdir", &self.folder), "plan".into()])
+    }
+
+    fn files_of_kind(&self, wanted: FileKind) -> impl Iterator<Item = &PathBuf> {
+        let files = self.files.iter();
+        files.filter_map(move |(path, kind)| (*kind == wanted).then_some(path))
+    }
+}
+
+fn reader(sources: &Sources) -> RecordReader<'_> {
+    RecordReader(EngineCalls {
+        sources,
+        access: PromptAccess::None,
+        show: &|_| {},
+    })
+}
+
+impl Reading<'_> {
+    fn all_but_plans(&mut self) -> Result<()> {
+        let (stack, sources) = (self.stack, self.configuration(None)?);
+        let (reader, own_file) = (
+            reader(&sources),
+            sources.project.backend.local_path(&sources.invocation),
+        );
+        for path in stack.files_of_kind(FileKind::Variables) {
+            self.attempt(|reading| {
+                reading.learn(sources.report_on_variables_file(path, &|_| false)?)
+            });
+        }
+        let mut others: Vec<&PathBuf> = stack.files_of_kind(FileKind::State).collect();
+        if stack.own_state == OwnState::Read {
+            others.retain(|path| Some(*path) != own_file.as_ref());
+            self.attempt(|reading| {
+                let report = reader.state(&|record| reader.report(record))?;
+                reading.learn_record(own_file.as_deref(), report)
+            });
+        }
+        for path in others {
+            self.attempt(|reading| {
+                reading.learn_record(Some(path), reader.report_on_state_file(path)?)
+            });
+        }
+        if let Some(other) = sources.other_states.secrets(&stack.folder) {
+            self.learn(other.report)?;
+        }
+        self.found.declared = sources.project.variables.declared().cloned().collect();
+        if stack.own_state != OwnState::LeftToEngines {
+            self.found.other_states = sources.other_states.into_untried();
+        }
+        Ok(())
+    }
+
+    /// It has a configuration of its own.
+    fn plan(&mut self, path: &Path) -> Result<()> {
+        let plan = SavedFile::plan_in(path)?.with_context(|| cannot_read_plan(path))?;
+        let sources = self.configuration(Some(&plan))?;
+        self.learn_record(Some(path), reader(&sources).report(plan.record()?)?)
+    }
+
+    fn configuration(&mut self, plan: Option<&PlanFile>) -> Result<Sources> {
+        let options = CollectOptions {
+            is_own_command: true,
+            is_one_of_many: true,
+            ..self.stack.settings.collect_options.clone()
+        };
+        let Collected { sources, report } =
+            collect(self.stack.invocation(), self.engine.clone(), options, plan)?;
+        self.learn(report).map(|()| sources)
+    }
+
+    fn policy(&self) -> &Policy {
+        &self.stack.settings.policy
+    }
+
+    fn learn_record(&mut self, file: Option<&Path>, report: Report) -> Result<()> {
+        let replacements = &self.stack.settings.collect_options.replacements;
+        let marked = report.candidates.iter().filter(|candidate| {
+            self.policy().is_marked(candidate)
+                && !replacements.have_masked(candidate.value.expose())
+        });
+        let origins = marked.map(|candidate| candidate.origin.clone()).collect();
+        self.found
+            .marked
+            .extend(file.map(|file| (file.to_owned(), origins)));
+        self.learn(report)
+    }
+
+    fn learn(&mut self, report: Report) -> Result<()> {
+        let is_left_to_engines = self.stack.own_state == OwnState::LeftToEngines;
+        let counts = |unread: Unread| match unread {
+            Unread::Module | Unread::Schema if is_left_to_engines => false,
+            // A shared module is never initialised, and has no values that its own modules could mark.
+            Unread::Module => !self.stack.files.is_empty(),
+            _ => true,
+        };
+        if let Some(gap) = report.gaps.iter().find(|gap| counts(gap.unread)) {
+            self.found
+                .failure
+                .get_or_insert(limits::copy_of(&gap.cause));
+        }
+        self.stack.settings.policy.admit(report, &mut self.store)
+    }
+
+    /// A failure leaves the rest to be read.
+    fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Err(cause) = read(self) {
+            self.found.failure.get_or_insert(cause);
+        }
+    }
+}

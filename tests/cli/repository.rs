@@ -1,0 +1,229 @@
+//! The own commands in a folder that is no stack.
+
+use crate::support::*;
+
+const THIRD: &str = "Wd8rK4tYp2mXs7Ze";
+
+#[test]
+fn each_own_command_knows_the_stacks_below() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("envs/eu", SECRET);
+    sandbox.write("envs/us/main.tf", "");
+    sandbox.write("envs/us/terraform.tfstate", state_with(OTHER));
+    let (text, masked) = (format!("{SECRET} {OTHER}\n"), format!("{MASK} {MASK}\n"));
+    sandbox.write("a.log", &text);
+    for line in [
+        "mask < a.log",
+        "mask a.log",
+        "exec cat a.log",
+        "-chdir=envs mask a.log",
+    ] {
+        assert_eq!(
+            sandbox.run(&format!("tfsafe {line}")).ok(),
+            masked,
+            "{line}"
+        );
+    }
+    let origins = [
+        "var.phrase (envs/eu/terraform.tfvars)",
+        "vault_thing.a.word (in envs/us)",
+    ];
+    assert_has(&sandbox.run("tfsafe secrets").ok(), &origins);
+    assert_has(&sandbox.run("tfsafe scan a.log").out, &origins);
+    assert_has(
+        &sandbox
+            .run("GITHUB_ACTIONS=true tfsafe add-mask github")
+            .ok(),
+        &[SECRET, OTHER],
+    );
+    // A stack keeps to itself.
+    sandbox.write("main.tf", "");
+    assert_eq!(sandbox.mask("", &text), text);
+}
+
+#[test]
+fn every_variables_file_and_state_counts_even_if_it_is_ignored() {
+    for (file, content) in [
+        ("eu/prod.tfvars", format!("phrase = \"{OTHER}\"")),
+        (
+            "eu/envs/PROD.tfvars.json",
+            format!("{{\"phrase\": \"{OTHER}\"}}"),
+        ),
+        (
+            ".private/prod.tfvars",
+            format!("\u{feff}phrase = \"{OTHER}\"\r\n"),
+        ),
+        ("eu/terraform.tfstate.backup", state_with(OTHER)),
+        (
+            "eu/terraform.tfstate.d/prod/terraform.tfstate",
+            state_with(OTHER),
+        ),
+        ("old/deep/a.tfstate", state_with(OTHER)),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".git/HEAD", "");
+        sandbox.write(".gitignore", "*.tfvars*\n*.tfstate*\nold\n");
+        sandbox.add_stack("eu", SECRET);
+        sandbox.write(file, content);
+        assert_eq!(
+            sandbox.mask("", &format!("{SECRET} {OTHER}")),
+            format!("{MASK} {MASK}"),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_stack_that_ripgrep_would_skip_is_not_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    sandbox.write(".gitignore", "vendor\n");
+    sandbox.write("eu/.ignore", "examples\n");
+    let default = format!("variable \"a\" {{\n  sensitive = true\n  default = \"{OTHER}\"\n}}\n");
+    for folder in [
+        "vendor/a",
+        "eu/examples",
+        ".cache",
+        "eu/.terraform/modules/a",
+        "../elsewhere",
+    ] {
+        sandbox.write(&format!("{folder}/main.tf"), &default);
+    }
+    sandbox
+        .run("ln -s ../elsewhere link; ln -s . loop; mkfifo a.tfvars")
+        .ok();
+    assert_eq!(sandbox.mask("", OTHER), OTHER);
+    sandbox.write("eu/main.tf", &default);
+    assert_eq!(sandbox.mask("", OTHER), MASK);
+}
+
+#[test]
+fn a_value_given_at_the_top_is_secret_if_any_stack_declares_it() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", SECRET);
+    for given in [
+        format!("TF_VAR_phrase={OTHER} tfsafe mask"),
+        format!("tfsafe mask -var phrase={OTHER}"),
+        format!("tfsafe mask -var-file=<(echo 'phrase = \"{OTHER}\"')"),
+    ] {
+        assert_eq!(
+            sandbox.run(&format!("printf {OTHER} | {given}")).ok(),
+            MASK,
+            "{given}"
+        );
+    }
+}
+
+#[test]
+fn each_stack_is_judged_by_its_own_settings_and_public_text() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", SECRET);
+    sandbox.write(
+        "eu/.tfsafe.toml",
+        "allow = 'phrase'\nmask-regex = 'ticket-\\d+'",
+    );
+    sandbox.add_stack("us", OTHER);
+    let object = |name: &str| format!("locals {{ db = sensitive({{ name = \"{name}\" }}) }}\n");
+    let open = "resource \"acme_app\" \"a\" { name = \"orders-intake\" }\n";
+    sandbox.write("eu/more.tf", object("orders-intake") + open);
+    sandbox.write("us/more.tf", object("billing-intake"));
+    assert_eq!(
+        sandbox.mask(
+            "",
+            &format!("{SECRET} {OTHER} ticket-1 orders-intake billing-intake")
+        ),
+        format!("{SECRET} {MASK} {MASK} orders-intake {MASK}")
+    );
+}
+
+/// Each pull answers only once all three have started.
+fn three_remote_stacks() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (folder, secret) in [("a", SECRET), ("b", OTHER), ("c", THIRD)] {
+        sandbox.add_remote_stack(folder);
+        sandbox.write(&format!("../{folder}.json"), state_with(secret));
+    }
+    sandbox.engine(
+        r#"until [ "$(wc -l < "$0.calls")" -ge 3 ]; do sleep 0.02; done; cat "../${1##*/}.json""#,
+    );
+    sandbox.write("../input", format!("{SECRET} {OTHER} {THIRD}"));
+    sandbox
+}
+
+#[test]
+fn remote_states_are_read_side_by_side() {
+    let sandbox = three_remote_stacks();
+    assert_eq!(
+        sandbox.run("tfsafe mask ../input").ok(),
+        [MASK; 3].join(" ")
+    );
+    assert!(
+        sandbox
+            .calls()
+            .iter()
+            .all(|call| call.ends_with("state pull"))
+    );
+}
+
+#[test]
+fn no_backend_is_asked_by_exec_or_with_no_remote() {
+    let sandbox = three_remote_stacks();
+    for line in [
+        "tfsafe exec true",
+        "tfsafe --no-remote scan ../input",
+        "TFSAFE_NO_REMOTE=1 tfsafe -chdir=a mask",
+        "echo 'no-remote = true' > .tfsafe.toml; tfsafe scan ../input",
+    ] {
+        assert_eq!(
+            (&*sandbox.run(line).ok(), sandbox.calls().len()),
+            ("", 0),
+            "{line}"
+        );
+    }
+    // It is no way to run an engine without its state.
+    sandbox.engine("exit 1");
+    sandbox
+        .run("tfsafe -chdir=a apply")
+        .refused(1, &["state pull"]);
+}
+
+#[test]
+fn the_stacks_that_cannot_be_read_are_one_line_and_stop_only_a_clean_scan() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("exit 1");
+    sandbox.add_stack("broken-state", SECRET);
+    sandbox.write("broken-state/terraform.tfstate", "{");
+    sandbox.add_stack("broken-settings", OTHER);
+    sandbox.write("broken-settings/.tfsafe.toml", "allow = [");
+    sandbox.add_remote_stack("refused");
+    sandbox.write("new/main.tf", HTTP_BACKEND);
+    // A shared module is no gap.
+    sandbox.write("shared/main.tf", "module \"a\" { source = \"acme/a/aws\" }");
+    sandbox.write("../input", format!("{SECRET} {OTHER}"));
+    for (line, named) in [("mask", 4), ("exec cat", 2), ("--no-remote mask", 2)] {
+        let ran = sandbox.run(&format!("tfsafe {line} ../input"));
+        assert_eq!(
+            (ran.code, &*ran.out, ran.err.lines().count()),
+            (0, &*format!("{MASK} {MASK}"), 1)
+        );
+        let names = [
+            "broken-state",
+            "broken-settings",
+            "refused",
+            "new",
+            "shared",
+        ]
+        .map(|name| ran.err.contains(name));
+        assert_eq!(names, [0, 1, 2, 3, 4].map(|index| index < named), "{ran:?}");
+    }
+    assert!(sandbox.calls().iter().all(|call| call.contains("refused")));
+    sandbox
+        .run("tfsafe scan /dev/null")
+        .refused(1, &["broken-state"]);
+    assert_eq!(
+        sandbox
+            .run("tfsafe --allow-missing-state scan /dev/null")
+            .code,
+        0
+    );
+}

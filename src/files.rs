@@ -49,9 +49,10 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 
 /// A path as the user would type it.
 pub fn shown(path: &Path) -> String {
-    let below = path.strip_prefix(".").ok();
-    let below = below.filter(|below| !below.as_os_str().is_empty());
-    below.unwrap_or(path).display().to_string()
+    match path.strip_prefix(".").unwrap_or(path).display().to_string() {
+        here if here.is_empty() => ".".to_owned(),
+        shown => shown,
+    }
 }
 
 /// What tells one version of a file from the next.

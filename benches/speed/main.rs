@@ -27,6 +27,7 @@ const JOBS: &[Job] = &[
     ("stream: 50 MB from a wrapped engine", |at| wrapped(at, "--binary ./engine show")),
     ("start-up, 30 MB state", start_up),
     ("start-up, 16 MB variables file", variables),
+    ("start-up, 1,000 stacks", stacks),
     ("memory, 20 MB of plan", |at| piped(at, 1)),
     ("memory, 200 MB of plan", |at| piped(at, 10)),
     ("extreme: one 200 MB line of `show -json`", json_line),
@@ -120,6 +121,34 @@ fn start_up(at: &Scratch) -> String {
         ("`terraform state pull`", "terraform state pull"),
         3,
     )
+}
+
+/// Each has a variables file and a local state, and all call one module.
+fn stacks(at: &Scratch) -> String {
+    let variable = "variable \"word\" { sensitive = true }\n";
+    let resources = (0..20).map(|number| {
+        format!("resource \"terraform_data\" \"r{number}\" {{\n  input = {{ name = \"app-{number}\", word = var.word }}\n}}\n")
+    });
+    at.write(
+        "module/main.tf",
+        format!("{variable}{}", resources.collect::<String>()),
+    );
+    let secrets = input::secrets(6000);
+    for (number, own) in secrets.chunks(6).enumerate() {
+        let write = |name: &str, text: String| at.write(&format!("stacks/{number}/{name}"), text);
+        write(
+            "main.tf",
+            format!(
+                "{variable}module \"app\" {{\n  source = \"../../module\"\n  word = var.word\n}}\n"
+            ),
+        );
+        write("terraform.tfvars", format!("word = \"{}\"\n", own[0]));
+        write("terraform.tfstate", input::state(&own[1..], 0));
+    }
+    at.write("log", secrets.join("\n") + "\n");
+    let figures = alone(at, FILTER);
+    at.measure(&format!("test \"$(sort -u out)\" = '{MASK}'"));
+    figures
 }
 
 fn piped(at: &Scratch, times: usize) -> String {

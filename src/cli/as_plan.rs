@@ -45,7 +45,7 @@ impl Scope {
         access: PromptAccess,
     ) -> Result<(Arc<RunContext>, Stacks)> {
         let top = (self.invocation.folder(), &mut self.layered);
-        let stacks = stack_settings::for_stacks(self.repository, own_state, &self.options, top);
+        let stacks = stack_settings::for_stacks(self.repository, own_state, &self.options, top)?;
         let context = gather(self.layered.into_settings()?, self.invocation, None, access)?;
         Ok((context, stacks))
     }

@@ -48,6 +48,22 @@ impl Allowances {
         })
     }
 
+    /// The same rules, with nothing learnt or used.
+    pub(super) fn unused_copy(&self) -> Self {
+        Self {
+            patterns: self.patterns.clone(),
+            globs: self.globs.clone(),
+            owners: self.owners.clone(),
+            is_used: self
+                .is_used
+                .iter()
+                .map(|_| AtomicBool::new(false))
+                .collect(),
+            values: self.values.clone(),
+            texts: RwLock::default(),
+        }
+    }
+
     /// The brackets of an address, as in `a.b["web-1"].c`, also stand for themselves.
     pub fn globs(pattern: &str) -> Result<Vec<Glob>> {
         let literal = pattern

@@ -160,6 +160,11 @@ impl Question<'_> {
 }
 
 impl Policy {
+    /// It has learnt nothing yet.
+    pub fn for_another_stack(&self) -> Self {
+        Self::new(self.makes_guesses, self.allowances.unused_copy())
+    }
+
     pub fn new(makes_guesses: bool, allowances: Allowances) -> Self {
         let public = RwLock::default();
         Self {

@@ -28,9 +28,7 @@ impl<'a> EngineCalls<'a> {
             !self.sources.is_backend_off_limits(),
             "with --no-remote the engine is not asked, since it would ask the backend"
         );
-        let engine = engine
-            .as_ref()
-            .map_err(|missing| NotFound(missing.0.clone()))?;
+        let engine = engine.as_ref().map_err(NotFound::clone)?;
         Ok(Helper {
             engine,
             access: self.access,

@@ -11,10 +11,11 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
-const TYPED_AND_COMPLETED: [(&str, &str); 8] = [
+const TYPED_AND_COMPLETED: [(&str, &str); 9] = [
     ("tfsafe --plan-f", "--plan-first"),
     ("tfsafe secr", "secrets"),
     ("tfsafe add-mask gi", "github"),
+    ("tfsafe add-mask bu", "buildkite"),
     ("tfsafe aud", "audit"),
     ("tfsafe diff --j", "--json"),
     ("tfsafe pl", "plan"),

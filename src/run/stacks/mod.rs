@@ -19,7 +19,6 @@ use crate::{files, notice, parallel};
 /// The warning names no more stacks than this.
 const MOST_NAMED: usize = 8;
 
-#[derive(Default)]
 pub struct Stacks {
     pub stacks: Vec<Stack>,
     /// They lie in no stack, so any may use them.

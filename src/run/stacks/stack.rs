@@ -1,6 +1,7 @@
 //! Reads one stack into a store of its own.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Error, Result};
 
@@ -20,7 +21,7 @@ use crate::{files, limits};
 pub struct Stack {
     pub folder: PathBuf,
     pub files: Files,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub own_state: OwnState,
 }
 
@@ -28,7 +29,7 @@ pub struct Stack {
 #[derive(Clone, Copy, PartialEq)]
 pub enum OwnState {
     Read,
-    /// The command has read it already.
+    /// The command has read it already, and the configuration too.
     Known,
     /// No engine is started now, since those below `exec` tell what they read.
     LeftToEngines,
@@ -50,6 +51,7 @@ pub struct StackSecrets {
 struct Reading<'a> {
     stack: &'a Stack,
     engine: Result<Engine, NotFound>,
+    policy: Policy,
     store: Store,
     found: StackSecrets,
 }
@@ -64,11 +66,12 @@ impl Stack {
             Ok(_) => Err(NotFound(
                 "it is not initialised; run `init`, or use --no-remote".into(),
             )),
-            Err(missing) => Err(NotFound(missing.0.clone())),
+            Err(missing) => Err(missing.clone()),
         };
         let mut reading = Reading {
             stack: self,
             engine,
+            policy: self.settings.policy.for_another_stack(),
             store: Store::default(),
             found: StackSecrets::default(),
         };
@@ -160,20 +163,20 @@ impl Reading<'_> {
             is_one_of_many: true,
             ..self.stack.settings.collect_options.clone()
         };
-        let Collected { sources, report } =
-            collect(self.stack.invocation(), self.engine.clone(), options, plan)?;
+        let Collected {
+            sources,
+            mut report,
+        } = collect(self.stack.invocation(), self.engine.clone(), options, plan)?;
+        if self.stack.own_state == OwnState::Known && plan.is_none() {
+            (report.candidates, report.gaps) = Default::default();
+        }
         self.learn(report).map(|()| sources)
-    }
-
-    fn policy(&self) -> &Policy {
-        &self.stack.settings.policy
     }
 
     fn learn_record(&mut self, file: Option<&Path>, report: Report) -> Result<()> {
         let replacements = &self.stack.settings.collect_options.replacements;
         let marked = report.candidates.iter().filter(|candidate| {
-            self.policy().is_marked(candidate)
-                && !replacements.have_masked(candidate.value.expose())
+            self.policy.is_marked(candidate) && !replacements.have_masked(candidate.value.expose())
         });
         let origins = marked.map(|candidate| candidate.origin.clone()).collect();
         self.found
@@ -195,7 +198,7 @@ impl Reading<'_> {
                 .failure
                 .get_or_insert(limits::copy_of(&gap.cause));
         }
-        self.stack.settings.policy.admit(report, &mut self.store)
+        self.policy.admit(report, &mut self.store)
     }
 
     /// A failure leaves the rest to be read.

@@ -12,7 +12,7 @@ _tfsafe() {
   done
   case $command in
     completions) words="bash zsh fish" ;;
-    add-mask) words=github ;;
+    add-mask) words="github azure buildkite" ;;
     secrets | scan | audit | diff) [[ $current == -* ]] && words=--json ;;
     mask | exec) ;;
     *)

@@ -17,7 +17,7 @@ function __tfsafe_complete
         case completions
             string join \n bash zsh fish
         case add-mask
-            echo github
+            string join \n github azure buildkite
         case secrets scan audit diff
             echo --json
         case mask exec

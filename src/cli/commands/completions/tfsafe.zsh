@@ -12,7 +12,7 @@ _tfsafe() {
   done
   case $command in
     completions) found=(bash zsh fish) ;;
-    add-mask) found=(github) ;;
+    add-mask) found=(github azure buildkite) ;;
     secrets | scan | audit | diff) [[ $PREFIX == -* ]] && found=(--json) ;;
     mask | exec) ;;
     *)

@@ -22,7 +22,7 @@ pub const NESTING: usize = 500;
 /// Instances of modules, however they are nested or repeated.
 pub const MODULE_INSTANCES: usize = 200_000;
 /// Files in which the own commands look for stacks. A folder counts as several.
-pub const WALKED_FILES: usize = 150_000;
+pub const WALKED_FILES: usize = 250_000;
 /// The stack of a thread that reads such values: ample for `NESTING` levels.
 pub const STACK_BYTES: usize = 8 * 1024 * 1024;
 

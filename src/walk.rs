@@ -11,15 +11,15 @@ use ignore::WalkBuilder;
 const NEVER_ENTERED: [&str; 2] = [".git", ".terraform"];
 /// A folder takes about as long as this many files.
 const FOLDER_COST: usize = 5;
-/// Skipped folders, such as `node_modules`, may be huge.
-const MOST_SKIPPED: usize = 20_000;
+/// A folder that is skipped may be huge, as `node_modules` is, so it gets at most one such share of the limit.
+const SHARES: usize = 50;
 
 pub struct Walk<'a> {
     pub root: &'a Path,
     pub skips_hidden: bool,
     /// Whether the ignore files of the folders above count.
     pub asks_parents: bool,
-    /// It ends after this many files, outside the folders that are skipped.
+    /// It ends after this many files.
     pub limit: usize,
 }
 
@@ -40,42 +40,73 @@ impl Walk<'_> {
             .parents(self.asks_parents)
             .add_custom_ignore_filename(".rgignore");
         let mut rules = builder.build_matchers().remove(0);
-        let (mut walked, mut queues) = (
-            Walked::default(),
-            [VecDeque::from([PathBuf::new()]), VecDeque::new()],
+        let (mut walked, mut skipped) = (Walked::default(), Vec::new());
+        let mut room = self.limit;
+        visit(
+            self.root,
+            &mut room,
+            &mut walked.unreadable,
+            |path, is_folder| {
+                if !is_folder && !is_wanted_file(path, &is_wanted) {
+                    return false;
+                }
+                let below = path.strip_prefix(self.root).unwrap_or(path);
+                let is_skipped = rules.matched(below, is_folder).is_ignore();
+                if !is_folder {
+                    walked.files.push((path.to_owned(), is_skipped));
+                } else if is_skipped {
+                    skipped.push(path.to_owned());
+                }
+                !is_skipped
+            },
         );
-        for (is_in_skipped, mut room) in [(false, self.limit), (true, MOST_SKIPPED)] {
-            while let Some(folder) = queues[usize::from(is_in_skipped)].pop_front() {
-                let listing = fs::read_dir(self.root.join(&folder))
-                    .and_then(|entries| entries.take(room).collect::<io::Result<Vec<_>>>());
-                let mut entries = listing.unwrap_or_else(|error| {
-                    let unreadable = (!is_in_skipped).then(|| (self.root.join(&folder), error));
-                    walked.unreadable.extend(unreadable);
-                    Vec::new()
-                });
-                room = room.saturating_sub(entries.len() + FOLDER_COST);
-                entries.sort_by_cached_key(fs::DirEntry::file_name);
-                for entry in entries {
-                    let name = entry.file_name();
-                    let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-                    let mut is_skipped = || {
-                        is_in_skipped || rules.matched(folder.join(&name), is_folder).is_ignore()
-                    };
-                    if NEVER_ENTERED.iter().any(|never| name == *never) {
-                        continue;
-                    } else if is_folder {
-                        queues[usize::from(is_skipped())].push_back(folder.join(&name));
-                    } else if is_wanted(&name.to_string_lossy()) && entry.path().is_file() {
-                        walked.files.push((entry.path(), is_skipped()));
-                    }
-                }
-                if room == 0 {
-                    walked.is_cut_short |= !is_in_skipped;
-                    break;
-                }
-            }
+        walked.is_cut_short = room == 0;
+        for (done, folder) in skipped.iter().enumerate() {
+            let share = (room / (skipped.len() - done)).min(self.limit / SHARES);
+            let mut left = share;
+            visit(folder, &mut left, &mut Vec::new(), |path, is_folder| {
+                let is_file = !is_folder && is_wanted_file(path, &is_wanted);
+                walked
+                    .files
+                    .extend(is_file.then(|| (path.to_owned(), true)));
+                true
+            });
+            room -= share - left;
         }
         walked
+    }
+}
+
+fn is_wanted_file(path: &Path, is_wanted: impl Fn(&str) -> bool) -> bool {
+    is_wanted(&path.file_name().unwrap_or_default().to_string_lossy()) && path.is_file()
+}
+
+/// Shows `see` each entry and whether it is a folder, while there is `room`. It answers whether to enter that.
+fn visit(
+    top: &Path,
+    room: &mut usize,
+    unreadable: &mut Vec<(PathBuf, io::Error)>,
+    mut see: impl FnMut(&Path, bool) -> bool,
+) {
+    let mut folders = VecDeque::from([top.to_owned()]);
+    while let Some(folder) = folders.pop_front().filter(|_| *room > 0) {
+        let listing = fs::read_dir(&folder).and_then(|entries| entries.take(*room).collect());
+        let mut entries: Vec<fs::DirEntry> = listing.unwrap_or_else(|error| {
+            unreadable.push((folder, error));
+            Vec::new()
+        });
+        *room = room.saturating_sub(entries.len() + FOLDER_COST);
+        entries.retain(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let (path, is_folder) = (
+                entry.path(),
+                entry.file_type().is_ok_and(|kind| kind.is_dir()),
+            );
+            if see(&path, is_folder) && is_folder {
+                folders.push_back(path);
+            }
+        }
     }
 }
 
@@ -108,5 +139,24 @@ mod tests {
             )
         };
         assert_eq!([walk(100), walk(1000)], [(1, true, true), (2, true, false)]);
+    }
+
+    #[test]
+    fn a_huge_skipped_folder_hides_nothing_in_the_next() {
+        let root = tempfile::tempdir().unwrap();
+        for number in 0..300 {
+            fs::create_dir_all(root.path().join(format!(".a/{number}"))).unwrap();
+        }
+        fs::create_dir_all(root.path().join(".b/deep")).unwrap();
+        fs::write(root.path().join(".b/deep/state"), "").unwrap();
+        let walk = Walk {
+            root: root.path(),
+            skips_hidden: true,
+            asks_parents: false,
+            limit: 1000,
+        };
+        let walked = walk.files(|_| true);
+        assert_eq!(walked.files, [(root.path().join(".b/deep/state"), true)]);
+        assert!(!walked.is_cut_short);
     }
 }

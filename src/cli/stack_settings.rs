@@ -22,28 +22,27 @@ pub fn for_stacks(
     let (by_stack, variables_files) = repository.by_stack();
     let (mut stacks, mut unread) = (Vec::new(), repository.unsearched);
     let asks_no_backend = repository.is_cut_short || top.no_remote == Some(true);
-    let settings_of = |layered: Options| {
-        let mut settings = layered.into_settings()?;
-        settings.collect_options.asks_no_backend |= asks_no_backend;
-        anyhow::Ok(Arc::new(settings))
-    };
     let mut by_files: BTreeMap<Vec<PathBuf>, Arc<Settings>> = BTreeMap::new();
-    if !by_stack.is_empty() {
-        // These are not read again, since one may be a pipe.
-        by_files.insert(top.files_read.clone(), settings_of(top.clone())?);
-    }
-    let here = as_typed(&fs::canonicalize(folder)?);
-    for (folder, files) in by_stack {
-        let paths = options.files_for(&folder);
+    let mut settings_in = |folder: &Path| {
+        let paths = options.files_for(folder);
         if !by_files.contains_key(&paths) {
             let mut layered = options.clone();
-            // With a broken settings file, the stack's secrets are still wanted.
-            if let Err(cause) = layered.add_files(paths.clone()) {
-                unread.push((folder.clone(), cause));
+            if paths == top.files_read {
+                // These are not read again, since one may be a pipe.
+                layered = top.clone();
+            } else if let Err(cause) = layered.add_files(paths.clone()) {
+                // The stack's secrets are still wanted.
+                unread.push((folder.to_owned(), cause));
             }
             top.add_given(&layered);
-            by_files.insert(paths.clone(), settings_of(layered)?);
+            let mut settings = layered.into_settings()?;
+            settings.collect_options.asks_no_backend |= asks_no_backend;
+            by_files.insert(paths.clone(), Arc::new(settings));
         }
+        anyhow::Ok(Arc::clone(&by_files[&paths]))
+    };
+    let here = as_typed(&fs::canonicalize(folder).unwrap_or_default());
+    for (folder, files) in by_stack {
         let is_read_already = own_state == OwnState::Read && folder == here;
         stacks.push(Stack {
             own_state: if is_read_already {
@@ -51,10 +50,13 @@ pub fn for_stacks(
             } else {
                 own_state
             },
-            settings: Arc::clone(&by_files[&paths]),
+            settings: settings_in(&folder)?,
             folder,
             files,
         });
+    }
+    for folder in &repository.other_folders {
+        settings_in(folder)?;
     }
     Ok(Stacks {
         stacks,

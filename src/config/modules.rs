@@ -63,6 +63,13 @@ pub fn is_configuration(name: &str) -> bool {
     !name.starts_with('.') && EXTENSIONS.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Whether its files have more than the settings that a repository's stacks often share through links.
+pub fn declares_anything(folder: &Path) -> bool {
+    let is_setting = |block: &Block| matches!(&*block.kind, "terraform" | "provider" | "locals");
+    let has_only_settings = |file: &File| file.body.blocks.iter().all(is_setting);
+    !Module::read(folder, false).is_ok_and(|module| module.files.iter().all(has_only_settings))
+}
+
 pub fn has_configuration(folder: &Path) -> bool {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths = entries.map(|entry| entry.path());

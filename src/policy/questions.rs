@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::guesses::could_be_secret;
-use super::looks;
 use super::names::{self, Key, Weight};
 use super::rules::{Basis, Masked, Policy};
 use super::tables::names::{SECRET_FLAGS, SECRET_TYPES, has};
 use super::tables::{providers, words};
+use super::{looks, shapes};
 
 /// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
 const FEWEST_DISTINCT: usize = 10;
@@ -74,6 +74,18 @@ impl Policy {
             range: value.len() - text.len()..value.len(),
             is_remembered: masked == Masked::Everywhere,
         })
+    }
+
+    /// Whether a guess only shows where a secret would go. It is masked, but `scan` stops no commit for it.
+    pub fn is_placeholder(text: &str) -> bool {
+        let is_words = || {
+            text.chars()
+                .all(|c| c.is_ascii_alphabetic() || "_- ".contains(c))
+                && names::words(text)
+                    .iter()
+                    .all(|word| words::is_placeholder(word))
+        };
+        shapes::PLACEHOLDERS.matches("", text) || is_words()
     }
 
     /// Whether a value under this name starts with a scheme, such as `Bearer`.

@@ -10,6 +10,7 @@ use super::tables::values::{self, HOST, Shape, VERSION};
 pub static HARMLESS: Matcher = Matcher::new(values::HARMLESS);
 pub static IDS: Matcher = Matcher::new(values::IDS);
 pub static LOCATORS: Matcher = Matcher::new(values::LOCATORS);
+pub static PLACEHOLDERS: Matcher = Matcher::new(values::PLACEHOLDERS);
 pub static REFERENCES: Matcher = Matcher::new(values::REFERENCES);
 
 /// Matches whole texts against a table, which is compiled when it is first needed.

@@ -3,6 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::task::Poll;
 use std::{future, io};
 
@@ -37,6 +38,15 @@ pub fn survive_file_size_limit() {
     if !is_ignored(SIGXFSZ) {
         let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
     }
+}
+
+/// It is set once the terminal has closed, unless that is ignored, as under `nohup`.
+pub fn hangup_flag() -> Arc<AtomicBool> {
+    let flag = Arc::default();
+    if !is_ignored(SIGHUP) {
+        let _ = signal_hook::flag::register(SIGHUP, Arc::clone(&flag));
+    }
+    flag
 }
 
 impl Signals {

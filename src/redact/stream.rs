@@ -229,9 +229,6 @@ impl Stream {
             self.json
                 .fit(raw, self.released, is_last, &self.settled, &redactor.values);
         span::merge(&mut spans, combine);
-        // Text that was masked before shows no secret, though its own marks say that it is one.
-        let replacement = redactor.options.replacement.text().as_bytes();
-        spans.retain(|span| raw[span.range.clone()] != *replacement);
         if let Some(masker) = self.masker.as_ref().filter(|_| self.keeps_text) {
             masker.learn_places(&plain, &mem::take(&mut spans));
         }

@@ -208,7 +208,7 @@ impl RunContext {
     }
 
     pub fn has_outer_run(&self) -> bool {
-        self.outer_run.is_some()
+        self.outer_run.as_ref().is_some_and(OuterRun::is_listening)
     }
 
     pub fn learn_from_json(&self, text: &str) {

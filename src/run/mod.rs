@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub use self::console::Console;
 pub use self::context::RunContext;
@@ -63,6 +63,10 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         plan.as_ref(),
         None,
     )?;
+    ensure!(
+        !context.stdout_rule.is_stand_in || context.has_outer_run(),
+        "the `exec` that masks this engine has ended or lost its terminal; nothing was run"
+    );
     let code = run(&engine, &context, plan, masks_stdout, plan_first_setting);
     print_legend(&context.masker);
     code

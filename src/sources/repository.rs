@@ -19,6 +19,8 @@ pub struct Repository {
     stacks: BTreeSet<PathBuf>,
     files: BTreeMap<PathBuf, FileKind>,
     walked: Vec<PathBuf>,
+    /// Their settings count too, though they may be no stacks.
+    pub other_folders: BTreeSet<PathBuf>,
     /// Each folder that could not be searched in full, and why.
     pub unsearched: Vec<(PathBuf, Error)>,
     /// There was too much to search.

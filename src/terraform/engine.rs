@@ -96,6 +96,12 @@ impl Engine {
             |path: &PathBuf| identity(path) != own && !(skips_tried && chain.tried.contains(path));
         let usual = invoked_as_engine().map_or(NAMES.to_vec(), |name| vec![name]);
         let mut names: Vec<&OsStr> = binary.into_iter().collect();
+        // `$(which terraform)` may be tfsafe under that name.
+        let link = binary.map(Path::new).filter(|path| identity(path) == own);
+        names.extend(
+            link.and_then(Path::file_name)
+                .filter(|name| NAMES.iter().any(|engine| name == engine)),
+        );
         if binary.is_none() || skips_tried {
             names.extend(usual.iter().map(OsStr::new));
         }

@@ -9,6 +9,8 @@ use crate::files;
 
 /// Terraform writes these keys first.
 const STATE_KEYS: [&str; 2] = ["\"lineage\"", "\"terraform_version\""];
+/// What may follow `.tfvars` or `.tfstate`, from the last to the first. An `.example` holds no real values.
+const ENDINGS: [&str; 6] = ["~", ".backup", ".bak", ".old", ".orig", ".json"];
 const HEAD_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,12 +24,14 @@ pub enum FileKind {
 impl FileKind {
     pub fn of_name(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
-        let stem = name.strip_suffix(".json").unwrap_or(&name);
+        let stem = ENDINGS.iter().fold(&*name, |stem, ending| {
+            stem.strip_suffix(ending).unwrap_or(stem)
+        });
+        // Some backups have the time in their names.
+        let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if stem.ends_with(".tfvars") {
             Some(Self::Variables)
-        } else if stem.ends_with(".tfstate")
-            || stem.contains(".tfstate.") && stem.ends_with(".backup")
-        {
+        } else if stem.ends_with(".tfstate") {
             Some(Self::State)
         } else {
             None

@@ -176,4 +176,14 @@ fn a_buildkite_agent_that_fails_or_is_missing_is_an_error_without_a_secret() {
         "echo no Job API for \"$(cat)\" >&2; exit 1",
     );
     sandbox.run(line).refused(1, &["not masked", "no Job API"]);
+    sandbox.program("../bin/buildkite-agent", "exec sleep 600");
+    sandbox
+        .run(&format!("{line} --helper-timeout 1"))
+        .refused(1, &["no answer"]);
+}
+
+#[test]
+fn below_exec_it_refuses_to_print_what_would_be_masked() {
+    let ran = Sandbox::with_secret().run("TF_BUILD=True tfsafe exec -- tfsafe add-mask azure");
+    ran.refused(1, &["outside `exec`"]);
 }

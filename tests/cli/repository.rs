@@ -36,8 +36,10 @@ fn each_own_command_knows_the_stacks_below() {
             .ok(),
         &[SECRET, OTHER],
     );
-    // A stack keeps to itself.
-    sandbox.write("main.tf", "");
+    // Shared settings make no stack, but a stack keeps to itself.
+    sandbox.write("versions.tf", "terraform {}\nprovider \"acme\" {}\n");
+    assert_eq!(sandbox.mask("", &text), masked);
+    sandbox.write("main.tf", "variable \"a\" {}");
     assert_eq!(sandbox.mask("", &text), text);
 }
 
@@ -53,7 +55,9 @@ fn every_variables_file_and_state_counts_even_if_it_is_ignored() {
             ".private/prod.tfvars",
             format!("\u{feff}phrase = \"{OTHER}\"\r\n"),
         ),
+        ("eu/terraform.tfvars.bak", format!("phrase = \"{OTHER}\"")),
         ("eu/terraform.tfstate.backup", state_with(OTHER)),
+        ("eu/terraform.tfstate.1767225600.backup", state_with(OTHER)),
         (
             "eu/terraform.tfstate.d/prod/terraform.tfstate",
             state_with(OTHER),

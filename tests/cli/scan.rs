@@ -208,3 +208,56 @@ fn an_archive_in_a_folder_is_a_gap() {
     let ran = sandbox.run("tfsafe --allow-missing-state scan logs/a.log.gz");
     assert!(ran.code == 0 && ran.err.contains("compressed"), "{ran:?}");
 }
+
+#[test]
+fn a_guess_that_only_holds_a_secrets_place_is_no_finding() {
+    let sandbox = Sandbox::with_secret();
+    let lines = [
+        r#"db_password = "changeme""#,
+        r#"api_key = "YOUR_API_KEY""#,
+        r#"password = "your-password-here""#,
+        "Authorization: Bearer YOUR_ACCESS_TOKEN",
+        r#"format("postgres://%s:%s@%s/db", a, b, c)"#,
+        r#"f"postgres://{user}:{password}@{host}/db""#,
+        "connect(user=user, password=db_password)",
+        r#""registry-auth-token": "^5.0.1","#,
+        "password: ENC[AES256_GCM,data:Zm9v,iv:YmFy,type:str]",
+        r#"password = "my-marigold""#,
+        r#"password = "changeme7""#,
+    ];
+    sandbox.write("notes", lines.join("\n"));
+    assert_eq!(
+        sandbox.run("tfsafe scan notes | cut -d: -f2").ok(),
+        "10\n11\n"
+    );
+    // What is declared counts whatever it looks like.
+    sandbox.write("terraform.tfvars", "phrase = \"your-password-here\"");
+    assert_has(
+        &sandbox.run("tfsafe scan notes").out,
+        &["notes:3: var.phrase"],
+    );
+}
+
+#[test]
+fn in_a_binary_file_only_known_secrets_count() {
+    let sandbox = Sandbox::with_secret();
+    let noise = [0, 0xff, 0x89, 0xfe].repeat(50);
+    let text = format!("\npw: {OTHER}\n{SECRET}\n");
+    sandbox.write("a.png", [&noise, text.as_bytes(), &noise].concat());
+    sandbox.write("b.txt", OTHER);
+    assert_eq!(
+        sandbox.run("tfsafe scan a.png b.txt").out,
+        format!("a.png:3: {ORIGIN}\n")
+    );
+}
+
+#[test]
+fn the_settings_beside_a_file_count_though_its_folder_is_no_stack() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/.tfsafe.toml", "mask-regex = 'ticket-\\d+'");
+    sandbox.write("docs/a.md", "ticket-12");
+    assert_eq!(
+        sandbox.run("tfsafe scan docs/a.md").out,
+        "docs/a.md:1: --mask-regex\n"
+    );
+}

@@ -174,3 +174,31 @@ fn one_ctrl_c_reaches_the_engine_once() {
     assert_eq!(terminal.expect("ready").press("\x03").finish().0, 9);
     assert_eq!(sandbox.read("../log"), "INT\n");
 }
+
+#[test]
+fn a_named_tfsafe_may_be_pointed_at_a_stand_in() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
+    exec(
+        &sandbox,
+        "",
+        "tfsafe --binary $(command -v terraform) validate > out",
+    )
+    .ok();
+    assert_eq!(sandbox.read("../stack/out").trim(), MASK);
+}
+
+#[test]
+fn no_engine_is_started_once_exec_has_lost_its_terminal_or_its_life() {
+    for signal in ["HUP", "KILL"] {
+        let sandbox = stack_elsewhere("");
+        // The interrupt shows that the signal has been dealt with.
+        let script = format!(
+            "trap 'told=1' INT; terraform validate; kill -{signal} $PPID; until [ $told ]; do sleep 0.02; done
+             terraform apply; echo $? > ../new; mv ../new ../code"
+        );
+        exec(&sandbox, "", &script);
+        sandbox.wait_for_file("../code");
+        assert_eq!(sandbox.read("../code"), "1\n", "{signal}");
+        assert_eq!(sandbox.calls(), ["validate"]);
+    }
+}

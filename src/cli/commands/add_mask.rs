@@ -1,18 +1,19 @@
 //! `tfsafe add-mask`: registers the secrets with a CI runner, which then masks later steps.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::io::{self, Write};
+use std::process::Command;
 use std::sync::Arc;
+use std::{env, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
 use crate::cli::options::Runner;
 use crate::cli::output::print;
+use crate::limits::FILE_BYTES;
 use crate::policy::Policy;
-use crate::process::program::start_error;
+use crate::process::capture::Capture;
 use crate::run::RunContext;
 use crate::store::secret::{Reach, Target};
 use crate::syntax::document;
@@ -33,6 +34,10 @@ pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) ->
         "add-mask hands the secrets to the runner, so it runs only where {variable}={value}"
     );
     let context = collect()?;
+    ensure!(
+        matches!(runner, Runner::Buildkite) || !context.has_outer_run(),
+        "`exec` would mask what add-mask prints, so nothing would be registered; run it outside `exec`"
+    );
     context.masker.confirm_all();
     let targets = context.masker.inspect(|store| store.targets().to_vec());
     let distinctive = targets.iter().filter(|target| is_distinctive(target));
@@ -107,26 +112,23 @@ fn tell_buildkite(texts: BTreeMap<usize, &str>, context: &RunContext) -> Result<
     if texts.is_empty() {
         return Ok(());
     }
+    let (json, (stdin, mut writer)) = (serde_json::to_vec(&texts)?, io::pipe()?);
+    thread::spawn(move || writer.write_all(&json));
     let mut command = Command::new("buildkite-agent");
     command
         .args(["redactor", "add", "--format", "json"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped());
-    let mut agent = command
-        .spawn()
-        .map_err(|error| start_error(&command, error))?;
-    let json = serde_json::to_vec(&texts)?;
-    let sent = agent
-        .stdin
-        .take()
-        .map(|mut stdin| std::thread::spawn(move || stdin.write_all(&json)));
-    let answer = agent.wait_with_output()?;
-    ensure!(
-        answer.status.success()
-            && sent.is_some_and(|sent| sent.join().is_ok_and(|sent| sent.is_ok())),
-        "`buildkite-agent redactor add` failed, so later steps are not masked\n{}",
-        context.mask(&answer.stderr.to_str_lossy())
-    );
-    Ok(())
+        .stdin(stdin);
+    let capture = Capture {
+        is_detached: false,
+        timeout: context.sources.collect_options.helper_timeout,
+        limit: FILE_BYTES,
+        is_cancelled: &context.sources.is_cancelled,
+        on_question: &|_| {},
+    };
+    let said = match capture.run(command)? {
+        Some(answer) if answer.status.success() => return Ok(()),
+        Some(answer) => context.mask(&answer.stderr.to_str_lossy()),
+        None => "it gave no answer in time; --helper-timeout allows more".to_owned(),
+    };
+    bail!("`buildkite-agent redactor add` failed, so later steps are not masked\n{said}")
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use super::commands::{PASSWORD_FLAGS, PASSWORD_PHRASES};
 use super::names::{RUN_TOGETHER, SECRET_FLAGS, SECRET_NAMES};
 use super::tokens::{KEY_FILE_STARTS, TOKENS};
-use super::values::{HARMLESS, IDS, LOCATORS, REFERENCES};
+use super::values::{HARMLESS, IDS, LOCATORS, PLACEHOLDERS, REFERENCES};
 use crate::policy::names::{weigh, words};
 use crate::policy::shapes::Matcher;
 use crate::policy::{Policy, name_clues};
@@ -81,7 +81,7 @@ fn each_row_matches_its_first_example_and_not_its_second() {
                 .is_some_and(|(key, value)| Policy::flags_value(key, value.trim_matches('"')))
         });
     }
-    for row in [HARMLESS, IDS, LOCATORS, REFERENCES]
+    for row in [HARMLESS, IDS, LOCATORS, PLACEHOLDERS, REFERENCES]
         .into_iter()
         .flat_map(|table| table.chunks(1))
     {

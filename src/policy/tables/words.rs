@@ -32,6 +32,10 @@ const WELL_KNOWN: &str = "trace debug info notice warn warning error fatal criti
 const ABOUT_A_SECRET: &str = "string number bool dynamic required optional seconds minutes hours days enabled \
     disabled redacted oobesystem specialize";
 
+/// What examples, tests and code write in a secret's place, alone or joined.
+const PLACEHOLDER: &str = "access api change changeme db dummy example fake here insert key me my pass password \
+    placeholder replace sample secret test todo token value your";
+
 const PERMISSIONS: &str = "read write read-all write-all";
 
 /// What follows the name of a flag in a sentence about it.
@@ -92,6 +96,10 @@ pub fn is_well_known(text: &str) -> bool {
 
 pub fn is_about_a_secret(text: &str) -> bool {
     has_in_any_case(ABOUT_A_SECRET, text)
+}
+
+pub fn is_placeholder(word: &str) -> bool {
+    has(PLACEHOLDER, word)
 }
 
 pub fn is_permission(text: &str) -> bool {

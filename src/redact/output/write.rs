@@ -9,7 +9,8 @@ use crate::syntax::{line, pem};
 /// Where masked output goes.
 pub trait Sink {
     fn text(&mut self, bytes: &[u8]);
-    fn replacement(&mut self, bytes: &[u8], source: Source);
+    /// `bytes` go in the place of `masked`.
+    fn replacement(&mut self, bytes: &[u8], masked: &[u8], source: Source);
 }
 
 impl Sink for Vec<u8> {
@@ -17,7 +18,7 @@ impl Sink for Vec<u8> {
         self.extend_from_slice(bytes);
     }
 
-    fn replacement(&mut self, bytes: &[u8], _: Source) {
+    fn replacement(&mut self, bytes: &[u8], _: &[u8], _: Source) {
         self.extend_from_slice(bytes);
     }
 }
@@ -26,7 +27,7 @@ impl Sink for Vec<u8> {
 impl Sink for Vec<Source> {
     fn text(&mut self, _: &[u8]) {}
 
-    fn replacement(&mut self, _: &[u8], source: Source) {
+    fn replacement(&mut self, _: &[u8], _: &[u8], source: Source) {
         self.push(source);
     }
 }
@@ -82,6 +83,7 @@ impl Writer {
         let mut at = from;
         for span in spans {
             self.text(&raw[at..span.range.start], sink);
+            let masked = &raw[span.range.clone()];
             if !std::mem::replace(&mut self.is_in_span, true) {
                 let numbered =
                     legend.map(|legend| replacement.numbered(legend.number(span.source)));
@@ -90,10 +92,10 @@ impl Writer {
                         .as_ref()
                         .unwrap_or(replacement)
                         .in_style(span.style),
+                    masked,
                     span.source,
                 );
             }
-            let masked = &raw[span.range.clone()];
             if matches!(span.style, Style::Text | Style::Unquoted) {
                 map::invisible(masked).for_each(|range| sink.text(&masked[range]));
             }

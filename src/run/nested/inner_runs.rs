@@ -5,6 +5,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ use super::stand_ins::{self, SOCKET_NAME};
 use crate::limits::STATE_BYTES;
 use crate::notice;
 use crate::process::private::in_private_folder;
+use crate::process::signals::hangup_flag;
 use crate::store::sharing::SharedSecrets;
 use crate::syntax::json;
 
@@ -37,7 +39,12 @@ impl InnerRuns {
         };
         let (folder, listener) = opened.inspect_err(warn).ok()?;
         command.env(SOCKET_VARIABLE, folder.path().join(SOCKET_NAME));
-        let answer = Arc::new(answer);
+        // The program ignores SIGHUP, for the sake of its engines' states, but is to start no more of them.
+        let has_hung_up = hangup_flag();
+        let answer = Arc::new(move |message: Message| {
+            let is_too_late = message.is_first && has_hung_up.load(Ordering::SeqCst);
+            (!is_too_late).then(|| answer(message))
+        });
         thread::spawn(move || {
             for socket in listener.incoming().flatten() {
                 let answer = Arc::clone(&answer);
@@ -53,8 +60,14 @@ impl InnerRuns {
     }
 }
 
-fn receive(mut socket: &UnixStream, answer: &dyn Fn(Message) -> SharedSecrets) -> Result<()> {
+fn receive(
+    mut socket: &UnixStream,
+    answer: &dyn Fn(Message) -> Option<SharedSecrets>,
+) -> Result<()> {
     let mut line = String::new();
     io::BufRead::read_line(&mut BufReader::new(socket.take(STATE_BYTES)), &mut line)?;
-    Ok(socket.write_all(&serde_json::to_vec(&answer(json::parse(&line)?))?)?)
+    if let Some(secrets) = answer(json::parse(&line)?) {
+        socket.write_all(&serde_json::to_vec(&secrets)?)?;
+    }
+    Ok(())
 }

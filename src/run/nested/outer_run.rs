@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::stand_ins;
@@ -25,6 +25,7 @@ const ANSWER_TIME: Duration = Duration::from_secs(60);
 #[derive(Default, Serialize, Deserialize)]
 pub struct Message {
     pub secrets: SharedSecrets,
+    pub is_first: bool,
     /// Unless this is set, the answer holds no secret.
     pub asks_for_secrets: bool,
 }
@@ -52,18 +53,24 @@ impl OuterRun {
         let mut guard = lock(&self.told);
         let Some(told) = &mut *guard else { return };
         let before = *told;
-        let message = Message {
+        let mut message = Message {
+            is_first: false,
             secrets: masker.inspect(|store| store.share(told)),
             asks_for_secrets: false,
         };
-        let mut has_news = *told != before;
-        self.first_word.call_once(|| has_news = true);
-        if has_news && let Err(error) = self.send(&message) {
+        self.first_word.call_once(|| message.is_first = true);
+        if (message.is_first || *told != before)
+            && let Err(error) = self.send(&message)
+        {
             *guard = None;
             notice::warn(format_args!(
                 "can't reach the tfsafe that this one runs under: {error}; that one may show this one's secrets"
             ));
         }
+    }
+
+    pub fn is_listening(&self) -> bool {
+        lock(&self.told).is_some()
     }
 
     /// All that the outer tfsafe knows. If it can't be reached, `tell` has said so.
@@ -80,6 +87,7 @@ impl OuterRun {
         socket.set_read_timeout(Some(ANSWER_TIME))?;
         socket.write_all(&[serde_json::to_vec(message)?, b"\n".to_vec()].concat())?;
         socket.read_to_string(&mut answer)?;
+        ensure!(!answer.is_empty(), "it gave no answer");
         json::parse(&answer)
     }
 }

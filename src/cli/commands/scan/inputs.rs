@@ -1,6 +1,6 @@
 //! From the paths that `scan` is given to the files that it searches.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Error;
 
@@ -59,6 +59,10 @@ pub fn find(
             files.extend((!is_skipped || kind.is_some()).then_some((path, false, kind)));
         }
     }
+    let folders = files.iter().filter_map(|(path, ..)| path.parent());
+    repository
+        .other_folders
+        .extend(folders.map(|folder| Path::new(".").join(folder)));
     let input = |(path, is_named, kind): (PathBuf, bool, Option<FileKind>)| Input {
         known_as: kind.map(|kind| repository.add_file(&path, kind)),
         path,

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use self::inputs::Input;
+use self::text::Found;
 use crate::cli::as_plan::AsPlan;
 use crate::cli::input;
 use crate::cli::output::{FAILURE, print, print_json, search_code};
@@ -32,8 +33,6 @@ struct Finding {
     line: u64,
     origin: String,
 }
-
-type Found = Vec<(u64, Source)>;
 
 pub fn run(as_plan: AsPlan, paths: &[PathBuf], as_json: bool) -> Result<u8> {
     // A commit may touch any stack, also below a folder that is one itself.

@@ -4,26 +4,48 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
+use encoding_rs::Encoding;
 
 use crate::cli::input::{COMPRESSED, is_compressed};
+use crate::policy::Policy;
+use crate::redact::masker::Masker;
 use crate::redact::output::write::Sink;
 use crate::redact::span::Source;
+use crate::redact::stream::Stream;
 use crate::run::{Console, RunContext};
 use crate::sources::SavedFile;
+use crate::store::secret::Evidence;
 
 const READ_BYTES: u64 = 256 * 1024;
 
+pub type Found = Vec<(u64, Source)>;
+
 /// Notes the line of each replacement, and keeps no text.
-#[derive(Default)]
-struct Lines {
+struct Lines<'a> {
+    masker: &'a Masker,
     newlines: u64,
-    found: Vec<(u64, Source)>,
+    found: Found,
     /// Where the current line's findings start.
     line_start: usize,
 }
 
-impl Sink for Lines {
+impl Lines<'_> {
+    /// Text that was masked before is none, though its own marks call it sensitive.
+    fn is_a_finding(&self, masked: &str, source: Source) -> bool {
+        let is_guess = || match source {
+            Source::Secret(index) => self
+                .masker
+                .inspect(|store| store.secrets()[index].evidence == Evidence::Guessed),
+            other => matches!(other, Source::Guess { .. }),
+        };
+        masked != self.masker.redactor().options.replacement.text()
+            && !(is_guess() && Policy::is_placeholder(masked))
+    }
+}
+
+impl Sink for Lines<'_> {
     fn text(&mut self, bytes: &[u8]) {
         let newlines = memchr::memchr_iter(b'\n', bytes).count() as u64;
         self.newlines += newlines;
@@ -32,15 +54,13 @@ impl Sink for Lines {
         }
     }
 
-    fn replacement(&mut self, _: &[u8], source: Source) {
+    fn replacement(&mut self, _: &[u8], masked: &[u8], source: Source) {
         /// Repeats are looked for only this far back, since one line can hold a whole plan.
         const RECENT: usize = 64;
         let finding = (self.newlines + 1, source);
-        if !self.found[self.line_start..]
-            .iter()
-            .rev()
-            .take(RECENT)
-            .any(|earlier| *earlier == finding)
+        let mut recent = self.found[self.line_start..].iter().rev().take(RECENT);
+        if !recent.any(|earlier| *earlier == finding)
+            && self.is_a_finding(&masked.to_str_lossy(), source)
         {
             self.found.push(finding);
         }
@@ -48,22 +68,52 @@ impl Sink for Lines {
 }
 
 /// The line of each place that would be masked, and why.
-pub fn search(mut text: impl Read, context: &Arc<RunContext>) -> Result<Vec<(u64, Source)>> {
-    let (mut console, mut lines) = (Console::for_a_log(context), Lines::default());
-    let (mut buffer, mut is_first) = (Vec::new(), true);
-    while text.by_ref().take(READ_BYTES).read_to_end(&mut buffer)? > 0 {
-        if std::mem::take(&mut is_first) && is_compressed(&buffer) {
-            bail!(COMPRESSED);
+pub fn search(mut text: impl Read, context: &Arc<RunContext>) -> Result<Found> {
+    let mut lines = Lines {
+        masker: &context.masker,
+        newlines: 0,
+        found: Vec::new(),
+        line_start: 0,
+    };
+    let mut batch = Vec::new();
+    let mut read_on = |batch: &mut Vec<u8>| {
+        batch.clear();
+        text.by_ref().take(READ_BYTES).read_to_end(batch)
+    };
+    read_on(&mut batch)?;
+    ensure!(!is_compressed(&batch), COMPRESSED);
+    if is_binary(&batch) {
+        // Random bytes spell `pw:` now and then, so guesses are neither remembered nor reported.
+        let mut stream = Stream::new(context.masker.redactor(), false);
+        while !batch.is_empty() {
+            stream.push(&batch, &mut lines);
+            read_on(&mut batch)?;
         }
-        console.read(&buffer, &mut lines);
-        buffer.clear();
+        stream.finish(&mut lines);
+        lines
+            .found
+            .retain(|(_, source)| matches!(source, Source::Secret(_) | Source::Pattern));
+    } else {
+        let mut console = Console::for_a_log(context);
+        while !batch.is_empty() {
+            console.read(&batch, &mut lines);
+            read_on(&mut batch)?;
+        }
+        console.end(&mut lines);
     }
-    console.end(&mut lines);
     Ok(lines.found)
 }
 
+/// A log may have some stray bytes, but not one in ten.
+fn is_binary(start: &[u8]) -> bool {
+    let invalid: usize = ByteSlice::utf8_chunks(start)
+        .map(|chunk| chunk.invalid().len())
+        .sum();
+    start.contains(&0) && Encoding::for_bom(start).is_none() && invalid * 10 > start.len()
+}
+
 /// A saved plan has no lines, so all that is found in its values is on line 1.
-pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Vec<(u64, Source)>> {
+pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Found> {
     let plan =
         SavedFile::plan_in(path)?.context("it is a saved plan in a format that is not known")?;
     let (record, mut text) = (plan.record()?, String::new());

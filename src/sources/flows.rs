@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use super::dropped_marks::DroppedMarks;
 use crate::config::evaluate::{Evaluated, Trace, Traced, Values};
 use crate::locking::lock;
 use crate::terraform::{Address, Marks, Record};
@@ -17,6 +18,7 @@ pub struct Flows {
     pub secrets: Vec<Trace>,
     /// What the states and plans so far mark in each block, without list indices.
     pub marks: Mutex<FxHashMap<String, Marks>>,
+    pub dropped_marks: DroppedMarks,
     /// Where an earlier run may have put secrets, if that is more than this one does.
     pub earlier: Option<Box<Self>>,
 }
@@ -31,6 +33,7 @@ pub struct Instances {
 
 impl Flows {
     pub fn new(evaluated: Evaluated, secrets: Vec<Trace>) -> Self {
+        let dropped_marks = DroppedMarks::find(&evaluated);
         let mut blocks = FxHashMap::<_, Instances>::default();
         for instance in evaluated.instances {
             let instances = blocks.entry(instance.address).or_default();
@@ -51,6 +54,7 @@ impl Flows {
             blocks,
             secrets,
             marks,
+            dropped_marks,
             earlier,
         }
     }

@@ -5,6 +5,7 @@ mod collector;
 mod configuration;
 mod copies;
 mod decryption;
+mod dropped_marks;
 mod environment;
 mod familiar;
 mod flows;

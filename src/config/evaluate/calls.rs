@@ -35,13 +35,14 @@ impl<'a, N> Evaluator<'a, N> {
         match (function, &arguments[..]) {
             ("sensitive", &[value]) => {
                 let (by, name, file) = (MarkedBy::Call, String::new(), scope.file);
+                let value = values.through(Link::Marked, value);
                 self.marked.extend(scope.is_taken.then_some(Marked {
                     value,
                     by,
                     name,
                     file,
                 }));
-                values.through(Link::Marked, value)
+                value
             }
             ("nonsensitive", &[value]) => {
                 values.map(value, |values, value| match &**values.shape(value) {

@@ -30,6 +30,7 @@ pub struct Inputs<'a> {
 
 /// A value that the configuration marks.
 pub struct Marked<'a> {
+    /// With its mark.
     pub value: Traced,
     pub by: MarkedBy,
     /// The variable or output, or the nearest key above the call.

@@ -283,13 +283,14 @@ impl<'a> Evaluator<'a> {
             let Some(&(file, _)) = blocks.iter().find(|(_, block)| is_marked(block)) else {
                 return value;
             };
+            let value = evaluator.values.through(Link::Marked, value);
             evaluator.marked.push(Marked {
                 value,
                 by: MarkedBy::Output,
                 name: name.to_owned(),
                 file,
             });
-            evaluator.values.through(Link::Marked, value)
+            value
         })
     }
 
@@ -305,7 +306,10 @@ impl<'a> Evaluator<'a> {
                 Some((call, scope)) => evaluator.arguments(call, name, scope),
                 None => evaluator.given(name, is_marked),
             };
-            let value = evaluator.with_defaults(instance, name, variable, given);
+            let mut value = evaluator.with_defaults(instance, name, variable, given);
+            if is_marked {
+                value = evaluator.values.through(Link::Marked, value);
+            }
             match caller {
                 None => {
                     let choices = evaluator.values.alternatives(value).into_iter();
@@ -321,11 +325,7 @@ impl<'a> Evaluator<'a> {
                     file: scope.file,
                 })),
             }
-            if is_marked {
-                evaluator.values.through(Link::Marked, value)
-            } else {
-                value
-            }
+            value
         })
     }
 

@@ -209,7 +209,8 @@ impl Suspects {
             )
         };
         Reached::by_attributes(sources, |from| {
-            self.may_be_secret(sources, from) && is_open(from) != Some(true)
+            let is_marked = || all_flows(sources).any(|flows| flows.dropped_marks.has(from));
+            self.may_be_secret(sources, from) && (is_open(from) != Some(true) || is_marked())
         })
     }
 }

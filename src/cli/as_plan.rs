@@ -9,12 +9,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::options::Options;
 use super::stack_settings;
-use crate::config::modules::{declares_anything, has_configuration};
+use crate::config::modules::declares_anything;
 use crate::run::{OwnState, RunContext, Settings, Stacks};
 use crate::sources::{PLAN_HAS_FAILED, Repository, SavedFile, cannot_read_plan};
-use crate::terraform::{
-    Engine, Flag, Invocation, PlanFile, PromptAccess, data_folder, takes_value,
-};
+use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
 
 pub struct AsPlan {
@@ -36,8 +34,7 @@ pub struct Scope {
 impl Scope {
     pub fn search_below_unless_stack(&mut self) {
         let folder = self.invocation.folder();
-        let is_initialised = has_configuration(folder) && data_folder(&self.invocation).is_dir();
-        if !is_initialised && !declares_anything(folder) {
+        if !declares_anything(folder) {
             self.repository.search(folder);
         }
     }

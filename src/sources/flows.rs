@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dropped_marks::DroppedMarks;
-use crate::config::evaluate::{Evaluated, Trace, Traced, Values};
+use super::dropped_marks;
+use crate::config::evaluate::{Evaluated, Reference, Trace, Traced, Values};
 use crate::locking::lock;
 use crate::terraform::{Address, Marks, Record};
 
@@ -18,7 +18,8 @@ pub struct Flows {
     pub secrets: Vec<Trace>,
     /// What the states and plans so far mark in each block, without list indices.
     pub marks: Mutex<FxHashMap<String, Marks>>,
-    pub dropped_marks: DroppedMarks,
+    /// The attributes whose mark comes from the configuration and is dropped again.
+    pub dropped_marks: FxHashSet<Reference>,
     /// Where an earlier run may have put secrets, if that is more than this one does.
     pub earlier: Option<Box<Self>>,
 }
@@ -33,7 +34,7 @@ pub struct Instances {
 
 impl Flows {
     pub fn new(evaluated: Evaluated, secrets: Vec<Trace>) -> Self {
-        let dropped_marks = DroppedMarks::find(&evaluated);
+        let dropped_marks = dropped_marks::find(&evaluated);
         let mut blocks = FxHashMap::<_, Instances>::default();
         for instance in evaluated.instances {
             let instances = blocks.entry(instance.address).or_default();
@@ -57,6 +58,13 @@ impl Flows {
             dropped_marks,
             earlier,
         }
+    }
+
+    /// Whether a state or plan so far marks any of that attribute.
+    pub fn is_marked(&self, Reference { address, steps }: &Reference) -> bool {
+        let all = lock(&self.marks);
+        all.get(&**address)
+            .is_some_and(|marks| !marks.at_path(steps.iter().map(String::as_str)).is_empty())
     }
 
     /// Only a state or plan tells which attributes a provider's schema marks.

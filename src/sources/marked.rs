@@ -6,7 +6,6 @@ use anyhow::{Error, Result};
 use serde_json::Value;
 
 use super::collector::Sources;
-use super::dropped_marks::DroppedMarks;
 use super::routes::Routes;
 use super::spread::{IS_REACHED, Spread};
 use super::{mirrors, old_values, open_leaves};
@@ -75,9 +74,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
             let unmarked = report_unmarked(object, side, &gets_ephemeral, &mut report);
             let marked =
                 (!side.marks.is_empty()).then(|| report_marked(object, side, &spread, &mut report));
-            let dropped = report_dropped(object, side, &flows.dropped_marks, &mut report);
-            let results = marked.into_iter().chain([unmarked, dropped]);
-            let failures = results.filter_map(Result::err);
+            let failures = marked.into_iter().chain([unmarked]).filter_map(Result::err);
             report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
     }
@@ -171,23 +168,6 @@ fn report_marked(object: &Object, side: &Side, spread: &Spread, report: &mut Rep
             }
             _ => report.candidates.push(candidate),
         }
-    }
-    Ok(())
-}
-
-fn report_dropped(
-    object: &Object,
-    side: &Side,
-    dropped: &DroppedMarks,
-    report: &mut Report,
-) -> Result<()> {
-    let attributes = dropped.of(&object.address);
-    for (steps, cause) in attributes.filter(|(steps, _)| !side.marks.touches(steps)) {
-        let keys: Vec<&str> = steps.iter().map(String::as_str).collect();
-        let of_value = |value| candidate(object, Claim::Marked(cause.clone()), &keys, value);
-        report
-            .candidates
-            .extend(values_at(side, &keys)?.map(of_value));
     }
     Ok(())
 }

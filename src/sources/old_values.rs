@@ -16,7 +16,6 @@ use super::recorded_values::RecordedValues;
 use super::routes::Routes;
 use super::templates;
 use crate::config::evaluate::{Link, Reference};
-use crate::locking::lock;
 use crate::policy::Candidate;
 use crate::syntax::encoding::decode_base64;
 use crate::syntax::leaves;
@@ -51,15 +50,11 @@ pub fn find(
     other_states: &OtherStates,
     folder: &Path,
 ) -> OldValues {
-    let is_marked = |Reference { address, steps }: &Reference| {
-        let parsed = Address::parse(address);
-        if parsed.is_remote_state() {
-            return other_states.is_sensitive(parsed.in_module(), steps.get(1), folder);
+    let is_marked = |from: &Reference| match Address::parse(&from.address) {
+        state if state.is_remote_state() => {
+            other_states.is_sensitive(state.in_module(), from.steps.get(1), folder)
         }
-        let marks = lock(&flows.marks);
-        marks
-            .get(&**address)
-            .is_some_and(|marks| !marks.at_path(steps.iter().map(String::as_str)).is_empty())
+        _ => flows.is_marked(from),
     };
     let mut all = OldValues::default();
     for (flows, are_left_out) in
@@ -271,11 +266,12 @@ fn in_list(
 }
 
 impl OtherEvidence for Block<'_, '_> {
-    /// What another resource has in the same record is judged there.
+    /// What another resource has in the same record is judged there, unless only the configuration marks it.
     fn accounts_for(&mut self, place: &Place, text: &str) -> bool {
-        place
-            .references()
-            .any(|reference| self.recorded.holds(reference, text))
+        let flows = place.source.flows;
+        let is_judged = |from| !flows.dropped_marks.contains(from) || flows.is_marked(from);
+        let mut references = place.references();
+        references.any(|from| is_judged(from) && self.recorded.holds(from, text))
     }
 
     /// A secret that the block has as it is now has not been rotated.

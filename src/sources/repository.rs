@@ -41,9 +41,10 @@ impl Repository {
             asks_parents: true,
             limit: WALKED_FILES,
         };
-        let walked = walk.files(|name| is_configuration(name) || FileKind::of_name(name).is_some());
+        let walked =
+            walk.files(|name| is_configuration(name) || FileKind::of_name(name.as_ref()).is_some());
         for (path, is_skipped) in walked.files {
-            match FileKind::of_name(&path.to_string_lossy()) {
+            match FileKind::of_name(&path) {
                 Some(kind) => _ = self.files.entry(path).or_insert(kind),
                 None if is_skipped => {}
                 None => self.stacks.extend(path.parent().map(Path::to_owned)),

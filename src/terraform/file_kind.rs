@@ -9,7 +9,11 @@ use crate::files;
 
 /// Terraform writes these keys first.
 const STATE_KEYS: [&str; 2] = ["\"lineage\"", "\"terraform_version\""];
-/// What may follow `.tfvars` or `.tfstate`, from the last to the first. An `.example` holds no real values.
+/// A name with one of these after `.tfvars` holds no real values. Any other is taken for a copy.
+const NO_COPIES: [&str; 9] = [
+    "dist", "example", "j2", "md", "sample", "template", "tf", "tmpl", "tpl",
+];
+/// What may follow `.tfstate`, from the last to the first.
 const ENDINGS: [&str; 6] = ["~", ".backup", ".bak", ".old", ".orig", ".json"];
 const HEAD_BYTES: u64 = 1024;
 
@@ -22,20 +26,18 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    pub fn of_name(name: &str) -> Option<Self> {
-        let name = name.to_lowercase();
+    pub fn of_name(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        if let Some((_, rest)) = name.split_once(".tfvars") {
+            let mut words = rest.split(|c: char| !c.is_alphanumeric());
+            return (!words.any(|word| NO_COPIES.contains(&word))).then_some(Self::Variables);
+        }
         let stem = ENDINGS.iter().fold(&*name, |stem, ending| {
             stem.strip_suffix(ending).unwrap_or(stem)
         });
         // Some backups have the time in their names.
         let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        if stem.ends_with(".tfvars") {
-            Some(Self::Variables)
-        } else if stem.ends_with(".tfstate") {
-            Some(Self::State)
-        } else {
-            None
-        }
+        stem.ends_with(".tfstate").then_some(Self::State)
     }
 
     /// The content counts before the name. A pipe is not looked at, since that would use it up.
@@ -48,9 +50,9 @@ impl FileKind {
         } else if text.trim_start().starts_with('{')
             && STATE_KEYS.iter().any(|key| text.contains(key))
         {
-            Self::of_name(&path.to_string_lossy()).or(Some(Self::State))
+            Self::of_name(path).or(Some(Self::State))
         } else {
-            Self::of_name(&path.to_string_lossy())
+            Self::of_name(path)
         }
     }
 }

@@ -87,6 +87,16 @@ fn files_are_masked_one_after_another() {
 }
 
 #[test]
+fn a_state_that_was_saved_with_a_byte_order_mark_is_masked_by_its_own_marks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("dump", format!("\u{feff}{}", state_with(OTHER)));
+    assert_eq!(
+        sandbox.run("tfsafe mask < dump").ok(),
+        format!("\u{feff}{}", state_with(MASK))
+    );
+}
+
+#[test]
 fn a_file_that_cannot_be_masked_is_refused_before_any_is_printed() {
     let sandbox = Sandbox::with_secret();
     sandbox.write("a.log", SECRET);

@@ -38,6 +38,7 @@ fn each_own_command_knows_the_stacks_below() {
     );
     // Shared settings make no stack, but a stack keeps to itself.
     sandbox.write("versions.tf", "terraform {}\nprovider \"acme\" {}\n");
+    sandbox.write(".terraform/environment", "default");
     assert_eq!(sandbox.mask("", &text), masked);
     sandbox.write("main.tf", "variable \"a\" {}");
     assert_eq!(sandbox.mask("", &text), text);
@@ -56,6 +57,8 @@ fn every_variables_file_and_state_counts_even_if_it_is_ignored() {
             format!("\u{feff}phrase = \"{OTHER}\"\r\n"),
         ),
         ("eu/terraform.tfvars.bak", format!("phrase = \"{OTHER}\"")),
+        ("eu/#prod.tfvars#", format!("phrase = \"{OTHER}\"")),
+        ("eu/a.tfvars.2026-01-02", format!("phrase = \"{OTHER}\"")),
         ("eu/terraform.tfstate.backup", state_with(OTHER)),
         ("eu/terraform.tfstate.1767225600.backup", state_with(OTHER)),
         (

@@ -220,7 +220,8 @@ fn a_guess_that_only_holds_a_secrets_place_is_no_finding() {
         r#"format("postgres://%s:%s@%s/db", a, b, c)"#,
         r#"f"postgres://{user}:{password}@{host}/db""#,
         "connect(user=user, password=db_password)",
-        r#""registry-auth-token": "^5.0.1","#,
+        r#""registry-auth-token": "^5.0.1 || >=6.0.0 <8","#,
+        "token: ghp_xxxxxxxxxxxxxxxx",
         "password: ENC[AES256_GCM,data:Zm9v,iv:YmFy,type:str]",
         r#"password = "my-marigold""#,
         r#"password = "changeme7""#,
@@ -228,8 +229,10 @@ fn a_guess_that_only_holds_a_secrets_place_is_no_finding() {
     sandbox.write("notes", lines.join("\n"));
     assert_eq!(
         sandbox.run("tfsafe scan notes | cut -d: -f2").ok(),
-        "10\n11\n"
+        "11\n12\n"
     );
+    sandbox.write("a.tfvars.example", "phrase = \"fill this in\"");
+    sandbox.run("tfsafe scan a.tfvars.example").ok();
     // What is declared counts whatever it looks like.
     sandbox.write("terraform.tfvars", "phrase = \"your-password-here\"");
     assert_has(

@@ -33,8 +33,8 @@ const ABOUT_A_SECRET: &str = "string number bool dynamic required optional secon
     disabled redacted oobesystem specialize";
 
 /// What examples, tests and code write in a secret's place, alone or joined.
-const PLACEHOLDER: &str = "access api change changeme db dummy example fake here insert key me my pass password \
-    placeholder replace sample secret test todo token value your";
+const PLACEHOLDER: &str = "access api change changeme db dummy enter example fake here insert key me my pass password \
+    placeholder replace sample secret str test todo token value your";
 
 const PERMISSIONS: &str = "read write read-all write-all";
 

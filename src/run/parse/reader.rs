@@ -296,9 +296,9 @@ fn starts_group(line: &[u8]) -> bool {
     line[0] != b' ' && (json_start(line).is_some() || line.len() < 64 && line.contains_str(BOX_TOP))
 }
 
-/// Where the line's JSON object starts, after any colour codes.
+/// Where the line's JSON object starts, after any byte order mark and colour codes.
 fn json_start(line: &[u8]) -> Option<usize> {
-    let mut start = 0;
+    let mut start = line.len() - line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).len();
     while let Some(length) = invisible_length(&line[start..]).filter(|_| line[start] == 0x1b) {
         start += length;
     }

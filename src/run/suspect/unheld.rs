@@ -209,7 +209,7 @@ impl Suspects {
             )
         };
         Reached::by_attributes(sources, |from| {
-            let is_marked = || all_flows(sources).any(|flows| flows.dropped_marks.has(from));
+            let is_marked = || all_flows(sources).any(|flows| flows.dropped_marks.contains(from));
             self.may_be_secret(sources, from) && (is_open(from) != Some(true) || is_marked())
         })
     }

@@ -85,7 +85,12 @@ impl Policy {
                     .iter()
                     .all(|word| words::is_placeholder(word))
         };
-        shapes::PLACEHOLDERS.matches("", text) || is_words()
+        shapes::PLACEHOLDERS.matches("", text) || Self::is_ciphertext(text) || is_words()
+    }
+
+    /// SOPS writes this in the place of each value, so that the file can be committed.
+    pub fn is_ciphertext(text: &str) -> bool {
+        text.starts_with("ENC[AES256_GCM")
     }
 
     /// Whether a value under this name starts with a scheme, such as `Bearer`.

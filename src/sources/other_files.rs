@@ -14,6 +14,7 @@ use crate::limits::STATE_BYTES;
 use crate::policy::{Candidate, Claim, Policy, Report};
 use crate::process::feeds::Feeds;
 use crate::terraform::{Record, State};
+use crate::value::for_each_scalar;
 
 impl Sources {
     /// `is_declared` says which variables other stacks call sensitive.
@@ -27,8 +28,14 @@ impl Sources {
             is_declared(name) || self.project.variables.has(name) || Policy::may_name_a_secret(name)
         };
         for (name, expr) in read_file(path, &mut Feeds::default(), &mut Vec::new(), is_wanted)? {
-            let candidates = self.candidates(&name, &source, &to_value(&expr), is_declared);
-            report.candidates.extend(candidates);
+            let (value, mut is_encrypted) = (to_value(&expr), true);
+            for_each_scalar("", &value, &mut |_, text| {
+                is_encrypted &= Policy::is_ciphertext(text)
+            });
+            if !is_encrypted {
+                let candidates = self.candidates(&name, &source, &value, is_declared);
+                report.candidates.extend(candidates);
+            }
         }
         Ok(report)
     }

@@ -242,6 +242,18 @@ fn a_guess_that_only_holds_a_secrets_place_is_no_finding() {
 }
 
 #[test]
+fn a_variables_file_that_sops_has_encrypted_may_be_committed() {
+    let sandbox = Sandbox::with_secret();
+    let ciphertext = "ENC[AES256_GCM,data:Zm9vYmFy,iv:YmFyZm9v,tag:YmF6,type:str]";
+    let scan = |phrase: &str| {
+        let text = format!(r#"{{"phrase": "{phrase}", "sops": {{"mac": "{ciphertext}"}}}}"#);
+        sandbox.write("prod.tfvars.json", text);
+        sandbox.run("tfsafe scan prod.tfvars.json").code
+    };
+    assert_eq!([scan(ciphertext), scan("walnut harbour")], [0, 2]);
+}
+
+#[test]
 fn in_a_binary_file_only_known_secrets_count() {
     let sandbox = Sandbox::with_secret();
     let noise = [0, 0xff, 0x89, 0xfe].repeat(50);

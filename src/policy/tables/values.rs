@@ -88,12 +88,11 @@ pub const REFERENCES: &[Shape] = &[
     shape(r"terraform-20[0-9a-f]{24}", ["terraform-20{d24}", "terraform-2026"]),
 ];
 
-/// What code and lock files have under a secret's name: a slot of a format, a range of versions, or SOPS's ciphertext.
+/// What code and lock files have under a secret's name: a slot of a format, or a range of versions.
 #[rustfmt::skip]
 pub const PLACEHOLDERS: &[Shape] = &[
     shape(r"%[sv] | \{[a-z_]*\} | [a-z_-]*[xX]{4,} | [xX]{3}", ["%s", "%{a8}"]),
     shape(r"(?:(?:[\^~]|[<>]=?)\x20?[0-9]+(?:\.[0-9x*]+){0,2}(?:-[a-z]+[.0-9]*)?[\x20|]*)+", ["^3.0.0 || ^4.0.0", "^{a12}"]),
-    shape(r"ENC\[AES256_GCM.*", ["ENC[AES256_GCM,data:{a20}]", "ENC{a20}"]),
 ];
 
 /// Names of things that often hold random characters: any URL, host, path or digest.

@@ -33,11 +33,6 @@ pub fn read_end<const LENGTH: usize>(path: &Path) -> io::Result<[u8; LENGTH]> {
     file.read_exact(&mut end).map(|()| end)
 }
 
-/// A file of configuration or variables.
-pub fn read_source(path: &Path) -> io::Result<String> {
-    read(path, limits::SOURCE_BYTES).map(|bytes| decode(&bytes))
-}
-
 /// The text of a file that a person wrote, in the encoding that its byte order mark names.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()

@@ -7,11 +7,9 @@ use anyhow::{Error, Result};
 
 const MEGABYTE: u64 = 1_000_000;
 
-/// A file of configuration or variables, whose syntax tree is many times its size.
-pub const SOURCE_BYTES: u64 = 16 * MEGABYTE;
 /// A JSON document in the output, which is held until its own marks have been read.
 pub const HELD_JSON_BYTES: usize = 256 * MEGABYTE as usize;
-/// Any other file: settings, `--mask-file`, or one that a function reads.
+/// A file of configuration, variables or settings, a `--mask-file`, or one that a function reads.
 pub const FILE_BYTES: u64 = 64 * MEGABYTE;
 /// A state, or a plan or schema as JSON.
 pub const STATE_BYTES: u64 = 1000 * MEGABYTE;

@@ -238,13 +238,14 @@ pub fn from_copies<'a>(
 
 impl File {
     pub fn read(path: PathBuf) -> Result<Self> {
-        let text = files::read_source(&path)
+        let text = files::read_text(&path)
             .with_context(|| format!("can't read {}", files::shown(&path)))?;
         Self::parse(path, text)
     }
 
     fn parse(path: PathBuf, text: String) -> Result<Self> {
-        let (body, fault) = hcl::parse(&path, &text)?;
+        let (mut body, fault) = hcl::parse_configuration(&path, &text)?;
+        body.share_large_data();
         Ok(Self {
             path,
             body,

@@ -1,10 +1,15 @@
 //! Configuration files as one small syntax tree, whether HCL, JSON, or broken.
 
-use std::iter;
+use std::borrow::Borrow;
+use std::sync::Arc;
+use std::{iter, mem};
 
 use serde_json::{Map, Value};
 
 use crate::value::insert_keeping_all;
+
+/// A constant with more values than this is data, such as a generated table.
+const MOST_VALUES_IN_CODE: usize = 50_000;
 
 #[derive(Default)]
 pub struct Body {
@@ -25,6 +30,8 @@ pub enum Expr {
     Literal(Value),
     /// A number that JSON can't spell as it was typed, such as `007` or `1e3`, as a string.
     OddNumber(Value),
+    /// A very large constant, which is shared and never copied.
+    Data(Arc<Value>),
     Template(Vec<Expr>),
     List(Vec<Expr>),
     Object(Vec<(Expr, Expr)>),
@@ -83,6 +90,19 @@ impl Body {
             .iter()
             .map(|block| (block.kind.clone(), block.body.to_json().into()));
         attributes.chain(blocks).collect()
+    }
+
+    /// Turns each very large constant in a file's locals and variables into `Expr::Data`.
+    pub fn share_large_data(&mut self) {
+        let blocks = self.blocks.iter_mut();
+        let blocks = blocks.filter(|block| matches!(&*block.kind, "locals" | "variable"));
+        for (_, expr) in blocks.flat_map(|block| &mut block.body.attributes) {
+            let mut count = 0;
+            expr.walk("", &mut |_, _| count += 1);
+            if count > MOST_VALUES_IN_CODE && is_constant(expr) {
+                *expr = Expr::Data(into_value(mem::replace(expr, Expr::Splat)).into());
+            }
+        }
     }
 
     /// Every attribute, those of nested blocks too.
@@ -150,6 +170,7 @@ impl Expr {
         match self {
             Self::Literal(_)
             | Self::OddNumber(_)
+            | Self::Data(_)
             | Self::Reference(..)
             | Self::Splat
             | Self::TooDeep => {}
@@ -177,7 +198,7 @@ impl Expr {
 
 pub fn is_constant(expr: &Expr) -> bool {
     match expr {
-        Expr::Literal(_) | Expr::OddNumber(_) => true,
+        Expr::Literal(_) | Expr::OddNumber(_) | Expr::Data(_) => true,
         Expr::List(items) => items.iter().all(is_constant),
         Expr::Object(entries) => entries
             .iter()
@@ -190,19 +211,32 @@ pub fn is_constant(expr: &Expr) -> bool {
 pub fn to_value(expr: &Expr) -> Value {
     match expr {
         Expr::Literal(value) | Expr::OddNumber(value) => value.clone(),
+        Expr::Data(value) => Value::clone(value),
         Expr::List(items) | Expr::Either(items) => items.iter().map(to_value).collect(),
         Expr::Choice(parts) => parts[1..].iter().map(to_value).collect(),
-        Expr::Object(entries) => {
-            let mut map = Map::new();
-            for (key, value) in entries {
-                insert_keeping_all(
-                    &mut map,
-                    key.as_str().unwrap_or_default().to_owned(),
-                    to_value(value),
-                );
-            }
-            map.into()
-        }
+        Expr::Object(entries) => object(entries.iter().map(|(key, value)| (key, to_value(value)))),
         _ => Value::Null,
     }
+}
+
+/// As `to_value`, but it frees the tree as it goes, so that a large one is never held twice.
+pub fn into_value(expr: Expr) -> Value {
+    match expr {
+        Expr::Literal(value) => value,
+        Expr::List(items) => items.into_iter().map(into_value).collect(),
+        Expr::Object(entries) => {
+            let entries = entries.into_iter();
+            object(entries.map(|(key, value)| (key, into_value(value))))
+        }
+        other => to_value(&other),
+    }
+}
+
+fn object(entries: impl ExactSizeIterator<Item = (impl Borrow<Expr>, Value)>) -> Value {
+    let mut map = Map::with_capacity(entries.len());
+    for (key, value) in entries {
+        let key = key.borrow().as_str().unwrap_or_default();
+        insert_keeping_all(&mut map, key.to_owned(), value);
+    }
+    map.into()
 }

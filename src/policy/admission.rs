@@ -128,7 +128,7 @@ impl Subject<'_> {
             depth,
             rulings,
         };
-        match (&candidate.claim, value) {
+        match (&candidate.claim, &**value) {
             (Claim::GivenFile, _) if !is_document(text.trim()) => {
                 for line in text.split(['\n', '\r']) {
                     splitter.text(key, line, self.basis);

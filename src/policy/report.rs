@@ -75,7 +75,7 @@ pub struct Candidate {
     pub route: Hidden<Vec<String>>,
     /// `var.NAME`, `output.NAME` or a resource's attribute. Empty if it has none.
     pub address: Hidden<String>,
-    pub value: Hidden<Value>,
+    pub value: Hidden<Arc<Value>>,
 }
 
 impl Candidate {
@@ -91,7 +91,7 @@ impl Candidate {
             name: Hidden::new(name.to_owned()),
             route: Hidden::default(),
             address: Hidden::default(),
-            value: Hidden::new(value.into()),
+            value: Hidden::new(Arc::new(value.into())),
         }
     }
 
@@ -106,15 +106,18 @@ impl Candidate {
     }
 
     pub fn with_value(&self, value: impl Into<Value>) -> Self {
-        let value = Hidden::new(value.into());
+        self.with_shared_value(&Arc::new(value.into()))
+    }
+
+    pub fn with_shared_value(&self, value: &Arc<Value>) -> Self {
         Self {
-            value,
+            value: Hidden::new(Arc::clone(value)),
             ..self.clone()
         }
     }
 
     /// Its rule is yet to be set. A block's other arguments say nothing of the secrets among them.
-    pub(super) fn into_secret(self) -> (Secret, Hidden<Value>) {
+    pub(super) fn into_secret(self) -> (Secret, Hidden<Arc<Value>>) {
         let evidence = match self.claim {
             Claim::Given | Claim::GivenFile => Evidence::Given,
             Claim::Declared | Claim::Input { .. } | Claim::Marked(_) => Evidence::Declared,

@@ -46,9 +46,10 @@ pub fn for_variables(context: &RunContext, needs_all: bool) -> Result<()> {
         ..
     } = &context.sources;
     let is_secret = |variable: &MissingVariable| {
-        let candidates = project
-            .variables
-            .candidates(&variable.name, "prompt", &Value::Null);
+        let candidates =
+            project
+                .variables
+                .candidates(&variable.name, "prompt", &Value::Null.into());
         candidates
             .iter()
             .any(|candidate| context.masker.policy.expects_secret(candidate))

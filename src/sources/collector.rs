@@ -22,8 +22,9 @@ use super::saved_file::modules_in;
 use super::variable_claims::VariableClaims;
 use super::variables::{self, GivenValues};
 use super::{configuration, environment, mistyped, open_leaves, test_modules};
-use crate::config::assignments::{self, Assignments, Given};
+use crate::config::assignments::{Assignments, Given};
 use crate::config::evaluate::{Inputs, evaluate};
+use crate::config::hcl;
 use crate::config::modules::{self, Module, ROOT};
 use crate::hidden::Hidden;
 use crate::limits;
@@ -123,7 +124,7 @@ pub fn collect(
         for RecordedVariable { name, value, .. } in plan.variables()? {
             given.values.entry(name).or_default().push(Given {
                 source: "saved plan".into(),
-                value,
+                value: value.into(),
             });
         }
         copied = copies_unlike(plan, &modules, folder)?;
@@ -302,7 +303,7 @@ impl Sources {
     /// Keeps an answer for the engine, and reports it.
     pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();
-        for value in assignments::from_text(&text, variable.type_name.as_deref())? {
+        for value in hcl::parse_value(&text, variable.type_name.as_deref())? {
             self.collect_options.replacements.check_variable(
                 &self.project.variables,
                 &variable.name,
@@ -312,7 +313,7 @@ impl Sources {
             report.candidates.extend(self.project.variables.candidates(
                 &variable.name,
                 "prompt",
-                &value,
+                &value.into(),
             ));
         }
         lock(&self.typed).push((format!("TF_VAR_{}", variable.name), Hidden::new(text)));

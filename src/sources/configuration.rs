@@ -2,6 +2,7 @@
 //! every instance of every module.
 
 use std::iter;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashSet;
@@ -14,7 +15,7 @@ use crate::config::evaluate::{
     Values,
 };
 use crate::config::modules::Module;
-use crate::config::tree::{Block, to_value};
+use crate::config::tree::{Block, Expr, to_value};
 use crate::hidden::Hidden;
 use crate::policy::providers::{self, PLAIN_TYPES, SecretStore};
 use crate::policy::{Candidate, Claim, Gap, MarkCause, Report, StoreEntry, Unread};
@@ -31,6 +32,7 @@ struct Reporter<'a> {
     secrets: Vec<Trace>,
     declared: FxHashSet<(usize, Hidden<String>)>,
     walked: FxHashSet<usize>,
+    shared_data: FxHashSet<*const Value>,
 }
 
 fn kind_of(block: &Block) -> &str {
@@ -86,7 +88,10 @@ pub fn of_root_variables(
     let mut candidates = Vec::new();
     for (name, variable) in root.variables() {
         for (path, default) in &variable.defaults {
-            let value = to_value(default);
+            let value = match default {
+                Expr::Data(value) => Arc::clone(value),
+                code => Arc::new(to_value(code)),
+            };
             candidates.extend(claims.candidates(
                 name,
                 &format!("default in {}", files::shown(path)),
@@ -97,7 +102,7 @@ pub fn of_root_variables(
             candidates.extend(claims.candidates(
                 name,
                 "default of an optional attribute",
-                &variable.optional_defaults(),
+                &variable.optional_defaults().into(),
             ));
         }
     }
@@ -124,6 +129,7 @@ pub fn report(
         secrets: Vec::new(),
         declared: FxHashSet::default(),
         walked: FxHashSet::default(),
+        shared_data: FxHashSet::default(),
     };
     for Marked {
         value,
@@ -391,6 +397,15 @@ impl Reporter<'_> {
             json = json!({ block.name(): json.get_mut("value").map(Value::take) });
         }
         let origin = format!("{} in {}", instance.address, files::shown(instance.file));
+        // A local that is too large to be worked out is still guessed from.
+        for (name, expr) in &block.body.attributes {
+            if let ("locals", Expr::Data(data)) = (&*block.kind, expr)
+                && self.shared_data.insert(Arc::as_ptr(data))
+            {
+                let local = Candidate::new(Claim::Unmarked, &origin, name, Value::Null);
+                self.report.candidates.push(local.with_shared_value(data));
+            }
+        }
         let kind = if block.kind == "resource" {
             kind_of(block)
         } else {

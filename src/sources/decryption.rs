@@ -53,7 +53,8 @@ impl Decryption {
             }
         }
         let text = env::var(ENCRYPTION_VARIABLE).unwrap_or_default();
-        let (body, _) = hcl::parse(Path::new(ENCRYPTION_VARIABLE), &text).unwrap_or_default();
+        let (body, _) =
+            hcl::parse_configuration(Path::new(ENCRYPTION_VARIABLE), &text).unwrap_or_default();
         let in_environment = decryption.add(Settings {
             body: &body,
             values,

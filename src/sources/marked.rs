@@ -40,7 +40,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
     {
         report
             .candidates
-            .extend(variables.candidates(name, "saved plan", value));
+            .extend(variables.candidates(name, "saved plan", &value.clone().into()));
         let declared = || {
             Candidate::new(
                 Claim::Declared,
@@ -147,7 +147,7 @@ fn report_marked(object: &Object, side: &Side, spread: &Spread, report: &mut Rep
         let claim = Claim::Marked(cause(object, spread, &extract.path));
         let candidate = candidate(object, claim, &extract.keys(), Value::Null);
         Candidate {
-            value: Hidden::new(extract.value),
+            value: Hidden::new(extract.value.into()),
             ..candidate
         }
     };
@@ -183,7 +183,7 @@ fn report_entries(
         |name| values_at(side, &[name]).map(|mut values| values.next().unwrap_or_default());
     let (names, types) = (setting(store.name)?, setting(store.entry_type)?);
     // Some data sources read many entries into lists that go side by side.
-    let entries: Vec<(&Value, &Value, &Value)> = match (whole.value.expose(), &names) {
+    let entries: Vec<(&Value, &Value, &Value)> = match (&**whole.value.expose(), &names) {
         (Value::Array(values), Value::Array(_)) => values
             .iter()
             .enumerate()

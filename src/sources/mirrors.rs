@@ -82,7 +82,7 @@ fn add_merged(mirror: &Mirror, side: &Side, report: &mut MirrorReport) -> Result
         report
             .marked
             .iter()
-            .any(|(marked, _)| marked.value.expose() == value)
+            .any(|(marked, _)| **marked.value.expose() == *value)
     };
     for list in values_at(side, &[mirror.marked])?.filter(|list| !is_marked(list)) {
         let documents = members(&list).into_iter().filter(|item| !is_marked(item));

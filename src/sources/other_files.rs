@@ -1,14 +1,16 @@
 //! The variables files that no run has named, and the states that are not the selected workspace's.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use super::collector::Sources;
 use super::recorded::RecordReader;
 use super::variables::read_file;
 use crate::config::assignments::Given;
-use crate::config::tree::to_value;
+use crate::config::tree::into_value;
 use crate::files;
 use crate::limits::STATE_BYTES;
 use crate::policy::{Candidate, Claim, Policy, Report};
@@ -28,7 +30,7 @@ impl Sources {
             is_declared(name) || self.project.variables.has(name) || Policy::may_name_a_secret(name)
         };
         for (name, expr) in read_file(path, &mut Feeds::default(), &mut Vec::new(), is_wanted)? {
-            let (value, mut is_encrypted) = (to_value(&expr), true);
+            let (value, mut is_encrypted) = (Arc::new(into_value(expr)), true);
             for_each_scalar("", &value, &mut |_, text| {
                 is_encrypted &= Policy::is_ciphertext(text)
             });
@@ -60,13 +62,13 @@ impl Sources {
         &self,
         name: &str,
         source: &str,
-        value: &serde_json::Value,
+        value: &Arc<Value>,
         is_declared: &dyn Fn(&str) -> bool,
     ) -> Vec<Candidate> {
         if is_declared(name) || self.collect_options.variables.is_match(name) {
             let origin = format!("var.{name} ({source})");
-            let declared = Candidate::new(Claim::Declared, origin, name, value.clone());
-            return vec![declared.at(format!("var.{name}"))];
+            let declared = Candidate::new(Claim::Declared, origin, name, Value::Null);
+            return vec![declared.with_shared_value(value).at(format!("var.{name}"))];
         }
         self.project.variables.candidates(name, source, value)
     }

@@ -39,7 +39,7 @@ fn claims(report: &Report, value: impl Into<Value>) -> Vec<Claim> {
     let candidates = report
         .candidates
         .iter()
-        .filter(|candidate| *candidate.value.expose() == value);
+        .filter(|candidate| **candidate.value.expose() == value);
     candidates
         .map(|candidate| candidate.claim.clone())
         .collect()

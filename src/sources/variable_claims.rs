@@ -1,6 +1,7 @@
 //! What the configuration says of each root variable, for whichever values it turns out to have.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -62,7 +63,7 @@ impl VariableClaims {
             .any(|claimed| claimed.claim == Claim::Declared)
     }
 
-    pub fn candidates(&self, variable: &str, source: &str, value: &Value) -> Vec<Candidate> {
+    pub fn candidates(&self, variable: &str, source: &str, value: &Arc<Value>) -> Vec<Candidate> {
         let origin = format!("var.{variable} ({source})");
         let mut claims = self.of(variable).to_vec();
         // What is declared under its own name needs no guess besides.
@@ -79,7 +80,7 @@ impl VariableClaims {
         }
         let candidate = |claimed: Candidate| Candidate {
             origin: Hidden::new(origin.clone()),
-            ..claimed.with_value(value.clone())
+            ..claimed.with_shared_value(value)
         };
         claims.into_iter().map(candidate).collect()
     }

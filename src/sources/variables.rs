@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::config::assignments::{self, Assignments, Given, Parsed};
+use crate::config::assignments::{Assignments, Given};
+use crate::config::hcl::{self, Parsed};
 use crate::config::modules::{self, Module, files_in};
-use crate::config::tree::{Expr, to_value};
+use crate::config::tree::{Expr, into_value, to_value};
 use crate::config::variable::Variable;
 use crate::files;
 use crate::hidden::Hidden;
-use crate::limits::SOURCE_BYTES;
+use crate::limits::FILE_BYTES;
 use crate::policy::Policy;
 use crate::process::feeds::Feeds;
 use crate::terraform::Invocation;
@@ -94,13 +95,13 @@ impl Reader<'_> {
             .or_default()
             .push(Given {
                 source: source.to_owned(),
-                value,
+                value: value.into(),
             });
     }
 
     fn text(&mut self, name: &str, text: &str, source: &str) -> Result<()> {
         let type_name = self.declared.get(name).and_then(Variable::type_name);
-        let values = assignments::from_text(text, type_name)
+        let values = hcl::parse_value(text, type_name)
             .with_context(|| format!("can't read the value of {name} in {source}"))?;
         values
             .into_iter()
@@ -114,11 +115,7 @@ impl Reader<'_> {
             let is_wanted =
                 |name: &str| self.declared.contains_key(name) || Policy::may_name_a_secret(name);
             for (name, expr) in read_file(path, feeds, &mut self.given.broken, is_wanted)? {
-                let value = match expr {
-                    Expr::Literal(value) => value,
-                    other => to_value(&other),
-                };
-                self.add(&name, &source, value);
+                self.add(&name, &source, into_value(expr));
             }
         } else {
             // Named again, it overrides what came between.
@@ -198,7 +195,7 @@ pub fn read_file(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<(String, Expr)>> {
     let describe = || format!("can't read {}", files::shown(path));
-    let text = match feeds.read(path, SOURCE_BYTES) {
+    let text = match feeds.read(path, FILE_BYTES) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
             return Ok(Vec::new());
         }
@@ -208,7 +205,7 @@ pub fn read_file(
         assignments,
         is_broken,
         fault,
-    } = assignments::parse(path, &text, is_wanted).with_context(describe)?;
+    } = hcl::parse_variables(path, &text, is_wanted).with_context(describe)?;
     broken.extend(is_broken.then(|| BrokenFile {
         path: path.to_owned(),
         text: Hidden::new(text),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,7 +24,7 @@ pub struct Store {
     targets: Vec<Target>,
     mirrors: Vec<MirrorRule>,
     /// The whole value of each secret.
-    values: Vec<Hidden<Value>>,
+    values: Vec<Hidden<Arc<Value>>>,
     pub(super) spared: BTreeSet<Spared>,
     /// A secret that masks some text, and one that would mask it in its stead.
     twins: BTreeSet<(usize, usize)>,
@@ -81,7 +82,7 @@ impl Store {
         self.secrets[target.secret].evidence
     }
 
-    pub fn values(&self) -> &[Hidden<Value>] {
+    pub fn values(&self) -> &[Hidden<Arc<Value>>] {
         &self.values
     }
 
@@ -115,7 +116,7 @@ impl Store {
     pub fn add_rulings(
         &mut self,
         template: Secret,
-        mut value: Hidden<Value>,
+        mut value: Hidden<Arc<Value>>,
         rulings: Vec<Ruling>,
     ) -> Result<()> {
         let mut groups: BTreeMap<(Rule, Allow), Vec<Ruling>> = BTreeMap::new();
@@ -258,7 +259,7 @@ mod tests {
             ..Ruling::new(secret.rule, "", "", targets)
         };
         store
-            .add_rulings(secret, Hidden::new("Kq7".into()), vec![ruling])
+            .add_rulings(secret, Hidden::new(Arc::new("Kq7".into())), vec![ruling])
             .unwrap();
     }
 

@@ -1,5 +1,7 @@
 //! What one store hands to another: that of a stack to a repository's, or that of an inner tfsafe to the outer one's.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -25,7 +27,7 @@ struct SharedSecret {
     rulings: Vec<Ruling>,
     /// Only lists of secrets need it, and an outer tfsafe prints none.
     #[serde(skip)]
-    value: Hidden<Value>,
+    value: Hidden<Arc<Value>>,
 }
 
 /// How much of a store has been handed on.

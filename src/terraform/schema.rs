@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::answer::json_in;
 use super::marks::{EVERY, Marks};
 use super::record::{Mode, Object};
-use crate::config::hcl::strict;
+use crate::config::hcl;
 use crate::config::tree::Expr;
 use crate::files;
 use crate::syntax::json;
@@ -181,7 +181,7 @@ impl Schemas {
 /// The cache file of each provider that the lock file pins.
 fn cache_files(folder: &Path) -> CacheFiles {
     let lock = files::read_text(&folder.join(".terraform.lock.hcl")).unwrap_or_default();
-    let lock = strict::body(&lock).unwrap_or_default();
+    let lock = hcl::body(&lock).unwrap_or_default();
     let files = lock.blocks("provider").filter_map(|provider| {
         let version = provider.body.get("version").and_then(Expr::as_str)?;
         let name = format!("{}@{version}.json", provider.name()).replace('/', "_");

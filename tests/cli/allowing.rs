@@ -119,7 +119,7 @@ fn past_a_limit_the_commands_that_mend_a_state_still_run() {
     let sandbox = Sandbox::new();
     std::fs::File::create(sandbox.path("terraform.tfvars"))
         .unwrap()
-        .set_len(16_000_001)
+        .set_len(64_000_001)
         .unwrap();
     sandbox.engine("echo ran");
     for command in ["force-unlock 7", "state push saved"] {

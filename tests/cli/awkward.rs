@@ -22,8 +22,8 @@ fn assert_refused(sandbox: &Sandbox, arguments: &str, words: &[&str]) {
 fn a_file_past_its_limit_is_refused_unread() {
     for (name, size, limit) in [
         ("terraform.tfstate", 1_000_000_001, "1000 MB"),
-        ("terraform.tfvars", 16_000_001, "16 MB"),
-        ("main.tf", 16_000_001, "16 MB"),
+        ("terraform.tfvars", 64_000_001, "64 MB"),
+        ("main.tf", 64_000_001, "64 MB"),
         (".tfsafe.toml", 64_000_001, "64 MB"),
     ] {
         let sandbox = Sandbox::new();
@@ -37,7 +37,7 @@ fn a_file_past_its_limit_is_refused_unread() {
 
 #[test]
 fn an_endless_file_is_refused() {
-    assert_refused(&Sandbox::new(), "plan -var-file=/dev/zero", &["16 MB"]);
+    assert_refused(&Sandbox::new(), "plan -var-file=/dev/zero", &["64 MB"]);
     assert_refused(&Sandbox::new(), "--mask-file /dev/zero plan", &["64 MB"]);
 }
 

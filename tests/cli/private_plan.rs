@@ -117,10 +117,10 @@ fn a_plan_that_unpacks_past_a_limit_is_refused() {
         zip::write::SimpleFileOptions::default(),
     )
     .unwrap();
-    std::io::Write::write_all(&mut zip, &vec![b' '; 16_000_001]).unwrap();
+    std::io::Write::write_all(&mut zip, &vec![b' '; 64_000_001]).unwrap();
     zip.finish().unwrap();
     sandbox.engine("echo ran");
     sandbox
         .run("tfsafe apply saved")
-        .refused(1, &["saved", "16 MB"]);
+        .refused(1, &["saved", "64 MB"]);
 }

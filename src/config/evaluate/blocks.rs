@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::collections::Member;
+use super::data::SMALL_INPUT_BYTES;
 use super::expressions::{Cache, Inputs, Marked, Scope};
 use super::left_out::LeftOut;
 use super::names::{self, Evaluator, Names, Repetition, scope_in};
@@ -17,9 +18,6 @@ use crate::config::modules::{Module, ROOT};
 use crate::config::scalars::Files;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
-
-/// The largest file or variable that is worked out for a block which is not urgent.
-const SMALL_INPUT_BYTES: u64 = 4_000_000;
 
 pub struct Instance<'a> {
     /// With its modules, and without instance keys.

@@ -10,7 +10,7 @@ use super::collections::Member;
 use super::expressions::{Evaluator, Marked, MarkedBy, Scope};
 use super::traces::{Link, Trace};
 use super::values::{Certainty, MadeBy, Recipe, Shape, Traced, Values};
-use crate::config::hcl::strict;
+use crate::config::hcl;
 use crate::config::scalars::{self, Files};
 use crate::config::tree::Expr;
 use crate::value::{scalar_text, weight};
@@ -182,10 +182,7 @@ impl<'a, N> Evaluator<'a, N> {
 
     fn render(&mut self, path: &str, names: Traced, scope: &Scope<'a>) -> Result<Traced> {
         if !self.cache.templates.contains_key(path) {
-            let template = self
-                .files
-                .text(path)?
-                .and_then(|text| strict::template(&text));
+            let template = self.files.text(path)?.and_then(|text| hcl::template(&text));
             self.cache
                 .templates
                 .insert(path.to_owned(), template.map(Rc::new));

@@ -29,7 +29,9 @@ impl Values {
         self.map(collection, |values, collection| {
             let link = Link::Member { is_named };
             let shape = Arc::clone(values.shape(collection));
+            let of_data = key.and_then(|key| values.pick_from_data(collection, key));
             let found = match (&*shape, key) {
+                _ if of_data.is_some() => Vec::from_iter(of_data),
                 (Shape::Object(entries, rest), Some(key)) => {
                     entries.get(key).into_iter().chain(rest).copied().collect()
                 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::collections::Member;
+use super::data::Data;
 use super::left_out::LeftOut;
 use super::values::{Certainty, MadeBy, Shape, Traced, Values};
 use crate::config::assignments::Assignments;
@@ -157,6 +158,10 @@ impl<'a, N> Evaluator<'a, N> {
     fn work_out(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
         match expr {
             Expr::Literal(json) | Expr::OddNumber(json) => self.literal(expr, json, true),
+            Expr::Data(json) => *self.cache.literals.entry(expr).or_insert_with(|| {
+                let data = Data::new(json, true);
+                self.values.of_data(data, self.files.most_bytes)
+            }),
             Expr::Template(exprs) => {
                 // Texts between interpolations, such as `https://`, start no trace.
                 let parts: Vec<Traced> = exprs

@@ -7,6 +7,7 @@
 mod blocks;
 mod calls;
 mod collections;
+mod data;
 mod expressions;
 mod left_out;
 mod loops;

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::collections::Member;
+use super::data::Data;
 use super::expressions::{self, Inputs, Marked, MarkedBy, Scope};
 use super::traces::{Link, Reference, Trace};
 use super::values::{Certainty, Shape, Traced, Values};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Block, Body, Expr};
 use crate::config::variable::Variable;
-use crate::limits;
-use crate::value::{scalar_text, weight};
+use crate::value::scalar_text;
 
 /// Of a larger `count`, one instance stands for all.
 const LARGEST_COUNT: usize = 10_000;
@@ -340,27 +340,12 @@ impl<'a> Evaluator<'a> {
 
     /// A marked variable's texts start no traces, since its mark says all that they would.
     fn given(&mut self, name: &str, is_marked: bool) -> Vec<Traced> {
-        let mut given: Vec<&Value> = self
-            .names
-            .inputs
-            .given
-            .get(name)
-            .into_iter()
-            .flatten()
-            .map(|given| &given.value)
-            .collect();
+        let given = self.names.inputs.given.get(name).into_iter().flatten();
+        let mut given = Vec::from_iter(given.map(|given| &given.value));
         given.dedup();
-        let value = |json: &Value| {
-            let bytes = weight(json);
-            let is_affordable = limits::check_size(bytes, self.files.most_bytes)
-                .map_err(Into::into)
-                .and_then(|()| self.values.spend(bytes));
-            match is_affordable {
-                Ok(()) => self.values.of_json(json, !is_marked),
-                Err(limit) => self.values.failed(limit, &[]),
-            }
-        };
-        given.into_iter().map(value).collect()
+        let data = given.into_iter().map(|json| Data::new(json, !is_marked));
+        data.map(|data| self.values.of_data(data, self.files.most_bytes))
+            .collect()
     }
 
     fn with_defaults(

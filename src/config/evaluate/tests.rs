@@ -20,7 +20,7 @@ fn evaluated<T>(files: &[(&str, &str)], given: Value, look: impl FnOnce(&Evaluat
             name.clone(),
             vec![Given {
                 source: String::new(),
-                value: value.clone(),
+                value: value.clone().into(),
             }],
         )
     };

@@ -7,6 +7,7 @@ use anyhow::Error;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::data::LargeData;
 use super::traces::{Link, Reference, Trace, Traces};
 use crate::limits::{self, SECRET_BYTES};
 use crate::value::scalar_text;
@@ -89,6 +90,7 @@ pub struct Values {
     /// The same as one list, by the id of their object.
     pub(super) keys_of_objects: FxHashMap<usize, Traced>,
     pub(super) root_variables: FxHashMap<usize, String>,
+    pub(super) large_data: LargeData,
     spent: u64,
     /// Something was left unknown for want of budget.
     pub has_run_out: bool,

@@ -7,7 +7,7 @@ use super::configuration::{Configuration, Scope};
 use super::functions;
 use super::operations::{concatenate, entries, index, object, open_result};
 use super::value::{Exact, Fails, Outcome, Type};
-use crate::config::hcl::strict;
+use crate::config::hcl;
 use crate::config::tree::{Expr, Loop};
 use crate::limits;
 
@@ -32,6 +32,7 @@ impl<'a> Configuration<'a> {
     fn work_out(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
         match expr {
             Expr::Literal(json) => Ok(Exact::of_json(json, &Type::Any)),
+            Expr::Data(json) => Ok(Exact::of_json(json, &Type::Any)),
             Expr::OddNumber(typed) => Exact::of_json(typed, &Type::Any).converted(&Type::Number),
             Expr::Template(parts) => {
                 let parts = parts.iter().map(|part| match part.as_str() {
@@ -202,7 +203,7 @@ impl<'a> Configuration<'a> {
                 .then(|| Ok(Exact::open_structure(std::slice::from_ref(names))));
         };
         let files = self.files;
-        let read = || Some(Rc::new(strict::template(&files.text(path).ok()??)?));
+        let read = || Some(Rc::new(hcl::template(&files.text(path).ok()??)?));
         let template = self
             .templates
             .entry(path.to_owned())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::value::{Cause, Exact, Fails, Outcome, Type};
-use crate::config::hcl::strict;
+use crate::config::hcl;
 use crate::config::tree::{Expr, is_constant, to_value};
 
 impl Type {
@@ -12,7 +12,7 @@ impl Type {
     pub fn of_expr(expr: &Expr) -> Option<Self> {
         let (name, arguments) = match expr {
             // The JSON syntax has it in a string.
-            Expr::Literal(text) => return Self::of_expr(&strict::expression(text.as_str()?)?),
+            Expr::Literal(text) => return Self::of_expr(&hcl::expression(text.as_str()?)?),
             Expr::Reference(name, _) => (name, &[][..]),
             Expr::Call(name, arguments) => (name, &arguments[..]),
             _ => return None,

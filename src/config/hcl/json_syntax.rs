@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{loose, strict};
+use super::{parser, salvage};
 use crate::config::tree::{Block, Body, Expr};
 
 /// How many labels each kind of block has. Any other key is an attribute.
@@ -19,15 +19,15 @@ fn label_count(parent: &str, kind: &str) -> Option<usize> {
     }
 }
 
-/// The error is the line of the fault.
-pub fn body(text: &str) -> Result<Body, usize> {
-    serde_json::from_str::<IgnoredAny>(text).map_err(|error| error.line())?;
-    // The loose reader keeps the repeated keys that stand for repeated blocks.
-    salvage(text).map_err(|_| 1)
+/// The line from which `text` is not JSON.
+pub fn fault(text: &str) -> Option<usize> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    Some(error.line())
 }
 
-pub fn salvage(text: &str) -> Result<Body> {
-    Ok(to_body("", loose::data(text)?))
+/// Unlike serde, the salvaging reader keeps the repeated keys that stand for repeated blocks.
+pub fn body(text: &str) -> Result<Body> {
+    Ok(to_body("", salvage::data(text)?))
 }
 
 fn to_body(parent: &str, object: Expr) -> Body {
@@ -83,7 +83,7 @@ fn add_blocks(
 fn with_templates(value: Expr) -> Expr {
     match value {
         Expr::Literal(Value::String(text)) if text.contains('{') => {
-            strict::template(&text).unwrap_or_else(|| Expr::text(&text))
+            parser::template(&text).unwrap_or_else(|| Expr::text(&text))
         }
         Expr::List(items) => Expr::List(items.into_iter().map(with_templates).collect()),
         Expr::Object(entries) => Expr::Object(

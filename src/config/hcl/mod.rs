@@ -1,40 +1,19 @@
-//! The readers of HCL and its JSON syntax.
+//! Turns HCL and its JSON syntax into the tree of `tree.rs`.
+//!
+//! There are two readers. The parser accepts what Terraform accepts, in time and memory that grow in
+//! step with the text; hcl-edit does neither. `salvage.rs` reads what is left, however broken.
+//! A fault is reported as a line number alone, since the text there may be a secret.
 
-pub mod bulk;
+mod blocks;
+mod cursor;
+mod expressions;
+mod files;
 mod json_syntax;
-pub mod loose;
-mod repair;
-pub mod strict;
-mod template_texts;
+mod parser;
+mod salvage;
+mod templates;
+#[cfg(test)]
+mod tests;
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
-
-use super::tree::Body;
-use crate::files;
-
-pub fn is_json(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "json")
-}
-
-/// A configuration file's content and, if it does not parse, the line of the fault.
-pub fn parse(path: &Path, text: &str) -> Result<(Body, Option<usize>)> {
-    let parsed = if is_json(path) {
-        json_syntax::body(text)
-    } else {
-        strict::body(text)
-    };
-    let line = match parsed {
-        Ok(body) => return Ok((body, None)),
-        Err(line) => line,
-    };
-    let salvaged = if is_json(path) {
-        json_syntax::salvage(text)
-    } else {
-        loose::configuration(text)
-    };
-    let body = salvaged.with_context(|| format!("can't read {}", files::shown(path)))?;
-    Ok((body, Some(line)))
-}
+pub use files::{Parsed, parse_configuration, parse_value, parse_variables};
+pub use parser::{body, expression, template};

@@ -16,7 +16,7 @@ use super::messages::{self, Change, Header, Plan, ResourceChange, ValuePath};
 use super::packed::unpack;
 use crate::files;
 use crate::hidden::Hidden;
-use crate::limits::{self, SOURCE_BYTES, STATE_BYTES};
+use crate::limits::{self, FILE_BYTES, STATE_BYTES};
 use crate::syntax::json;
 use crate::terraform::address::Address;
 use crate::terraform::marks::{EVERY, Marks};
@@ -72,7 +72,7 @@ impl PlanFile {
             };
             let (name, size) = (part.name_raw().to_str_lossy().into_owned(), part.size());
             let limit = if name.starts_with("tfconfig/") {
-                left.min(SOURCE_BYTES)
+                left.min(FILE_BYTES)
             } else {
                 left
             };

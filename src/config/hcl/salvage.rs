@@ -1,7 +1,7 @@
 //! A reader of HCL and JSON that accepts anything.
 //!
-//! Terraform quotes a file exactly when it is broken, and accepts some files that hcl-edit
-//! rejects. Where text can be read in several ways, every reading is kept.
+//! Terraform quotes a file exactly when it is broken, so the secrets in such a file matter most.
+//! Where text can be read in several ways, every reading is kept.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::strict;
+use super::parser;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
 use crate::syntax::number;
@@ -31,7 +31,7 @@ pub fn configuration(text: &str) -> Result<Body> {
     let (mut whole, mut start) = (Body::default(), 0);
     for end in starts.chain([text.len()]) {
         let chunk = &text[std::mem::replace(&mut start, end)..end];
-        let body = match strict::body(chunk) {
+        let body = match parser::body(chunk) {
             Ok(body) => body,
             Err(_) => Reader::new(chunk, true).body()?,
         };
@@ -209,6 +209,7 @@ impl<'a> Reader<'a> {
         loop {
             self.skip_blank();
             if self.rest().is_empty() || self.eat([']', ')', '}']) {
+                items.shrink_to_fit();
                 return Ok(items);
             }
             items.push(self.value()?);
@@ -221,11 +222,8 @@ impl<'a> Reader<'a> {
         }
         if self.eat(['{']) {
             let entries = self.nested(Self::body)?.attributes.into_iter();
-            return Ok(Expr::Object(
-                entries
-                    .map(|(key, value)| (Expr::text(&key), value))
-                    .collect(),
-            ));
+            let entries = entries.map(|(key, value)| (Expr::Literal(key.into()), value));
+            return Ok(Expr::Object(entries.collect()));
         }
         if self.rest().starts_with('"') {
             return Ok(self.string());
@@ -294,7 +292,7 @@ impl<'a> Reader<'a> {
         let quoted = &rest[..=close];
         let parsed = self
             .has_expressions
-            .then(|| strict::expression(quoted))
+            .then(|| parser::expression(quoted))
             .flatten();
         readings.push(parsed.unwrap_or_else(|| Expr::text(&unquote(quoted))));
         if readings.len() == 1 {
@@ -331,7 +329,7 @@ impl<'a> Reader<'a> {
             if !balanced.is_empty() && balanced.len() < word.len() {
                 self.at = start + balanced.len();
             }
-            return strict::expression(balanced).unwrap_or_else(|| Expr::text(balanced));
+            return parser::expression(balanced).unwrap_or_else(|| Expr::text(balanced));
         }
         match word {
             "null" => return Expr::Literal(Value::Null),

@@ -19,7 +19,7 @@ resource "kubernetes_pod_v1" "worker" {
       name  = "worker"
       image = "worker:1"
 
-      # `nonsensitive` keeps the block readable, and takes the mark off its values too.
+      # `nonsensitive` keeps the block readable, and makes its values visible too.
       dynamic "env" {
         for_each = nonsensitive(var.environment)
         content {

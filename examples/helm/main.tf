@@ -9,7 +9,7 @@ variable "db_password" {
   sensitive = true
 }
 
-# The provider copies `values` into `metadata`, without the mark.
+# The provider copies `values` into `metadata`, which is not sensitive.
 resource "helm_release" "shop" {
   name   = "tfsafe-example"
   chart  = "./chart"

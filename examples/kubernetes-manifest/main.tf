@@ -9,7 +9,7 @@ variable "webhook" {
   sensitive = true
 }
 
-# The provider copies `manifest` into `object`, without the mark.
+# The provider copies `manifest` into `object`, which is not sensitive.
 resource "kubernetes_manifest" "alerts" {
   manifest = {
     apiVersion = "v1"

@@ -118,7 +118,7 @@ impl AsPlan {
             |plan| Ok(Some(SavedFile::Plan(plan))),
         );
         let no_plan = format!(
-            "{} is not a saved plan that can be read; make one with `plan -out=FILE`",
+            "can't read {} as a saved plan; make one with `plan -out=FILE`",
             files::shown(&file)
         );
         let saved = saved
@@ -144,7 +144,7 @@ fn check(invocation: &Invocation) -> Result<()> {
             .flags
             .iter()
             .all(|flag| flag.value.is_some() || !takes_value(&flag.name)),
-        "a flag lacks its value"
+        "a flag is missing its value"
     );
     ensure!(
         invocation

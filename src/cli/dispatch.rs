@@ -45,9 +45,8 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
     if run::is_stand_in() {
         return stand_in::run(arguments);
     }
-    if Engine::is_called_back(&arguments)
-        || invoked_as_engine().is_some() && arguments == ["--help"]
-    {
+    let asks_for_help = arguments == ["--help"] || arguments == ["-h"];
+    if Engine::is_called_back(&arguments) || invoked_as_engine().is_some() && asks_for_help {
         return unmasked(&Options::default(), &arguments);
     }
     if let Some(line) = env::var_os("COMP_LINE").filter(|line| !line.is_empty()) {
@@ -77,7 +76,7 @@ fn engine_command(options: Options, invocation: &Invocation) -> Result<u8> {
         && let Some(flag) = invocation.flags.iter().find(is_own)
     {
         notice::say(format_args!(
-            "--{0} is an option of tfsafe's, and those come first: tfsafe --{0} {1}",
+            "--{0} is a tfsafe option, so it goes before the command: tfsafe --{0} {1}",
             flag.name, invocation.command
         ));
     }

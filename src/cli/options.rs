@@ -14,12 +14,12 @@ const USAGE: &str = "tfsafe [OPTIONS] <terraform's own arguments>
        tfsafe [OPTIONS] <COMMAND>";
 
 const EXAMPLES: &str = "\
-Each option is also an environment variable (TFSAFE_MASK_ENV, TFSAFE_OFF=1) and,
-but for --binary, --settings, --raw-json and --off, a key in .tfsafe.toml. The
-commands find secrets as `plan` would, and take -chdir=, -var, -var-file and -state.
+Each option is also an environment variable (TFSAFE_MASK_ENV, TFSAFE_OFF=1). All except --binary,
+--settings, --raw-json and --off are also keys in .tfsafe.toml. tfsafe's own commands collect
+secrets as `plan` would, and accept -chdir=, -var, -var-file and -state.
 
 Examples:
-  tfsafe plan -var-file=prod.tfvars    Terraform's plan, masked
+  tfsafe plan -var-file=prod.tfvars    run Terraform's plan with secrets masked
   tfsafe --diff plan                   also show what changes inside hidden values
   tfsafe exec -- make plan             mask a script, and each Terraform that it starts
   tfsafe plan -help                    Terraform's own help";
@@ -27,14 +27,14 @@ Examples:
 /// Flags of `plan` that tfsafe's own commands take too.
 const COLLECTING_FLAGS: [&str; 5] = ["chdir", "var", "var-file", "state", "no-color"];
 
-/// Runs Terraform or OpenTofu with secrets masked in its output.
+/// tfsafe runs Terraform or OpenTofu and masks the secrets in its output.
 #[derive(Parser)]
 #[command(name = "tfsafe", bin_name = "tfsafe", override_usage = USAGE, after_help = EXAMPLES)]
 #[command(disable_help_subcommand = true, args_override_self = true)]
 pub struct Cli {
     #[command(flatten)]
     pub options: Options,
-    /// Print the engine's version, then tfsafe's
+    /// Print Terraform's version, then tfsafe's
     #[arg(long, display_order = 1000)]
     pub version: bool,
     #[command(subcommand)]
@@ -44,16 +44,16 @@ pub struct Cli {
 /// One layer of settings. `None` leaves a switch to the layer below.
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct Options {
-    /// The engine [default: terraform, else tofu, on PATH]
+    /// The Terraform to run [default: terraform on PATH, or else tofu]
     #[arg(long, global = true, value_name = "PATH")]
     pub binary: Option<OsString>,
     /// Also mask this environment variable's value
     #[arg(long, global = true, value_name = "NAME")]
     pub mask_env: Vec<String>,
-    /// Also mask this file's content
+    /// Also mask the secrets in this file
     #[arg(long, global = true, value_name = "PATH")]
     pub mask_file: Vec<PathBuf>,
-    /// Also mask whatever matches
+    /// Also mask every match of this regular expression
     #[arg(long, global = true, value_name = "RE", allow_hyphen_values = true)]
     pub mask_regex: Vec<String>,
     /// Treat every input variable as sensitive
@@ -62,52 +62,52 @@ pub struct Options {
     /// Treat this input variable as sensitive; may be a glob
     #[arg(long, global = true, value_name = "NAME")]
     pub mask_var: Vec<String>,
-    /// Never treat this variable, key or address as secret; may be a glob
+    /// Don't mask this variable, key or address; may be a glob
     #[arg(long, global = true, value_name = "NAME")]
     pub allow: Vec<String>,
-    /// Never treat a value that matches as a whole as secret
+    /// Don't mask a value if all of it matches this regular expression
     #[arg(long, global = true, value_name = "RE", allow_hyphen_values = true)]
     pub allow_value: Vec<String>,
-    /// Mask only what is marked or given
+    /// Don't guess secrets from their names or formats
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub no_guess: Option<bool>,
-    /// Number each masked place, and end with why it was masked
+    /// Say why each value was masked, and which option shows it
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub explain: Option<bool>,
-    /// What to print instead [default: (sensitive value)]
+    /// Text to print in place of a secret [default: (sensitive value)]
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
     pub replacement: Option<String>,
-    /// Mask `output -json`, `state pull` and the like too
+    /// Also mask `output -json`, `output -raw`, `state pull` and the like
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub mask_data: Option<bool>,
-    /// Leave `show -json` raw, for a program that acts on it
+    /// Don't mask `show -json`, for a program that needs the real values
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub raw_json: Option<bool>,
-    /// Have an apply plan first, to learn what data sources read
+    /// Run apply as plan, then apply, to learn all data sources' secrets
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub plan_first: Option<bool>,
-    /// After a plan, show what changes inside the values that it hides
+    /// After a plan, show what changes inside values that Terraform hides
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub diff: Option<bool>,
-    /// Let `audit` pass with this ADDRESS.PATH exposed; it stays masked
+    /// Let `audit` pass although this ADDRESS.PATH exposes a secret
     #[arg(long, global = true, value_name = "GLOB")]
     pub accept: Vec<String>,
-    /// Print `diff` and `audit` as Markdown, for a comment
+    /// Print `diff` and `audit` as Markdown, for a pull request
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub markdown: Option<bool>,
-    /// How long a helper call such as `state pull` may take [default: 60]
+    /// Time limit for added calls such as `state pull` [default: 60]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     pub helper_timeout: Option<u32>,
-    /// Read this settings file, and no .tfsafe.toml
+    /// Read this settings file instead of any .tfsafe.toml
     #[arg(long, global = true, value_name = "PATH")]
     pub settings: Option<PathBuf>,
-    /// Warn and go on when the state can't be read
+    /// Warn and continue when the state can't be read
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub allow_missing_state: Option<bool>,
-    /// Have tfsafe's own commands ask no backend for a state
+    /// Don't contact a backend in tfsafe's own commands, such as `scan`
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub no_remote: Option<bool>,
-    /// Run the engine unmasked
+    /// Run Terraform without masking
     #[arg(long, global = true, num_args = 0, default_missing_value = "true")]
     pub off: Option<bool>,
     /// The settings files that have been added.
@@ -117,19 +117,19 @@ pub struct Options {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Mask files or stdin to stdout
+    /// Print files or stdin with secrets masked
     Mask {
         /// The files, one after another [default: stdin]
         #[arg(value_name = "FILE")]
         files: Vec<PathBuf>,
     },
-    /// Run any program, masked
+    /// Run any program and mask its output
     Exec {
         /// The program and its arguments, after `--`
         #[arg(required = true, trailing_var_arg = true)]
         program: Vec<OsString>,
     },
-    /// List what would be masked and why, never a value
+    /// List the secrets that would be masked and why, without their values
     Secrets {
         /// Print JSON
         #[arg(long)]
@@ -144,7 +144,7 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
-    /// Register the secrets with a CI runner, for later steps
+    /// Tell the CI runner to mask the secrets in later steps
     AddMask { runner: Runner },
     /// List attributes that expose a secret; exit 2 if you can fix any
     Audit {
@@ -154,7 +154,7 @@ pub enum Command {
         /// A saved plan [default: the state]
         plan: Option<PathBuf>,
     },
-    /// Show what changes inside the values that a plan hides whole
+    /// Show what changes inside the values that Terraform hides in a plan
     Diff {
         /// Print JSON
         #[arg(long)]
@@ -207,6 +207,8 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
     while let Some(length) = own_option_length(&arguments[start..]) {
         start += length;
     }
+    // Before a command, as in `-h plan`, it asks for Terraform's help.
+    start += usize::from(arguments[start..] == ["-h"]);
     let (own, rest) = arguments.split_at(start);
     let (own, theirs) = match split_own_command(rest) {
         Some((command, shared)) => ([own, &command].concat(), shared),

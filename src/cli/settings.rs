@@ -155,7 +155,7 @@ impl Options {
             let line = text.lines().nth(line_index(at)).unwrap_or_default();
             let cause = match line.chars().find(|c| PASTED.contains(*c)) {
                 Some(c) => format!(
-                    "U+{:04X} is no plain space or quote; type it again",
+                    "U+{:04X} is not a plain space or quote; type it again",
                     u32::from(c)
                 ),
                 None => error.message().trim().to_owned(),

@@ -167,7 +167,7 @@ impl Masker {
                 .unwrap_or_default();
             Candidate::new(
                 Claim::Guessed,
-                "a value that was guessed in the output",
+                "a value that looks like a secret",
                 key.expose(),
                 text.to_str_lossy(),
             )

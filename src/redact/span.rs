@@ -44,7 +44,7 @@ impl Source {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Secret(_) | Self::Several(_) => "a secret",
-            Self::Mirror(_) => "an unmarked copy of a sensitive attribute",
+            Self::Mirror(_) => "a provider's copy of a sensitive attribute",
             Self::HiddenLeaf(_) => "a part of a value that Terraform hides",
             Self::Pattern => "--mask-regex",
             Self::Guess { what, .. } | Self::Caution(what) => what,

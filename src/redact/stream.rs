@@ -134,7 +134,10 @@ impl Stream {
         suspected: Vec<Range<usize>>,
         sink: &mut impl Sink,
     ) {
-        let (offset, source) = (self.buffer.len(), Source::Caution("a suspected word"));
+        let (offset, source) = (
+            self.buffer.len(),
+            Source::Caution("a word that may be a secret that tfsafe can't read"),
+        );
         let span =
             |range: Range<usize>| Span::new(offset + range.start..offset + range.end, source);
         self.settled.extend(suspected.into_iter().map(span));
@@ -296,7 +299,8 @@ impl Stream {
                     .find(&plain.text, unescaped.as_ref(), pace);
             let mut groups = Vec::new();
             for span in &mut found.spans {
-                let caution = Source::Caution("an output of another state, which was not read");
+                let caution =
+                    Source::Caution("an output of another stack, whose state was not read");
                 if let Source::Secret(group) = mem::replace(&mut span.source, caution) {
                     groups.push(group);
                 }
@@ -356,7 +360,7 @@ impl Stream {
         let mut is_cut_short = false;
         let undecided = match found.undecided {
             Some(at) if end - plain.source_start(at) > most_held => {
-                let source = Source::Caution("what may be a very long secret");
+                let source = Source::Caution("text that may be a very long secret");
                 found.spans.push(Span::new(at..plain.text.len(), source));
                 (self.long_line, self.laid_out) = (Some(Some(source)), end);
                 is_cut_short = true;

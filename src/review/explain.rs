@@ -131,7 +131,7 @@ pub fn print_legend(masker: &Masker) {
     match lines(masker, legend) {
         Ok(lines) if lines.is_empty() => notice::say("nothing was masked"),
         Ok(lines) => notice::say(format_args!(
-            "why each place was masked:\n{}",
+            "why each value was masked:\n{}",
             lines.join("\n")
         )),
         Err(error) => notice::warn(format_args!("can't explain what was masked: {error:#}")),

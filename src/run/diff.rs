@@ -28,7 +28,7 @@ impl RunContext {
         let plan = given.zip(invocation.saved_file().and_then(|file| files::stamp(&file)));
         let why = match invocation.saved_file() {
             _ if invocation.is(&["refresh"]) => return,
-            Some(_) => "the one that was named can't be read",
+            Some(_) => "the plan file can't be read",
             None => "add --plan-first, or apply a saved plan",
         };
         self.show_diff(plan.map(|(saved, (time, _))| (saved, time)).ok_or(why));

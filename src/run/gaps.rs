@@ -99,7 +99,7 @@ impl Gaps {
                 )
             }
             (Response::Warn, Unread::Input | Unread::Record) => {
-                format!("{cause}\ngoing on without its secrets")
+                format!("{cause}\ncontinuing without its secrets")
             }
             (Response::Warn, _) => cause,
         };
@@ -136,7 +136,7 @@ fn refusal(gap: &Gap, cause: &str, moment: Moment) -> Error {
     };
     let advice = match HelperFailure::is_for_want_of_init(&gap.cause) {
         true => "run `init` first",
-        false => "to go on without its secrets, use --allow-missing-state",
+        false => "to continue anyway, use --allow-missing-state",
     };
     let message = format!("{cause}\n{undone}; {advice}");
     if gap.cause.is::<NotFound>() {

@@ -65,7 +65,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
     )?;
     ensure!(
         !context.stdout_rule.is_stand_in || context.has_outer_run(),
-        "the `exec` that masks this engine has ended or lost its terminal; nothing was run"
+        "the `tfsafe exec` that masks this run has ended or lost its terminal; nothing was run"
     );
     let code = run(&engine, &context, plan, masks_stdout, plan_first_setting);
     print_legend(&context.masker);

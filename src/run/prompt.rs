@@ -101,7 +101,7 @@ fn is_answer_piped(name: &str) -> bool {
     let piped = terminal::peek(PIPE_WAIT);
     if piped == Piped::NothingYet {
         notice::warn(format_args!(
-            "{name} has no value and stdin is silent; a value that comes later is not masked"
+            "{name} has no value and none has come on stdin; a value that comes later is not masked"
         ));
     }
     piped == Piped::Text

@@ -105,7 +105,7 @@ impl RunContext {
     fn report_without_remote_plan(&self) -> Report {
         let mut report = self.fetch_state(self.access).unwrap_or_default();
         let cause = anyhow!(
-            "this user can't read the saved plan as JSON, so secrets that only the plan has are masked only if they look generated"
+            "you are not permitted to read the saved plan as JSON, so secrets that are only in the plan are masked only if they look generated"
         );
         report.gaps.push(Gap::new(Unread::RemotePlan, cause));
         report

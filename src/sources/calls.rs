@@ -26,7 +26,7 @@ impl<'a> EngineCalls<'a> {
         } = self.sources;
         ensure!(
             !self.sources.is_backend_off_limits(),
-            "with --no-remote the engine is not asked, since it would ask the backend"
+            "with --no-remote Terraform is not run, because it would contact the backend"
         );
         let engine = engine.as_ref().map_err(NotFound::clone)?;
         Ok(Helper {

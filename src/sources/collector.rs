@@ -168,7 +168,7 @@ pub fn collect(
     // A saved plan holds the modules that it needs.
     if let Some(name) = modules::missing_call(&modules).filter(|_| plan.is_none()) {
         let cause = anyhow!(
-            "module {name} is not installed, so what it declares sensitive is not known; run `init`"
+            "module {name} is not installed, so its sensitive values are not known; run `init`"
         );
         gaps.push(Gap::new(Unread::Module, cause));
     }

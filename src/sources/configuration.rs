@@ -164,7 +164,7 @@ pub fn report(
     }
     if evaluated.values.has_run_out {
         let cause = anyhow!(
-            "the configuration is too costly to work out in full, so a secret that only it names may show"
+            "the configuration is too costly to evaluate in full, so a secret that is written only there may show"
         );
         reporter
             .report
@@ -199,7 +199,7 @@ impl Reporter<'_> {
             .into_iter()
             .find_map(|trace| traces.failure(trace))
         {
-            return Err(limits::copy_of(failure)).context("can't work out a sensitive expression");
+            return Err(limits::copy_of(failure)).context("can't evaluate a sensitive expression");
         }
         self.secrets.extend(values.traces_of(value));
         for choice in values.alternatives(value) {
@@ -342,7 +342,7 @@ impl Reporter<'_> {
             self.report.gaps.extend(failures.next().map(|failure| {
                 Gap::new(
                     Unread::Expression,
-                    anyhow!("can't work out {origin}, so a new value of it may show: {failure:#}"),
+                    anyhow!("can't evaluate {origin}, so a new value of it may show: {failure:#}"),
                 )
             }));
             let stored =

@@ -113,7 +113,7 @@ impl Replacements {
 
 fn refuse(place: &str) -> Result<()> {
     bail!(
-        "{place} holds masked text in the place of its secret; nothing was run\n\
+        "{place} holds masked text instead of its secret; nothing was run\n\
          get the real value with --off, or use --off here if this is the real value"
     )
 }

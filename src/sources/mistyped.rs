@@ -36,7 +36,7 @@ pub fn report(modules: &[Module], given: &GivenValues, is_json: bool, report: &m
         .map(|file| (&file.path, file.text.expose(), file.fault, true));
     for (path, text, fault, holds_values) in of_modules.chain(of_values) {
         let shown = files::shown(path);
-        report.gaps.extend(fault.map(|line| Gap::new(Unread::Code, anyhow!("{shown} can't be parsed at line {line}; its secrets are masked as far as they can be made out"))));
+        report.gaps.extend(fault.map(|line| Gap::new(Unread::Code, anyhow!("{shown} can't be parsed at line {line}; only the secrets that can be recognised in it are masked"))));
         let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
         let names_a_secret = || {
             text.split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -62,7 +62,7 @@ pub fn report(modules: &[Module], given: &GivenValues, is_json: bool, report: &m
             if !values.is_empty() {
                 report.candidates.push(Candidate::new(
                     Claim::Mistyped(values),
-                    format!("{shown}, which does not parse"),
+                    format!("{shown}, which has a syntax error"),
                     "",
                     number + line,
                 ));

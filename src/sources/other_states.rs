@@ -310,7 +310,7 @@ impl OtherStates {
             if let Some(None) = outputs {
                 let name = Address::parse(&state.readers[0].address).unkeyed;
                 let cause = anyhow!(
-                    "can't read the state behind {name}, so those of its outputs that could be secrets are masked"
+                    "can't read the state behind {name}, so its outputs are masked if they could be secrets"
                 );
                 secrets
                     .report

@@ -49,7 +49,7 @@ pub fn pull(calls: EngineCalls) -> Result<Option<String>> {
                 CALL,
                 &calls.ask("version", &[]).unwrap_or_default()
             ),
-        "the answer to `{CALL}` is no state; run it to see what it says"
+        "the output of `{CALL}` is not a state; run it to see what it says"
     );
     Ok(None)
 }
@@ -67,7 +67,7 @@ fn exists(calls: EngineCalls, own: &StateLocation) -> Result<bool> {
     let answer = calls.ask("workspace list", &[])?;
     ensure!(
         own.backend.runs_remotely() || lists_workspace(&answer, DEFAULT_WORKSPACE),
-        "the answer to `workspace list` is no list; run it to see what it says"
+        "the output of `workspace list` is not a list; run it to see what it says"
     );
     Ok(lists_workspace(&answer, &own.workspace))
 }

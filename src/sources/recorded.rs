@@ -88,7 +88,9 @@ impl RecordReader<'_> {
         if let Err(error) = marking
             && !is_cancelled.load(Ordering::SeqCst)
         {
-            let cause = anyhow!("{error}, so only what the state itself marks is masked; run init");
+            let cause = anyhow!(
+                "{error}, so only what the state itself records as sensitive is masked; run init"
+            );
             report.gaps.push(Gap::new(Unread::Schema, cause));
         }
         let has_unknowns = |object: &&Object| object.sides().any(|side| !side.unknown.is_empty());
@@ -201,7 +203,7 @@ impl RecordReader<'_> {
             ShownJson::parse(json_in(&answer)).is_ok_and(|shown| shown.is_state_or_plan());
         ensure!(
             is_shown,
-            "the answer to `show -json` is no state or plan; run it to see what it says"
+            "the output of `show -json` is not a state or plan; run it to see what it says"
         );
         Ok(SavedFile::Shown(Hidden::new(answer)))
     }

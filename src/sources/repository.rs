@@ -55,7 +55,7 @@ impl Repository {
             .extend(unreadable.map(|(path, error)| (as_typed(&path), error.into())));
         if walked.is_cut_short {
             let cause =
-                anyhow!("it has too many files to find every stack, so no backend is asked");
+                anyhow!("it has too many files to find every stack, so no remote state is read");
             self.unsearched.insert(0, (as_typed(&root), cause));
             self.is_cut_short = true;
         }

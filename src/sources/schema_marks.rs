@@ -44,7 +44,7 @@ pub fn add(
         }
     }
     missing.map_or(Ok(()), |provider| {
-        Err(anyhow!("the engine has no schema for {provider}"))
+        Err(anyhow!("Terraform has no schema for {provider}"))
     })
 }
 

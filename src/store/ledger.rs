@@ -146,7 +146,8 @@ impl Store {
         let whole_length = scalar_text(value.expose()).map(|whole| whole.trim().len());
         for ((rule, allow), rulings) in groups.into_iter().rev() {
             let grown = self.weight + weight(value.expose());
-            limits::check_size(grown, SECRET_BYTES).context("can't hold the sensitive values")?;
+            limits::check_size(grown, SECRET_BYTES)
+                .context("can't keep all the sensitive values in memory")?;
             self.weight = grown;
             // The data of a Kubernetes Secret is a store's, wherever it was found.
             let least = if rule == Rule::Part {

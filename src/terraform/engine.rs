@@ -112,12 +112,12 @@ impl Engine {
         let path = candidates.find(is_usable).ok_or_else(|| {
             let missing = match binary {
                 Some(binary) => {
-                    format!("{} is not an engine that can be run", shown_program(binary))
+                    format!("{} is missing or can't be run", shown_program(binary))
                 }
                 None => format!("no {} on PATH", usual.join(" or ")),
             };
             NotFound(format!(
-                "{missing}: install one, or point at it with --binary or TFSAFE_BINARY"
+                "{missing}: install Terraform or OpenTofu, or give its path with --binary or TFSAFE_BINARY"
             ))
         })?;
         // Otherwise the engine's environment stays exactly as it was.

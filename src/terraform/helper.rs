@@ -114,7 +114,7 @@ impl Helper<'_> {
         };
         let Some(output) = capture.run(command)? else {
             bail!(
-                "`{call}` gave no answer in {} seconds; --helper-timeout allows more",
+                "`{call}` gave no answer in {} s; raise --helper-timeout to wait longer",
                 self.timeout.as_secs()
             );
         };

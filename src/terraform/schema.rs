@@ -132,7 +132,7 @@ impl Schemas {
 
     fn asked(cache_files: &CacheFiles, ask: impl FnOnce() -> Result<String>) -> Result<Self> {
         let answer: Answer = json::parse(json_in(&ask()?))
-            .context("the answer to `providers schema -json` is no schema")?;
+            .context("the output of `providers schema -json` is not a schema")?;
         let mut schemas = Self::default();
         for (address, provider) in answer.provider_schemas {
             let data = provider
@@ -163,7 +163,7 @@ impl Schemas {
     /// `kind` is `TYPE` or `data.TYPE`, of any provider.
     pub fn of_type(&self, kind: &str) -> Result<&Marks> {
         let marks = self.0.values().find_map(|provider| provider.get(kind));
-        marks.with_context(|| format!("the engine has no schema for {kind}"))
+        marks.with_context(|| format!("Terraform has no schema for {kind}"))
     }
 
     pub fn marks(&self, object: &Object) -> Option<&Marks> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const LEGEND: &str = "tfsafe: why each place was masked:
+const LEGEND: &str = "tfsafe: why each value was masked:
 tfsafe: [1] var.phrase (terraform.tfvars); rule: declared; shown by: --allow phrase
 ";
 

@@ -122,7 +122,7 @@ fn an_entry_that_is_too_costly_to_work_out_is_told_of() {
     );
     let ran = sandbox.run("tfsafe scan /dev/null");
     assert!(
-        ran.code == 1 && ran.err.contains("can't work out aws_ssm_parameter.a.value"),
+        ran.code == 1 && ran.err.contains("can't evaluate aws_ssm_parameter.a.value"),
         "{ran:?}"
     );
 }

@@ -15,6 +15,15 @@ fn help_fits_two_screens_and_has_examples() {
 }
 
 #[test]
+fn a_lone_h_asks_for_tfsafes_help() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("echo engine \"$@\"");
+    assert!(sandbox.run("tfsafe -h").ok().starts_with("tfsafe runs"));
+    assert_eq!(sandbox.run("tfsafe -h plan").ok(), "engine -h plan\n");
+    assert_eq!(sandbox.run("tfsafe -help").ok(), "engine -help\n");
+}
+
+#[test]
 fn usage_errors_exit_1_and_quote_no_value() {
     let sandbox = Sandbox::new();
     sandbox.engine("");
@@ -33,7 +42,7 @@ fn usage_errors_exit_1_and_quote_no_value() {
         .refused(1, &["NAME=VALUE"]);
     sandbox
         .run("tfsafe mask -var-file")
-        .refused(1, &["lacks its value"]);
+        .refused(1, &["is missing its value"]);
     sandbox
         .run("tfsafe mask -var-file=absent")
         .refused(1, &["-var-file", "absent"]);

@@ -69,7 +69,7 @@ fn a_document_that_is_secret_as_a_whole_shows_paths_and_no_values() {
     assert_eq!(
         sandbox.run("tfsafe diff saved").ok(),
         format!(
-            "  # acme_app.a: body\n      ~ replicas = {MASK}\n\nA value shows only if it can't be a secret. To show another, use --allow KEY.\n"
+            "  # acme_app.a: body\n      ~ replicas = {MASK}\n\nValues that could be secrets are masked. To show one, use --allow KEY.\n"
         )
     );
 }
@@ -116,7 +116,7 @@ fn audit_gives_each_exposure_and_blind_spot_with_what_to_do() {
         report["exposures"],
         json!([{
             "kind": "argument", "address": "acme_app.a", "path": "note", "origin": "var.phrase (terraform.tfvars)",
-            "advice": "app.tf:2: wrap the value in sensitive(), or drop the nonsensitive()",
+            "advice": "app.tf:2: wrap the value in sensitive(), or remove the nonsensitive()",
         }])
     );
     let spots = report["blind_spots"]

@@ -31,7 +31,7 @@ pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) ->
     };
     ensure!(
         env::var_os(variable).is_some_and(|set| set.eq_ignore_ascii_case(value)),
-        "add-mask hands the secrets to the runner, so it runs only where {variable}={value}"
+        "add-mask passes the secrets to the CI runner, so it runs only where {variable}={value}"
     );
     let context = collect()?;
     ensure!(
@@ -128,7 +128,7 @@ fn tell_buildkite(texts: BTreeMap<usize, &str>, context: &RunContext) -> Result<
     let said = match capture.run(command)? {
         Some(answer) if answer.status.success() => return Ok(()),
         Some(answer) => context.mask(&answer.stderr.to_str_lossy()),
-        None => "it gave no answer in time; --helper-timeout allows more".to_owned(),
+        None => "it gave no answer in time; raise --helper-timeout to wait longer".to_owned(),
     };
     bail!("`buildkite-agent redactor add` failed, so later steps are not masked\n{said}")
 }

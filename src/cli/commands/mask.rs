@@ -51,7 +51,7 @@ fn check(paths: &[PathBuf], flags: &[OsString]) -> Result<()> {
         // It may be a value that was meant for the `-var`, so it is not quoted.
         ensure!(
             path.exists() || !has_var,
-            "unexpected argument, or a file that is missing; see tfsafe --help"
+            "unexpected argument, or a missing file; see tfsafe --help"
         );
         let cannot_read = || format!("can't read {}", path.display());
         let file = path.metadata().with_context(cannot_read)?;

@@ -17,7 +17,7 @@ pub fn run(options: &Options, rest: Vec<OsString>) -> Result<u8> {
         .map(|engine| engine.command(&arguments).status())
         .transpose();
     let code = status
-        .context("can't start the engine")?
+        .context("can't start Terraform")?
         .map_or(0, exit_code);
     if !arguments.iter().any(|argument| argument == "-json") {
         print(&format!("tfsafe {}\n", env!("CARGO_PKG_VERSION")))?;

@@ -165,7 +165,7 @@ impl<'a> Evaluator<'a> {
         while next < self.names.instances.len() {
             let contents = self.names.contents_of(next);
             limits::check_count(next, limits::MODULE_INSTANCES)
-                .context("can't work out the instances of the modules")?;
+                .context("can't expand the modules into their instances")?;
             for name in contents.variables.keys().filter(|_| next != ROOT) {
                 self.variable(next, name);
             }

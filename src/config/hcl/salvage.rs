@@ -77,7 +77,7 @@ pub fn assignments(text: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(
             effort += reader.at - resume;
             ensure!(
                 effort <= 16 * text.len() + (1 << 22),
-                "it is too badly broken to find its secrets"
+                "it has too many syntax errors to find its secrets"
             );
         }
         reader.at = resume;

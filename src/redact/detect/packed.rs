@@ -24,7 +24,7 @@ const HIGHEST_RATIO: usize = 200;
 /// A line with less base64 than this does not go on in the next.
 const SHORTEST_WRAPPED: usize = 60;
 
-pub const BLOB: Source = Source::Caution("a blob that holds a secret");
+pub const BLOB: Source = Source::Caution("encoded data that holds a secret");
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,

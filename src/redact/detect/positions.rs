@@ -12,6 +12,7 @@ use crate::policy::providers::{self, MirrorKind, SECRET_KIND};
 use crate::policy::{Placement, Policy};
 use crate::redact::span::{Source, Span};
 use crate::syntax::cursor::Separator;
+use crate::syntax::line::indentation;
 use crate::syntax::outline::{self, Container, Line, Outline};
 use crate::syntax::pair::Entry;
 use crate::syntax::{leaves, pem};
@@ -178,7 +179,7 @@ impl Positions {
 
     /// The first byte of an unfinished line that is masked so far, or may be when it is whole.
     pub fn undecided(&self, line: &[u8], values: &Values, mirrors: &Mirrors) -> Option<usize> {
-        let rest = Entry::read(line, crate::syntax::line::indentation(line)).rest;
+        let rest = Entry::read(line, indentation(line)).rest;
         let begun = line[rest.start..]
             .strip_prefix(b"\"")
             .unwrap_or(&line[rest.start..]);

@@ -34,13 +34,13 @@ impl Circumstances<'_> {
         }
         match (self.kind, (self.way)()) {
             (Kind::Argument, _) if self.is_in_key => {
-                "key the entries by a name, or wrap the whole map in sensitive()"
+                "use names as the keys, or wrap the whole map in sensitive()"
             }
             (Kind::Argument, Way::Nonsensitive) => {
-                "wrap the value in sensitive(), or drop the nonsensitive()"
+                "wrap the value in sensitive(), or remove the nonsensitive()"
             }
             (Kind::Argument, Way::RemoteState) => {
-                "terraform_remote_state drops the mark; wrap the value in sensitive()"
+                "outputs of terraform_remote_state are not sensitive; wrap the value in sensitive()"
             }
             (Kind::Argument, Way::Variable) => {
                 "add sensitive = true to the variable that it comes from, or wrap the value in sensitive()"
@@ -51,14 +51,14 @@ impl Circumstances<'_> {
             (Kind::Argument, Way::Other) => "wrap the value in sensitive()",
             (Kind::Output, _) => "add sensitive = true, or take the secret out of the output",
             (Kind::Key, _) if self.attribute == "id" => {
-                "the provider makes the id from an argument; keep the secret out of that one"
+                "the provider makes the id from an argument; keep the secret out of that argument"
             }
-            (Kind::Key, _) => "key the instances by a name, and look the secret up by that",
+            (Kind::Key, _) => "use names as the for_each keys, and look the secret up by name",
             (Kind::Mirror, _) if self.is_in_argument => {
-                "the provider copies it from an argument; mend that one"
+                "the provider copies it from an argument; fix that argument"
             }
             (Kind::Mirror, _) if self.is_in_data_source => {
-                "the data source gives it without a mark; wrap each use in sensitive()"
+                "the data source does not make it sensitive; wrap each use in sensitive()"
             }
             (Kind::Mirror, _) => {
                 "the provider computes this; use a write-only argument if it has one, and keep running through tfsafe"

@@ -10,10 +10,10 @@ use crate::store::ledger::Store;
 use crate::store::secret::{Evidence, Rule};
 use crate::terraform::Address;
 
-const EPHEMERAL: &str = "its values are in no file, so only those that look generated are masked; give the others with --mask-env or --mask-file";
-const DATA_SOURCE: &str = "an apply without a saved plan does not learn what it reads anew; apply a saved plan, or use --plan-first";
+const EPHEMERAL: &str = "tfsafe can't read its values, so only those that look generated are masked; pass the others with --mask-env or --mask-file";
+const DATA_SOURCE: &str = "an apply without a saved plan may read a new secret from it that tfsafe does not know; apply a saved plan, or use --plan-first";
 const ORDINARY: &str =
-    "it is too ordinary to mask everywhere; if it is a password, choose a generated one";
+    "it is too common to mask everywhere; if it is a password, choose a generated one";
 const UNUSED: &str = "it matches nothing here; correct it or remove it";
 
 /// Its place is not yet fit to print.

@@ -247,7 +247,7 @@ impl Search<'_> {
                     (&**origin.expose(), &**part.expose())
                 }
                 Source::Pattern => ("--mask-regex", ""),
-                _ => ("a secret inside an encoded blob", ""),
+                _ => ("a secret inside encoded data", ""),
             };
             let is_named_already =
                 part.is_empty() || origin.split(['.', ' ']).any(|word| word == part);

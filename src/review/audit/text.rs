@@ -5,7 +5,7 @@ use super::blind_spots::BlindSpot;
 use super::exposures::Exposure;
 use crate::review::markdown::{self, Section, code};
 
-const HOW_TO_ACCEPT: &str = "To accept the exposures, have this line in";
+const HOW_TO_ACCEPT: &str = "To accept the exposures, put this line in";
 const SETTINGS_FILE: &str = ".tfsafe.toml";
 
 /// A heading, and the lines below it.

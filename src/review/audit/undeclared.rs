@@ -18,8 +18,8 @@ use crate::store::secret::Evidence;
 use crate::syntax::leaves;
 use crate::value::{for_each_scalar, scalar_text};
 
-const OF_INPUT: &str = "it looks like a secret, and nothing marks it; add sensitive = true to the variable, or use --allow if it is none";
-const OF_LITERAL: &str = "it looks like a secret, and nothing marks it; move it to a sensitive variable, or use --allow if it is none";
+const OF_INPUT: &str = "it looks like a secret, but is not sensitive; add sensitive = true to the variable, or use --allow if it is not a secret";
+const OF_LITERAL: &str = "it looks like a secret, but is not sensitive; move it to a sensitive variable, or use --allow if it is not a secret";
 
 pub fn find(modules: &[Module], sources: &Sources, masker: &Masker) -> Result<Vec<BlindSpot>> {
     let marked = MarkedSecrets::new(masker, |_| true)?;

@@ -112,7 +112,7 @@ impl Diff {
             .flat_map(|change| [&change.before, &change.after])
             .filter_map(Value::as_str);
         let how_to_open = format!(
-            "A value shows only if it can't be a secret. To show another, use {}.",
+            "Values that could be secrets are masked. To show one, use {}.",
             (style.quote)("--allow KEY")
         );
         match self.0.is_empty() {

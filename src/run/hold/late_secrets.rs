@@ -76,12 +76,12 @@ impl PlanSource {
         let saved = match self {
             Self::Pipe(inlet) => {
                 let plan = PlanFile::read(io::Cursor::new(inlet.take()))
-                    .and_then(|plan| plan.context("its format is not known"));
+                    .and_then(|plan| plan.context("its format is unknown"));
                 SavedFile::Plan(plan.context("can't read the plan")?)
             }
             Self::File(file, _) => context
                 .fetch_late(|reader| reader.saved(file))?
-                .context("the plan was not saved; is its folder full?")?,
+                .context("the plan was not saved; is the disk full?")?,
         };
         context.learn(context.fetch(PromptAccess::None, |reader| reader.report(saved.record()?))?);
         Ok(saved)
@@ -242,7 +242,8 @@ impl LateSecrets {
                 }),
             ),
         };
-        let cause = failure.unwrap_or_else(|| anyhow!("the state did not come in time").into());
+        let cause =
+            failure.unwrap_or_else(|| anyhow!("the state could not be read in time").into());
         match self.context.meet(&Gap::new(Unread::Record, cause), moment) {
             Ok(()) => Treatment::SuspectAll,
             Err(refusal) => {

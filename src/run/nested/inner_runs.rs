@@ -34,7 +34,7 @@ impl InnerRuns {
         });
         let warn = |error: &io::Error| {
             notice::warn(format_args!(
-                "can't open a socket: {error}; the secrets of an engine that the program starts may show"
+                "can't open a socket: {error}; if the program starts Terraform, its secrets may show"
             ))
         };
         let (folder, listener) = opened.inspect_err(warn).ok()?;

@@ -64,7 +64,7 @@ impl OuterRun {
         {
             *guard = None;
             notice::warn(format_args!(
-                "can't reach the tfsafe that this one runs under: {error}; that one may show this one's secrets"
+                "can't reach the outer tfsafe: {error}; it may show this run's secrets"
             ));
         }
     }

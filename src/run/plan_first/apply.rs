@@ -57,7 +57,7 @@ pub fn applies_to(sources: &Sources) -> Result<bool> {
             || invocation.is(&["apply", "destroy"]) && !is_rejected);
     ensure!(
         !plans || !backend.runs_remotely(),
-        "--plan-first needs a local plan file, which the {} backend does not give; nothing was run",
+        "--plan-first needs a local plan file, which the {} backend does not provide; nothing was run",
         backend.kind
     );
     Ok(plans)

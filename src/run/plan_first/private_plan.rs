@@ -63,7 +63,7 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
     let is_to_be_repeated = launch.late_secrets.could_not_save() && !session.is_interrupted();
     ensure!(
         !(is_to_be_repeated && is_needed),
-        "--plan-first: the engine can't write to the temporary folder"
+        "--plan-first: Terraform can't write to the temporary folder"
     );
     if !is_to_be_repeated {
         let _ = launch.finish_plan(&mut session);

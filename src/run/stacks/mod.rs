@@ -82,7 +82,7 @@ impl RunContext {
         );
         let also = match others {
             [] => String::new(),
-            _ => format!(" (also not read in full: {})", names.join(", ")),
+            _ => format!(" (also not fully read: {})", names.join(", ")),
         };
         let line =
             format!("{}: {cause:#}{also}", files::shown(first)).replace(char::is_control, " ");

@@ -187,7 +187,7 @@ impl Suspects {
         let kinds: Vec<&str> = addresses.iter().map(Address::kind).collect();
         let warn = |error| {
             let cause =
-                anyhow!("{error}, so more of what this run reads or makes is taken for a secret");
+                anyhow!("{error}, so more of the values that this run reads or creates are masked");
             context.learn(Gap::new(Unread::Schema, cause).into());
         };
         let schemas = context.fetch(PromptAccess::None, |reader| reader.schemas(&kinds));

@@ -266,12 +266,12 @@ fn audit_names_the_part_and_the_cure_and_passes_once_its_line_is_added() {
             &ran.out,
             &[
                 &format!(
-                    "a[\"x*\"].triggers_replace.stripped {part} wrap the value in sensitive(), or drop the nonsensitive()"
+                    "a[\"x*\"].triggers_replace.stripped {part} wrap the value in sensitive(), or remove the nonsensitive()"
                 ),
                 &format!("copied {part} add sensitive = true to the variable"),
                 &format!("pasted {part} it is written out"),
-                "main.tf:15: terraform_remote_state drops the mark",
-                "key the entries by a name",
+                "main.tf:15: outputs of terraform_remote_state are not sensitive",
+                "use names as the keys",
                 "DB_PASSWORD in main.tf:25 (undeclared)",
                 "password in main.tf:15 (undeclared)",
                 "var.api_token (default in main.tf) (undeclared)",

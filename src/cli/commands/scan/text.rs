@@ -114,8 +114,7 @@ fn is_binary(start: &[u8]) -> bool {
 
 /// A saved plan has no lines, so all that is found in its values is on line 1.
 pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Found> {
-    let plan =
-        SavedFile::plan_in(path)?.context("it is a saved plan in a format that is not known")?;
+    let plan = SavedFile::plan_in(path)?.context("it is a saved plan in an unknown format")?;
     let (record, mut text) = (plan.record()?, String::new());
     for variable in &record.variables {
         text += &format!("{} = {}\n", variable.name, variable.value);

@@ -4,6 +4,7 @@ mod cli;
 mod config;
 mod files;
 mod hidden;
+mod inventory;
 mod limits;
 mod locking;
 mod notice;
@@ -14,7 +15,6 @@ mod redact;
 mod review;
 mod run;
 mod sources;
-mod store;
 mod syntax;
 mod terraform;
 mod value;
@@ -22,10 +22,12 @@ mod walk;
 
 use std::process::ExitCode;
 
+use crate::cli::{FAILURE, run_command_line};
+use crate::process::survive_file_size_limit;
+
 fn main() -> ExitCode {
     notice::keep_panics_quiet();
-    process::signals::survive_file_size_limit();
-    let code =
-        std::panic::catch_unwind(|| cli::dispatch::run(std::env::args_os().skip(1).collect()));
-    code.unwrap_or(cli::output::FAILURE).into()
+    survive_file_size_limit();
+    let code = std::panic::catch_unwind(|| run_command_line(std::env::args_os().skip(1).collect()));
+    code.unwrap_or(FAILURE).into()
 }

@@ -6,23 +6,22 @@ use std::process::Command as Program;
 
 use anyhow::{Result, ensure};
 
-use super::as_plan::AsPlan;
+use super::collecting::CommandInputs;
 use super::commands::{
-    add_mask, audit, completions, diff, exec, manual, mask, scan, secrets, version,
+    MANUAL_ARGUMENT, complete_with_engine, completion_script, copy_unmasked, print_manual,
+    print_version, run_add_mask, run_audit, run_diff, run_exec, run_mask, run_scan, run_secrets,
 };
-use super::options::{self, Cli, Command, Options, Parsed};
-use super::output::FAILURE;
+use super::options::{self, Cli, Command, Options, Request};
+use super::output::{FAILURE, print};
 use super::stand_in;
-use crate::cli::output::print;
 use crate::notice;
-use crate::process::program::{NotFound, replace_with};
-use crate::process::sentinel;
+use crate::process::{NotFound, SENTINEL_ARGUMENT, replace_with, run_sentinel};
 use crate::run::{self, salvager};
 use crate::terraform::{Engine, Flag, Invocation, PromptAccess, invoked_as_engine};
 
 const NOT_FOUND: u8 = 127;
 
-pub fn run(arguments: Vec<OsString>) -> u8 {
+pub fn run_command_line(arguments: Vec<OsString>) -> u8 {
     dispatch(arguments).unwrap_or_else(|error| {
         notice::say(format_args!("{error:#}"));
         if error.is::<NotFound>() {
@@ -36,10 +35,10 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
 fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
     match arguments.first().and_then(|first| first.to_str()) {
         // Its stderr is not for writing, so there is no one to tell of an error.
-        Some(sentinel::ARGUMENT) => {
-            return Ok(sentinel::serve(&arguments[1..], salvager).map_or(FAILURE, |()| 0));
+        Some(SENTINEL_ARGUMENT) => {
+            return Ok(run_sentinel(&arguments[1..], salvager).map_or(FAILURE, |()| 0));
         }
-        Some(manual::ARGUMENT) => return manual::run(),
+        Some(MANUAL_ARGUMENT) => return print_manual(),
         _ => {}
     }
     if run::is_stand_in() {
@@ -50,11 +49,11 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
         return unmasked(&Options::default(), &arguments);
     }
     if let Some(line) = env::var_os("COMP_LINE").filter(|line| !line.is_empty()) {
-        return completions::ask_engine(&line, &arguments);
+        return complete_with_engine(&line, &arguments);
     }
     let (cli, theirs) = match options::parse(&arguments)? {
-        Parsed::Help(text) => return print(&text).map(|()| 0),
-        Parsed::Run(cli, theirs) => (cli, theirs),
+        Request::Help(text) => return print(&text).map(|()| 0),
+        Request::Run(cli, theirs) => (cli, theirs),
     };
     let Cli {
         options,
@@ -62,7 +61,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
         command,
     } = *cli;
     match command {
-        _ if version => version::run(&options, theirs),
+        _ if version => print_version(&options, theirs),
         Some(command) => own_command(command, options, theirs),
         None if options.is_off()? => unmasked(&options, &theirs),
         None => engine_command(options, &Invocation::parse(theirs)),
@@ -93,27 +92,27 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
         !as_json || options.markdown.is_none(),
         "give --json or --markdown, not both"
     );
-    let as_plan = AsPlan { options, flags };
+    let inputs = CommandInputs { options, flags };
     match command {
-        Command::Mask { files } if is_off => mask::copy(&files),
-        Command::Mask { files } => mask::run(as_plan, &files),
+        Command::Mask { files } if is_off => copy_unmasked(&files),
+        Command::Mask { files } => run_mask(inputs, &files),
         Command::Exec { program } => {
             let mut command = Program::new(&program[0]);
             command.args(&program[1..]);
             if is_off {
                 Err(replace_with(command))
             } else {
-                exec::run(as_plan, &program, command)
+                run_exec(inputs, &program, command)
             }
         }
-        Command::Secrets { json } => secrets::run(&*as_plan.with_state(PromptAccess::Stdin)?, json),
-        Command::Scan { json, files } => scan::run(as_plan, &files, json),
+        Command::Secrets { json } => run_secrets(&*inputs.with_state(PromptAccess::Stdin)?, json),
+        Command::Scan { json, files } => run_scan(inputs, &files, json),
         Command::AddMask { runner } => {
-            add_mask::run(runner, || as_plan.with_state(PromptAccess::Stdin))
+            run_add_mask(runner, || inputs.with_state(PromptAccess::Stdin))
         }
-        Command::Audit { json, plan } => audit::run(as_plan, plan.as_deref(), json),
-        Command::Diff { json, plan } => diff::run(as_plan, &plan, json),
-        Command::Completions { shell } => print(&completions::script(&shell)).map(|()| 0),
+        Command::Audit { json, plan } => run_audit(inputs, plan.as_deref(), json),
+        Command::Diff { json, plan } => run_diff(inputs, &plan, json),
+        Command::Completions { shell } => print(&completion_script(&shell)).map(|()| 0),
     }
 }
 

@@ -1,12 +1,15 @@
 //! From the arguments to an exit code.
 
-pub mod as_plan;
-pub mod commands;
-pub mod dispatch;
+mod collecting;
+mod commands;
+mod dispatch;
 mod input;
-pub mod options;
-pub mod output;
-pub mod settings;
+mod options;
+mod output;
+mod settings;
 mod settings_files;
 mod stack_settings;
 mod stand_in;
+
+pub use self::dispatch::run_command_line;
+pub use self::output::FAILURE;

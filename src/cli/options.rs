@@ -180,7 +180,7 @@ pub enum Shell {
     Fish,
 }
 
-pub enum Parsed {
+pub enum Request {
     Help(String),
     /// The arguments are all of Terraform's or, for an own command, the flags that it shares.
     Run(Box<Cli>, Vec<OsString>),
@@ -202,7 +202,7 @@ pub fn own_option_length(words: &[impl AsRef<std::ffi::OsStr>]) -> Option<usize>
         .then_some(words.len().min(1 + usize::from(takes_next)))
 }
 
-pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
+pub fn parse(arguments: &[OsString]) -> Result<Request> {
     let mut start = 0;
     while let Some(length) = own_option_length(&arguments[start..]) {
         start += length;
@@ -215,8 +215,10 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
         None => (own.to_vec(), rest.to_vec()),
     };
     match Cli::try_parse_from([OsString::from("tfsafe")].into_iter().chain(own)) {
-        Ok(cli) => Ok(Parsed::Run(Box::new(cli), theirs)),
-        Err(error) if error.kind() == ErrorKind::DisplayHelp => Ok(Parsed::Help(error.to_string())),
+        Ok(cli) => Ok(Request::Run(Box::new(cli), theirs)),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            Ok(Request::Help(error.to_string()))
+        }
         Err(error) => Err(describe(&error)),
     }
 }

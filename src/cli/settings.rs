@@ -14,11 +14,9 @@ use toml::{Spanned, Value};
 use super::options::Options;
 use super::settings_files;
 use crate::files;
-use crate::policy::{Allowances, Policy};
-use crate::redact::detect::patterns::Pattern;
-use crate::redact::output::replacement::Replacement;
-use crate::redact::redactor::OutputOptions;
-use crate::review::audit::Acceptance;
+use crate::policy::{AllowList, Policy};
+use crate::redact::{OutputOptions, Pattern, Replacement};
+use crate::review::Acceptance;
 use crate::run::{ReviewOptions, Settings, StdoutRule};
 use crate::sources::{CollectOptions, Replacements};
 
@@ -231,7 +229,7 @@ impl Options {
         let is_on = |switch: Option<bool>| switch == Some(true);
         self.mask_var
             .extend(is_on(self.all_vars).then(|| "*".to_owned()));
-        let variables = self.mask_var.iter().map(|name| Allowances::globs(name));
+        let variables = self.mask_var.iter().map(|name| AllowList::globs(name));
         let variables = variables
             .collect::<Result<Vec<_>>>()
             .context("--mask-var")?;
@@ -252,7 +250,7 @@ impl Options {
             },
             policy: Policy::new(
                 !is_on(self.no_guess),
-                Allowances::new(self.allow, &self.allow_value)?,
+                AllowList::new(self.allow, &self.allow_value)?,
             ),
             files: self.files_read,
             review: ReviewOptions {
@@ -305,9 +303,9 @@ fn switch(name: &str, text: &str) -> Result<bool> {
 fn check(key: &str, item: &str) -> Result<()> {
     match key {
         "mask-regex" => Pattern::new(item).map(drop),
-        "allow" | "mask-var" => Allowances::globs(item).map(drop),
+        "allow" | "mask-var" => AllowList::globs(item).map(drop),
         "accept" => Acceptance::new(&[item.to_owned()]).map(drop),
-        "allow-value" => Allowances::value_pattern(item).map(drop),
+        "allow-value" => AllowList::value_pattern(item).map(drop),
         _ => Ok(()),
     }
 }

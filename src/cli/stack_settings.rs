@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::options::Options;
 use crate::run::{OwnState, Settings, Stack, Stacks};
-use crate::sources::{Repository, as_typed};
+use crate::sources::{Repository, path_as_typed};
 
 /// `options` has no file yet. `top` has those of `folder`, where the command works, and gains what any stack's
 /// files have masked everywhere.
@@ -41,7 +41,7 @@ pub fn for_stacks(
         }
         anyhow::Ok(Arc::clone(&by_files[&paths]))
     };
-    let here = as_typed(&fs::canonicalize(folder).unwrap_or_default());
+    let here = path_as_typed(&fs::canonicalize(folder).unwrap_or_default());
     for (folder, files) in by_stack {
         let is_read_already = own_state == OwnState::Read && folder == here;
         stacks.push(Stack {

@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::options::Options;
-use crate::process::program::replace_with;
+use crate::process::replace_with;
 use crate::run;
-use crate::syntax::json;
+use crate::syntax::parse_json;
 use crate::terraform::{Engine, Invocation};
 
 const OPTIONS_VARIABLE: &str = "TFSAFE_INTERNAL_OPTIONS";
@@ -44,7 +44,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
         ));
     }
     let handed = env::var(OPTIONS_VARIABLE).ok();
-    let mut options: Options = handed.map_or(Ok(Options::default()), |text| json::parse(&text))?;
+    let mut options: Options = handed.map_or(Ok(Options::default()), |text| parse_json(&text))?;
     options.explain = Some(false);
     options.add_files(options.files_for(invocation.folder()))?;
     let mut settings = options.into_settings()?;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub struct Given {
+pub struct GivenValue {
     /// The file, flag or environment variable.
     pub source: String,
     pub value: Arc<Value>,
 }
 
-pub type Assignments = BTreeMap<String, Vec<Given>>;
+pub type Assignments = BTreeMap<String, Vec<GivenValue>>;

@@ -1,10 +1,24 @@
 //! The configuration: its files, modules and expressions. Nothing here knows what a secret is.
 
-pub mod assignments;
-pub mod evaluate;
-pub mod exact;
-pub mod hcl;
-pub mod modules;
+mod assignments;
+mod evaluate;
+mod exact;
+mod hcl;
+mod modules;
 mod scalars;
-pub mod tree;
-pub mod variable;
+mod tree;
+mod variable;
+
+pub use self::assignments::{Assignments, GivenValue};
+pub use self::evaluate::{
+    Certainty, Evaluated, Instance, Link, MadeBy, Marked, MarkedBy, Reference, RootInputs,
+    SHARED_WEIGHT, Shape, Trace, Traced, Values, evaluate,
+};
+pub use self::exact::{Configuration, Exact, Planned, Type, UnknownCause, UnknownCauses};
+pub use self::hcl::{VariablesFile, parse_body, parse_configuration, parse_value, parse_variables};
+pub use self::modules::{
+    Module, ModuleFile, ROOT, declares_anything, files_in, has_configuration, is_configuration,
+    load_modules, load_test_modules, missing_call, modules_from_copies,
+};
+pub use self::tree::{Block, Body, Expr, into_value, is_constant, to_value};
+pub use self::variable::Variable;

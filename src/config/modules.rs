@@ -14,7 +14,7 @@ use super::tree::{Block, Body, Expr};
 use super::variable::Variable;
 use crate::files;
 use crate::hidden::Hidden;
-use crate::syntax::json;
+use crate::syntax::parse_json;
 
 const EXTENSIONS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 #[rustfmt::skip]
@@ -24,7 +24,7 @@ const VARIABLE_SETTINGS: &[&str] = &[
 ];
 pub const ROOT: usize = 0;
 
-pub struct File {
+pub struct ModuleFile {
     pub path: PathBuf,
     pub body: Body,
     pub text: Hidden<String>,
@@ -36,7 +36,7 @@ pub struct File {
 
 pub struct Module {
     pub folder: PathBuf,
-    pub files: Vec<File>,
+    pub files: Vec<ModuleFile>,
     /// The module that calls this one, and the name of the call.
     pub callers: Vec<(usize, String)>,
 }
@@ -66,7 +66,7 @@ pub fn is_configuration(name: &str) -> bool {
 /// Whether its files have more than the settings that a repository's stacks often share through links.
 pub fn declares_anything(folder: &Path) -> bool {
     let is_setting = |block: &Block| matches!(&*block.kind, "terraform" | "provider" | "locals");
-    let has_only_settings = |file: &File| file.body.blocks.iter().all(is_setting);
+    let has_only_settings = |file: &ModuleFile| file.body.blocks.iter().all(is_setting);
     !Module::read(folder, false).is_ok_and(|module| module.files.iter().all(has_only_settings))
 }
 
@@ -105,7 +105,7 @@ fn installed(root: &Path, data_folder: &Path) -> BTreeMap<String, InstalledModul
     let manifest = files::read_text(&data_folder.join("modules/modules.json"));
     let manifest: Manifest = manifest
         .ok()
-        .and_then(|text| json::parse(&text).ok())
+        .and_then(|text| parse_json(&text).ok())
         .unwrap_or_default();
     let by_key = |module: InstalledModule| {
         let dir = root.join(&module.dir);
@@ -119,12 +119,12 @@ fn is_local(source: &str) -> bool {
 }
 
 /// `root` and the modules that it calls.
-pub fn load(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module>> {
+pub fn load_modules(root: &Path, data_folder: &Path, is_tofu: bool) -> Result<Vec<Module>> {
     load_tree(root, "", &installed(root, data_folder), is_tofu)
 }
 
-/// As `load`, for the module that a test of `root` names by `source`. `None` if it is not there, which the engine reports.
-pub fn load_for_test(
+/// As `load_modules`, for the module that a test of `root` names by `source`. `None` if it is not there, which the engine reports.
+pub fn load_test_modules(
     root: &Path,
     source: &str,
     data_folder: &Path,
@@ -206,7 +206,7 @@ pub fn missing_call(modules: &[Module]) -> Option<&str> {
 }
 
 /// The modules of which a saved plan holds a copy: each one's key, folder, and files by name.
-pub fn from_copies<'a>(
+pub fn modules_from_copies<'a>(
     copies: impl Iterator<Item = (&'a str, PathBuf, &'a [(String, String)])>,
 ) -> Result<Vec<Module>> {
     let mut copies: Vec<_> = copies.collect();
@@ -220,7 +220,7 @@ pub fn from_copies<'a>(
         if index == modules.len() {
             let files = texts
                 .iter()
-                .map(|(name, text)| File::parse(folder.join(name), text.clone()));
+                .map(|(name, text)| ModuleFile::parse(folder.join(name), text.clone()));
             modules.push(Module {
                 files: files.collect::<Result<_>>()?,
                 folder,
@@ -236,7 +236,7 @@ pub fn from_copies<'a>(
     Ok(modules)
 }
 
-impl File {
+impl ModuleFile {
     pub fn read(path: PathBuf) -> Result<Self> {
         let text = files::read_text(&path)
             .with_context(|| format!("can't read {}", files::shown(&path)))?;
@@ -277,9 +277,9 @@ impl Module {
                 }
                 _ => is_tofu,
             };
-            files.push(File {
+            files.push(ModuleFile {
                 is_used,
-                ..File::read(path)?
+                ..ModuleFile::read(path)?
             });
         }
         Ok(Self {
@@ -289,7 +289,10 @@ impl Module {
         })
     }
 
-    pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = (&'a File, &'a Block)> {
+    pub fn blocks<'a>(
+        &'a self,
+        kind: &'a str,
+    ) -> impl Iterator<Item = (&'a ModuleFile, &'a Block)> {
         self.files
             .iter()
             .flat_map(move |file| file.body.blocks(kind).map(move |block| (file, block)))

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::syntax::{json, yaml};
+use crate::syntax::{parse_json_tree, parse_yaml};
 use crate::value::scalar_text;
 use crate::{files, limits};
 
@@ -20,12 +20,12 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 
 /// Where functions find their files, and how large one may be.
 #[derive(Clone, Copy)]
-pub struct Files<'a> {
+pub struct FileReader<'a> {
     pub root: &'a Path,
     pub most_bytes: u64,
 }
 
-impl Files<'_> {
+impl FileReader<'_> {
     /// One that is missing is Terraform's to report.
     pub fn bytes(self, name: &str) -> Result<Option<Vec<u8>>> {
         let at_home = name.strip_prefix("~/").zip(dirs::home_dir());
@@ -63,16 +63,16 @@ pub fn truth(value: &Value) -> Option<bool> {
 }
 
 /// `None` where the result is not known.
-pub fn call(function: &str, arguments: &[&Value], files: Files) -> Result<Option<Value>> {
+pub fn call(function: &str, arguments: &[&Value], files: FileReader) -> Result<Option<Value>> {
     use Value::String as Text;
     Ok(match (function, arguments) {
         ("file", [Text(path)]) => files.text(path)?.map(Text),
         ("filebase64", [Text(path)]) => files
             .bytes(path)?
             .map(|bytes| STANDARD.encode(bytes).into()),
-        ("jsondecode", [Text(text)]) => json::parse_tree(text).ok(),
+        ("jsondecode", [Text(text)]) => parse_json_tree(text).ok(),
         ("yamldecode", [Text(text)]) => {
-            yaml::parse(text).and_then(|documents| documents.into_value().get(0).cloned())
+            parse_yaml(text).and_then(|documents| documents.into_value().get(0).cloned())
         }
         ("base64encode", [Text(text)]) => Some(STANDARD.encode(text).into()),
         ("base64decode", [Text(text)]) => STANDARD

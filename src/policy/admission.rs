@@ -1,4 +1,4 @@
-//! Puts what the sources report to the rules, and fills the store.
+//! Puts what the sources report to the rules, and fills the inventory.
 
 use std::collections::BTreeSet;
 
@@ -6,18 +6,18 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::looks;
-use super::names::{Key, Weight};
+use super::names::Key;
 use super::parts::Splitter;
 use super::reach::{DISTINCTIVE_LENGTH, everywhere};
 use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
 use super::rules::{Basis, Masked, Policy};
 use super::subject::Subject;
+use super::tables::Weight;
 use crate::hidden::Hidden;
-use crate::store::forms;
-use crate::store::known::KnownTexts;
-use crate::store::ledger::Store;
-use crate::store::secret::{Reach, Rule, Ruling, Stretch};
-use crate::syntax::leaves::{self, Leaf};
+use crate::inventory::{
+    Decision, Inventory, KnownTexts, LeafRange, Reach, Rule, targets_of_hidden_value,
+};
+use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value};
 use crate::value::scalar_text;
 
 /// The values whose marks another secret may explain. Their own parts explain nothing.
@@ -28,7 +28,7 @@ fn rank(candidate: &Candidate) -> u8 {
     match &candidate.claim {
         Claim::Given | Claim::GivenFile | Claim::Declared => 0,
         Claim::Marked(MarkCause::Whole | MarkCause::Part) => 1,
-        Claim::Marked(MarkCause::Unknown) if !leaves::is_compound(candidate.value.expose()) => 1,
+        Claim::Marked(MarkCause::Unknown) if !is_compound(candidate.value.expose()) => 1,
         Claim::Stored(_) | Claim::Input { .. } => 2,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 3,
         Claim::Marked(_) | Claim::Copy { .. } | Claim::Guessed | Claim::Mistyped(_) => LAST,
@@ -36,10 +36,10 @@ fn rank(candidate: &Candidate) -> u8 {
 }
 
 impl Policy {
-    pub fn admit(&self, mut report: Report, store: &mut Store) -> Result<()> {
+    pub fn admit(&self, mut report: Report, inventory: &mut Inventory) -> Result<()> {
         if let Some(leaves) = report.open_leaves {
             self.set_public(leaves);
-            store.withdraw(|key, text| {
+            inventory.withdraw(|key, text| {
                 self.question(self.key(key), text, Basis::Part).search().0 == Rule::Public
             });
         }
@@ -48,53 +48,53 @@ impl Policy {
         }
         report.candidates.sort_by_cached_key(rank);
         for candidate in report.candidates {
-            if store.is_new(&candidate) {
-                self.admit_one(candidate, store)?;
+            if inventory.is_new(&candidate) {
+                self.admit_one(candidate, inventory)?;
             }
         }
         let mut mirrors = report.mirrors.into_iter();
-        mirrors.try_for_each(|mirror| self.admit_mirror(mirror, store))
+        mirrors.try_for_each(|mirror| self.admit_mirror(mirror, inventory))
     }
 
     /// A key's name frees that key alone. A variable or an address frees the value, wherever it goes.
     fn allow_texts(&self, candidate: &Candidate) {
         let (address, value) = (candidate.address.expose(), candidate.value.expose());
         if address.starts_with("var.") && self.frees(candidate)
-            || self.allowances.has_address(address)
+            || self.allow_list.has_address(address)
         {
-            let leaves = leaves::of_value(value);
+            let leaves = leaves_of_value(value);
             let texts = leaves.iter().map(Leaf::text).chain(scalar_text(value));
             let is_marked = candidate.claim != Claim::Unmarked;
             texts.for_each(|text| {
-                self.allowances
+                self.allow_list
                     .add_text(text, is_marked && text.len() >= DISTINCTIVE_LENGTH)
             });
         }
     }
 
-    fn admit_one(&self, candidate: Candidate, store: &mut Store) -> Result<()> {
-        let subject = Subject::of(self, &store.known, &candidate);
-        let (rulings, is_declared) = (subject.rulings(&candidate), subject.is_declared());
+    fn admit_one(&self, candidate: Candidate, inventory: &mut Inventory) -> Result<()> {
+        let subject = Subject::of(self, &inventory.known, &candidate);
+        let (decisions, is_declared) = (subject.decisions(&candidate), subject.is_declared());
         if rank(&candidate) < LAST {
-            remember(&candidate, &rulings, is_declared, &mut store.known);
+            remember(&candidate, &decisions, is_declared, &mut inventory.known);
         }
         let (secret, value) = candidate.into_secret();
-        store.add_rulings(secret, value, rulings)
+        inventory.add_decisions(secret, value, decisions)
     }
 
     /// A copy keeps the leaves that show in the original, and those of its unmarked neighbours.
-    fn admit_mirror(&self, mirror: MirrorReport, store: &mut Store) -> Result<()> {
+    fn admit_mirror(&self, mirror: MirrorReport, inventory: &mut Inventory) -> Result<()> {
         let (mut rule, mut paths) = (mirror.rule, Vec::new());
         let (mut open, mut hidden) = (BTreeSet::new(), BTreeSet::new());
         for value in &mirror.unmarked {
             open.extend(
-                leaves::of_value(value.expose())
+                leaves_of_value(value.expose())
                     .iter()
                     .map(Leaf::key_and_text),
             );
         }
         for (candidate, path) in mirror.marked {
-            let (leaves, _) = self.hidden_leaves(&candidate, &store.known);
+            let (leaves, _) = self.hidden_leaves(&candidate, &inventory.known);
             let (shown, others): (Vec<_>, Vec<_>) =
                 leaves.iter().partition(|leaf| leaf.hidden.is_empty());
             paths.extend((!others.is_empty()).then_some(path));
@@ -107,33 +107,33 @@ impl Policy {
             let hides = |leaf: &Leaf| {
                 Vec::from_iter((!open.contains(&leaf.key_and_text())).then(|| 0..leaf.text().len()))
             };
-            let targets = forms::of_hidden_value("", merged.value.expose(), false, &hides);
-            let ruling = Ruling::new(Rule::Hidden, "", "", targets);
-            store.add_rulings(merged.into_secret().0, Hidden::default(), vec![ruling])?;
+            let targets = targets_of_hidden_value("", merged.value.expose(), false, &hides);
+            let decision = Decision::new(Rule::Hidden, "", "", targets);
+            inventory.add_decisions(merged.into_secret().0, Hidden::default(), vec![decision])?;
         }
         (rule.paths, rule.open) = (Hidden::new(paths), Hidden::new(Vec::from_iter(open)));
-        store.add_mirror(rule);
+        inventory.add_mirror(rule);
         Ok(())
     }
 }
 
 impl Subject<'_> {
-    fn rulings(self, candidate: &Candidate) -> Vec<Ruling> {
+    fn decisions(self, candidate: &Candidate) -> Vec<Decision> {
         let (name, value) = (candidate.name.expose(), candidate.value.expose());
         let (text, mut key) = (scalar_text(value).unwrap_or_default(), self.key);
-        let one = |rule, target| Ruling::new(rule, name, "", vec![target]);
-        let (subject, depth, rulings) = (self, 0, Vec::new());
+        let one = |rule, target| Decision::new(rule, name, "", vec![target]);
+        let (subject, depth, decisions) = (self, 0, Vec::new());
         let mut splitter = Splitter {
             subject,
             depth,
-            rulings,
+            decisions,
         };
         match (&candidate.claim, &**value) {
             (Claim::GivenFile, _) if !is_document(text.trim()) => {
                 for line in text.split(['\n', '\r']) {
                     splitter.text(key, line, self.basis);
                 }
-                return splitter.rulings;
+                return splitter.decisions;
             }
             (Claim::Arguments, Value::Object(entries)) => {
                 splitter.entries(Key::default(), entries, self.basis, name)
@@ -156,7 +156,7 @@ impl Subject<'_> {
                 // A lone switch or small number gives nothing away, and helps to find the typo.
                 let is_trivial =
                     matches!(&values[..], [only] if looks::is_trivial(&text[only.clone()]));
-                let reach = Reach::Leaves(values.iter().cloned().map(Stretch::of_text).collect());
+                let reach = Reach::Leaves(values.iter().cloned().map(LeafRange::of_text).collect());
                 return Vec::from_iter(
                     (!is_trivial).then(|| one(Rule::Mistyped, (text.into(), reach))),
                 );
@@ -164,7 +164,7 @@ impl Subject<'_> {
             _ => splitter.value(key, value, self.basis),
         }
         let has_leaves =
-            leaves::is_compound(value) || self.basis == Basis::Explained && self.known.is_in(text);
+            is_compound(value) || self.basis == Basis::Explained && self.known.is_in(text);
         if self.hidden_basis != Basis::Unmarked && has_leaves {
             let rule = match self.hidden_basis {
                 Basis::Given => Rule::Given,
@@ -172,34 +172,45 @@ impl Subject<'_> {
                 _ => Rule::Hidden,
             };
             let targets =
-                forms::of_hidden_value(name, value, self.is_declared(), &|leaf| self.hides(leaf));
+                targets_of_hidden_value(name, value, self.is_declared(), &|leaf| self.hides(leaf));
             splitter
-                .rulings
+                .decisions
                 .extend(targets.into_iter().map(|target| one(rule, target)));
         }
-        splitter.rulings
+        splitter.decisions
     }
 }
 
 /// Notes what must not show in hidden text. A switch, and a small number that is only a part, are
 /// too common to be told by their text.
-fn remember(candidate: &Candidate, rulings: &[Ruling], is_declared: bool, known: &mut KnownTexts) {
+fn remember(
+    candidate: &Candidate,
+    decisions: &[Decision],
+    is_declared: bool,
+    known: &mut KnownTexts,
+) {
     let whole = scalar_text(candidate.value.expose())
         .unwrap_or_default()
         .trim();
     let is_telling =
         |text: &str| !looks::is_trivial(text) || text == whole && looks::is_number(text);
-    for ruling in rulings.iter().filter(|ruling| ruling.rule != Rule::Allowed) {
-        let text = if ruling.text.is_empty() {
+    for decision in decisions
+        .iter()
+        .filter(|decision| decision.rule != Rule::Allowed)
+    {
+        let text = if decision.text.is_empty() {
             whole
         } else {
-            &ruling.text
+            &decision.text
         };
-        let is_declared_part = is_declared && ruling.rule != Rule::Explained;
-        if (is_declared_part || !ruling.targets.is_empty()) && is_telling(text) && !text.is_empty()
+        let is_declared_part = is_declared && decision.rule != Rule::Explained;
+        if (is_declared_part || !decision.targets.is_empty())
+            && is_telling(text)
+            && !text.is_empty()
         {
-            let is_distinctive = ruling.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
-            known.add_secret(text, is_distinctive || ruling.is_everywhere());
+            let is_distinctive =
+                decision.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
+            known.add_secret(text, is_distinctive || decision.is_everywhere());
         } else if is_declared || matches!(candidate.claim, Claim::Stored(_)) {
             known.add_spared(text);
         }
@@ -220,5 +231,5 @@ fn is_document(text: &str) -> bool {
     };
     text.contains("-----BEGIN ")
         || text.starts_with("#!")
-        || !leaves::of_text(text).is_none_or(is_list)
+        || !leaves_of_text(text).is_none_or(is_list)
 }

@@ -1,9 +1,9 @@
 //! Whether a value could be a secret, given the name that it stands under.
 
-use super::names::{self, Key, Weight};
-use super::tables::words;
+use super::names::{self, Key};
+use super::tables::{Weight, is_about_a_secret, is_permission};
 use super::{harmless, looks, shapes};
-use crate::syntax::{connection, url};
+use crate::syntax::{parse_connection_string, url_password};
 
 /// Ports, sizes and time-outs have no more digits than this.
 const LIMIT_DIGITS: usize = 6;
@@ -35,7 +35,7 @@ pub fn could_be_secret(key: Key, text: &str) -> bool {
         Weight::Flagged => !harmless::is_harmless(key.name, text),
         // A password in a URL is found on its own, and the rest stays.
         _ if text.contains("://") && !text.contains(char::is_whitespace) => {
-            url::password_of(text).is_none()
+            url_password(text).is_none()
                 && names::ends_in(key.name, "dsn secret token uri url webhook")
                 && has_generated_path(text)
         }
@@ -60,8 +60,8 @@ pub fn could_be_secret(key: Key, text: &str) -> bool {
                             && !looks::is_name(text))
         }
         _ if is_limit()
-            || words::is_permission(text)
-            || connection::parse(text).is_some_and(has_no_secret_field) =>
+            || is_permission(text)
+            || parse_connection_string(text).is_some_and(has_no_secret_field) =>
         {
             false
         }
@@ -79,7 +79,7 @@ fn is_no_value(text: &str) -> bool {
         || bare.starts_with('$') && !bare.contains(['(', '{']) && looks::is_random(bare);
     !text.contains(char::is_alphanumeric)
         || looks::is_trivial(bare)
-        || words::is_about_a_secret(bare)
+        || is_about_a_secret(bare)
         || looks::is_public_key(text)
         || !bare.bytes().all(|b| b.is_ascii_alphanumeric())
             && shapes::REFERENCES.matches("", bare)

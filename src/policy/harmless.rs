@@ -1,6 +1,6 @@
 //! Values that can't be credentials.
 
-use super::tables::words;
+use super::tables::is_well_known_word;
 use super::{looks, names, shapes};
 
 /// No id, host or image is longer.
@@ -10,7 +10,7 @@ const LONGEST: usize = 2048;
 pub fn is_harmless(key: &str, text: &str) -> bool {
     let is_one = |text: &str| {
         looks::is_trivial(text)
-            || words::is_well_known(text)
+            || is_well_known_word(text)
             || !text.contains(char::is_alphanumeric) && text.len() <= 2
             || shapes::HARMLESS.matches(key, text)
             || names::is_id(key) && shapes::IDS.matches(key, text)

@@ -11,12 +11,12 @@ use super::public::Trust;
 use super::report::Candidate;
 use super::rules::{Basis, Policy};
 use super::subject::Subject;
-use super::tables::words;
-use crate::store::known::KnownTexts;
-use crate::store::secret::Rule;
-use crate::syntax::leaves::{self, Leaf, Step};
-use crate::syntax::node::{range_in, ranges_outside};
-use crate::syntax::{pair, url};
+use super::tables::is_program_name;
+use crate::inventory::{KnownTexts, Rule};
+use crate::syntax::{
+    COMMENT_KEY, Leaf, Step, command_words, is_flag, leaves_of_value, range_in, ranges_outside,
+    scheme_and_host, unquote,
+};
 
 pub struct JudgedLeaf {
     pub leaf: Leaf,
@@ -35,7 +35,7 @@ impl Policy {
             holds_secret: known.is_in(leaf.text()),
             leaf,
         };
-        let leaves = leaves::of_value(marked.value.expose());
+        let leaves = leaves_of_value(marked.value.expose());
         (
             leaves.into_iter().map(judge).collect(),
             subject.is_declared(),
@@ -46,9 +46,9 @@ impl Policy {
     pub fn shows_key(&self, key: &str, known: &KnownTexts) -> bool {
         let as_leaf = self.question(Key::default(), key, Basis::Explained);
         // `-pmarigold` is a flag with its password.
-        let may_hold_value = key.starts_with('-') && !pair::is_flag(key);
+        let may_hold_value = key.starts_with('-') && !is_flag(key);
         let is_plain = looks::is_plain_name(key) && !may_hold_value && !known.shares_a_piece(key)
-            || key == leaves::COMMENT;
+            || key == COMMENT_KEY;
         !known.is_secret(key) && (is_plain || as_leaf.in_hidden_text() != Rule::Hidden)
     }
 
@@ -123,14 +123,14 @@ impl Subject<'_> {
                 .question(key, text, Basis::Explained)
                 .in_hidden_text()
         };
-        for (number, word) in pair::command_words(text).enumerate() {
-            let key = policy.below(Key::unnamed(outer.say), word.name);
+        for (number, word) in command_words(text).enumerate() {
+            let key = policy.below(Key::unnamed(outer.user_choice), word.name);
             shown.extend(
                 word.lead
                     .filter(|_| policy.shows_key(word.name, self.known)),
             );
-            let value = pair::unquote(word.value);
-            let is_command = pair::is_flag(value) || number == 0 && words::is_program(value);
+            let value = unquote(word.value);
+            let is_command = is_flag(value) || number == 0 && is_program_name(value);
             // On its own, a common word may be one of a passphrase.
             let is_distinctive = !word.name.is_empty() || value.contains(['.', ':', '/']);
             let has_harmless_host = |[_, host]: &[&'t str; 2]| {
@@ -138,7 +138,7 @@ impl Subject<'_> {
             };
             if is_command && value != text || is_distinctive && rule(key, value) != Rule::Hidden {
                 shown.push(word.value);
-            } else if let Some(parts) = url::scheme_and_host(value).filter(has_harmless_host) {
+            } else if let Some(parts) = scheme_and_host(value).filter(has_harmless_host) {
                 shown.extend(parts);
             }
         }

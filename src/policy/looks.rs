@@ -1,9 +1,8 @@
 //! What a value looks like, judged from its characters alone.
 
-use super::tables::words::{self, PUBLIC_KEY_STARTS};
+use super::tables::{PUBLIC_KEY_STARTS, is_switch_word};
 use super::{names, shapes};
-use crate::syntax::encoding::decode_base64;
-use crate::syntax::pem;
+use crate::syntax::{decode_base64, pem_blocks};
 
 /// A run of letters and digits shorter than this can't be told from a word.
 const SHORTEST_RANDOM: usize = 12;
@@ -30,7 +29,7 @@ pub fn is_number(text: &str) -> bool {
 
 /// A switch or a small number.
 pub fn is_trivial(text: &str) -> bool {
-    words::is_switch(text) || is_number(text) && digits(text) <= SMALL_DIGITS
+    is_switch_word(text) || is_number(text) && digits(text) <= SMALL_DIGITS
 }
 
 /// Up to two characters, or a little punctuation.
@@ -172,7 +171,7 @@ pub fn is_plain_name(text: &str) -> bool {
 /// A certificate or a public key, perhaps in base64.
 pub fn is_public_key(text: &str) -> bool {
     let is_plainly_one = |text: &str| {
-        let mut blocks = pem::blocks(text.as_bytes()).peekable();
+        let mut blocks = pem_blocks(text.as_bytes()).peekable();
         text.starts_with("-----") && blocks.peek().is_some() && blocks.all(|block| block.is_public)
             || PUBLIC_KEY_STARTS
                 .iter()

@@ -6,7 +6,7 @@
 //! output. What a name or a value looks like is known only in here.
 
 mod admission;
-mod allowances;
+mod allow_list;
 mod guesses;
 mod harmless;
 mod hidden_text;
@@ -26,14 +26,18 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use allowances::Allowances;
-pub use hidden_text::JudgedLeaf;
-pub use names::name_clues;
-pub use questions::{Guess, Placement};
-pub use report::{
-    Candidate, Claim, Gap, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry, Unread,
+pub use self::allow_list::AllowList;
+pub use self::hidden_text::JudgedLeaf;
+pub use self::names::name_clues;
+pub use self::questions::{Guess, Placement};
+pub use self::report::{
+    Candidate, Claim, Gap, GapKind, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry,
 };
-pub use rules::Policy;
-pub use tables::commands::{Argument, PASSWORD_FLAGS, PASSWORD_PHRASES};
-pub use tables::providers;
-pub use tables::tokens::{KEY_FILE_CLUES, KEY_FILE_STARTS, TOKENS};
+pub use self::rules::Policy;
+pub use self::tables::{
+    Argument, BUILT_IN_TYPES, KEY_FILE_CLUES, KEY_FILE_STARTS, KEY_PREFIXES, Mirror, MirrorKind,
+    PASSWORD_FLAGS, PASSWORD_PHRASES, PLAIN_TYPES, REMOTE_STATE, SECRET_KIND, STORE_LOG_CLUES,
+    SecretStore, TOKENS, attribute_masked_by_provider, echoing_attributes, id_is_secret,
+    identifies_resource, is_secret_argument, is_secret_data, mirror_of_type, secret_store,
+    store_entry_name, type_suggests_secret,
+};

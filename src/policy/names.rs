@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
 
-pub use super::tables::names::Weight;
-use super::tables::names::{
-    self, DESCRIBING, NAMING, QUALIFIERS, RUN_TOGETHER, SECRET_NAMES, SWITCHES, has,
+use super::tables::{
+    AMOUNT_WORDS, DESCRIBING, ID_WORDS, NAMING, QUALIFIERS, RUN_TOGETHER, SECRET_NAMES, SWITCHES,
+    UNLOCKING_WORDS, Weight, has_word,
 };
 
 /// The key of a value, with what the keys above it pass down.
@@ -15,12 +15,12 @@ use super::tables::names::{
 pub struct Key<'a> {
     pub name: &'a str,
     pub weight: Weight,
-    pub say: Say,
+    pub user_choice: UserChoice,
 }
 
 /// What the user's options say of a value and of all below it.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Say {
+pub enum UserChoice {
     #[default]
     Nothing,
     Allowed,
@@ -28,21 +28,29 @@ pub enum Say {
 }
 
 impl<'a> Key<'a> {
-    pub fn unnamed(say: Say) -> Self {
+    pub fn unnamed(user_choice: UserChoice) -> Self {
         let (name, weight) = Default::default();
-        Self { name, weight, say }
+        Self {
+            name,
+            weight,
+            user_choice,
+        }
     }
 
     /// In `passwords = { db = … }`, the inner key says secret too, but `host` or `port` would not.
     pub fn below(self, name: &'a str, is_allowed: bool) -> Self {
         let inherits =
-            self.weight.says_secret() && !ends_in(name, NAMING) && !ends_in(name, names::AMOUNTS);
+            self.weight.says_secret() && !ends_in(name, NAMING) && !ends_in(name, AMOUNT_WORDS);
         let weight = weigh(name).max(if inherits { self.weight } else { Weight::None });
-        let say = match self.say {
-            Say::Nothing if is_allowed => Say::Allowed,
-            say => say,
+        let user_choice = match self.user_choice {
+            UserChoice::Nothing if is_allowed => UserChoice::Allowed,
+            user_choice => user_choice,
         };
-        Self { name, weight, say }
+        Self {
+            name,
+            weight,
+            user_choice,
+        }
     }
 }
 
@@ -52,7 +60,7 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub fn ends_in(name: &str, table: &str) -> bool {
-    words(name).last().is_some_and(|last| has(table, last))
+    words(name).last().is_some_and(|last| has_word(table, last))
 }
 
 /// Whether the key says name, id or setting.
@@ -62,7 +70,10 @@ pub fn is_naming(name: &str) -> bool {
 
 /// `tenant_id`, but not `secret_id` or `token_id`, which may unlock something.
 pub fn is_id(name: &str) -> bool {
-    ends_in(name, names::IDS) && !words(name).iter().any(|word| has(names::UNLOCKING, word))
+    ends_in(name, ID_WORDS)
+        && !words(name)
+            .iter()
+            .any(|word| has_word(UNLOCKING_WORDS, word))
 }
 
 /// Every name with any weight holds one of these, in some letter case.
@@ -109,14 +120,14 @@ pub fn weigh(name: &str) -> Weight {
     let mut words = &all[..];
     while let [before @ .., last] = words
         && weigh_end(words).is_none()
-        && (has(QUALIFIERS, last) || matches!(*last, "" | "v"))
+        && (has_word(QUALIFIERS, last) || matches!(*last, "" | "v"))
     {
         words = before;
     }
     let describes = |last: &&str| {
-        [NAMING, DESCRIBING, names::AMOUNTS, names::IDS]
+        [NAMING, DESCRIBING, AMOUNT_WORDS, ID_WORDS]
             .iter()
-            .any(|table| has(table, last))
+            .any(|table| has_word(table, last))
     };
     match weigh_end(words) {
         // A weak password can be had from its hash, but a key can't.
@@ -127,7 +138,7 @@ pub fn weigh(name: &str) -> Weight {
             Weight::None
         }
         _ if words.first() == Some(&"checksum") => Weight::None,
-        Some(weight) if words.len() > 1 && has(SWITCHES, words[0]) => weight.min(Weight::Hint),
+        Some(weight) if words.len() > 1 && has_word(SWITCHES, words[0]) => weight.min(Weight::Hint),
         Some(weight) => weight,
         // `BEARER_TOKEN_BEDROCK`, but not `token_url`.
         None if words.last().is_some_and(describes) => Weight::None,
@@ -142,9 +153,12 @@ pub fn weigh(name: &str) -> Weight {
 
 fn weigh_end(words: &[&str]) -> Option<Weight> {
     let (last, before) = words.split_last()?;
-    let mut whole = SECRET_NAMES.iter().filter(|row| has(row.last, last));
+    let mut whole = SECRET_NAMES.iter().filter(|row| has_word(row.last, last));
     let whole = whole.find(|row| {
-        row.after.is_empty() || before.last().is_some_and(|before| has(row.after, before))
+        row.after.is_empty()
+            || before
+                .last()
+                .is_some_and(|before| has_word(row.after, before))
     });
     let run_together = || {
         RUN_TOGETHER.iter().find(|row| {
@@ -152,7 +166,7 @@ fn weigh_end(words: &[&str]) -> Option<Weight> {
                 .last
                 .split(' ')
                 .filter_map(|ending| last.strip_suffix(ending));
-            starts.any(|start| row.after.is_empty() || has(row.after, start))
+            starts.any(|start| row.after.is_empty() || has_word(row.after, start))
         })
     };
     whole.or_else(run_together).map(|row| row.weight)

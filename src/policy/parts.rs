@@ -5,15 +5,16 @@ use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use super::looks;
-use super::names::{Key, Say, Weight};
+use super::names::{Key, UserChoice};
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
-use super::tables::providers;
-use crate::store::forms;
-use crate::store::secret::{Rule, Ruling};
-use crate::syntax::encoding::decode_base64;
-use crate::syntax::node::{range_in, ranges_outside};
-use crate::syntax::{document, leaves, number, pair, url};
+use super::tables::{Weight, is_secret_data};
+use crate::inventory::{Decision, Rule, targets_of_private_keys};
+use crate::syntax::{
+    decode_base64, is_a_pairs_value, is_flag, labelled_words, leaves_of_text, name_of_pair,
+    other_number_spellings, parse_document, parse_fields, parse_one_line_yaml, range_in,
+    ranges_outside, url_password,
+};
 use crate::value::scalar_text;
 
 /// Documents inside documents are opened this many levels down, and masked whole below.
@@ -22,7 +23,7 @@ const DEEPEST_DOCUMENT: usize = 12;
 pub struct Splitter<'a> {
     pub subject: Subject<'a>,
     pub depth: usize,
-    pub rulings: Vec<Ruling>,
+    pub decisions: Vec<Decision>,
 }
 
 impl Splitter<'_> {
@@ -32,7 +33,7 @@ impl Splitter<'_> {
             Value::Array(items) => {
                 for item in items {
                     let key = flag.map_or(key, |flag| policy.below(key, flag));
-                    flag = item.as_str().filter(|text| pair::is_flag(text));
+                    flag = item.as_str().filter(|text| is_flag(text));
                     if flag.is_none() || basis == Basis::Given {
                         self.value(key, item, basis.of_members());
                     }
@@ -45,7 +46,7 @@ impl Splitter<'_> {
 
     /// `kind` is the type of the resource whose arguments these are, if they are.
     pub fn entries(&mut self, outer: Key, entries: &Map<String, Value>, basis: Basis, kind: &str) {
-        let pair = leaves::name_of_pair(entries).filter(|_| basis != Basis::Given);
+        let pair = name_of_pair(entries).filter(|_| basis != Basis::Given);
         let is_flag = |(key, value): (&String, _)| {
             Policy::flags_value(key, scalar_text(value).unwrap_or_default())
         };
@@ -59,15 +60,15 @@ impl Splitter<'_> {
             // A key, or the name of a pair, may be a secret itself.
             let as_key = own_pair.map_or(name.as_str(), |(_, text)| text);
             if basis != Basis::Unmarked && !looks::is_name(as_key) {
-                self.text(Key::unnamed(outer.say), as_key, basis);
+                self.text(Key::unnamed(outer.user_choice), as_key, basis);
             }
-            let named_by = pair.filter(|_| leaves::is_a_pairs_value(name));
+            let named_by = pair.filter(|_| is_a_pairs_value(name));
             let meaning = named_by.map_or(name.as_str(), |(_, text)| text);
             let mut key = self.subject.policy.below(outer, meaning);
             if is_flagged && name == "value" || Policy::type_flags_value(kind, name) {
                 key.weight = key.weight.max(Weight::Flagged);
             }
-            let is_part = providers::is_secret_data(object_kind, name)
+            let is_part = is_secret_data(object_kind, name)
                 || self.subject.secret_keys.iter().any(|key| key == meaning);
             if own_pair.is_none() {
                 self.value(
@@ -93,9 +94,10 @@ impl Splitter<'_> {
             return;
         }
         self.depth += 1;
-        let is_allowed = key.say != Say::Given && self.subject.policy.allowances.has_value(text);
+        let is_allowed =
+            key.user_choice != UserChoice::Given && self.subject.policy.allow_list.has_value(text);
         let is_opened = self.depth < DEEPEST_DOCUMENT && !is_allowed;
-        match is_opened.then(|| document::parse(text)).flatten() {
+        match is_opened.then(|| parse_document(text)).flatten() {
             Some(document) => self.value(key, &document, basis),
             None => self.single(key, text, basis, is_opened),
         }
@@ -103,12 +105,12 @@ impl Splitter<'_> {
     }
 
     /// What stands in a secret's place, less all that is in the expression's `own_text`.
-    pub fn copy(mut self, text: &str, own_text: &str) -> Vec<Ruling> {
+    pub fn copy(mut self, text: &str, own_text: &str) -> Vec<Decision> {
         let Subject {
             key, basis, known, ..
         } = self.subject;
         let is_new = |part: &str| !own_text.contains(part.trim()) && !known.is_secret(part.trim());
-        if text.contains("-----BEGIN ") || leaves::of_text(text).is_some() {
+        if text.contains("-----BEGIN ") || leaves_of_text(text).is_some() {
             self.text(key, text, basis);
         } else {
             // A known secret does not make the text around it look generated.
@@ -116,7 +118,7 @@ impl Splitter<'_> {
             let lines = pieces.into_iter().flat_map(|piece| text[piece].lines());
             let lines = lines.filter(|line| is_new(line));
             let own_words: FxHashSet<&str> = own_text.split_whitespace().collect();
-            let is_other = |word: &&str| !own_words.contains(word) && !pair::is_flag(word);
+            let is_other = |word: &&str| !own_words.contains(word) && !is_flag(word);
             for line in lines {
                 let mut others = line
                     .split_whitespace()
@@ -128,17 +130,17 @@ impl Splitter<'_> {
                 }
             }
         }
-        self.rulings.retain(|ruling| {
-            !ruling.targets.is_empty() && (ruling.text.is_empty() || is_new(&ruling.text))
+        self.decisions.retain(|decision| {
+            !decision.targets.is_empty() && (decision.text.is_empty() || is_new(&decision.text))
         });
-        for ruling in self
-            .rulings
+        for decision in self
+            .decisions
             .iter_mut()
-            .filter(|ruling| ruling.rule == Rule::Part)
+            .filter(|decision| decision.rule == Rule::Part)
         {
-            ruling.rule = Rule::Suspected;
+            decision.rule = Rule::Suspected;
         }
-        self.rulings
+        self.decisions
     }
 
     /// A text that is no document of keys and values.
@@ -147,7 +149,7 @@ impl Splitter<'_> {
         let (rule, masked) = question.search();
         if rule != Rule::NoGuess || key.weight != Weight::None {
             let mut targets = question.targets(rule, masked);
-            for text in &number::other_spellings(text) {
+            for text in &other_number_spellings(text) {
                 let masked = if looks::is_trivial(text) {
                     masked.min(Masked::InPlace)
                 } else {
@@ -155,14 +157,14 @@ impl Splitter<'_> {
                 };
                 targets.extend(Question { text, ..question }.targets(rule, masked));
             }
-            let mut ruling = Ruling::new(rule, key.name, text, targets);
-            ruling.may_become_public = rule == Rule::Part && !key.weight.says_secret();
-            self.rulings.push(ruling);
+            let mut decision = Decision::new(rule, key.name, text, targets);
+            decision.may_become_public = rule == Rule::Part && !key.weight.says_secret();
+            self.decisions.push(decision);
         }
         match (rule, masked) {
             (Rule::Allowed | Rule::Certificate | Rule::Ordinary, _) => {}
             (_, Masked::Everywhere) if is_opened => self.within_secret(key, text, basis),
-            (Rule::NoGuess, _) => self.password(key, url::password_of(text), basis),
+            (Rule::NoGuess, _) => self.password(key, url_password(text), basis),
             _ if is_opened => self.within(key, text, basis.max(Basis::Explained)),
             _ => {}
         }
@@ -188,7 +190,7 @@ impl Splitter<'_> {
             let is_login = !decoded.contains([' ', '\n', '{', '/']);
             let login = decoded.split_once(':').filter(|_| is_login);
             self.password(key, login.map(|(_, password)| password), basis);
-        } else if let Some(entry) = document::one_line(text).filter(|_| basis <= Basis::Declared) {
+        } else if let Some(entry) = parse_one_line_yaml(text).filter(|_| basis <= Basis::Declared) {
             self.value(key, &entry, basis);
         } else {
             self.within(key, text, basis.max(Basis::Explained));
@@ -197,18 +199,18 @@ impl Splitter<'_> {
 
     /// A password in a URL, a command or a blob may be printed on its own.
     fn within(&mut self, outer: Key, text: &str, basis: Basis) {
-        let (policy, unnamed) = (self.subject.policy, Key::unnamed(outer.say));
-        if let Some(fields) = document::fields(text) {
+        let (policy, unnamed) = (self.subject.policy, Key::unnamed(outer.user_choice));
+        if let Some(fields) = parse_fields(text) {
             return self.value(unnamed, &fields, basis);
         } else if let Some(decoded) = decode_base64(text) {
             return self.text(unnamed, &decoded, basis);
         }
-        let (private_keys, outside) = forms::of_private_keys(text);
+        let (private_keys, outside) = targets_of_private_keys(text);
         if !private_keys.is_empty() && basis != Basis::Unmarked {
-            self.rulings
-                .push(Ruling::new(Rule::Part, outer.name, "", private_keys));
+            self.decisions
+                .push(Decision::new(Rule::Part, outer.name, "", private_keys));
         }
-        for (label, word) in outside.lines().flat_map(pair::labelled_words) {
+        for (label, word) in outside.lines().flat_map(labelled_words) {
             let key = policy.below(unnamed, label);
             let is_code = word.starts_with('$') || word.contains("${") || word.contains("$(");
             // In `ab=cd` alone, the `=` may be a password's own.

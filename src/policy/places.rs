@@ -7,9 +7,8 @@ use bstr::ByteSlice;
 use super::looks;
 use super::reach::{DISTINCTIVE_LENGTH, everywhere};
 use super::rules::Policy;
-use crate::store::known::KnownTexts;
-use crate::store::secret::{Reach, Rule, Stretch};
-use crate::syntax::line;
+use crate::inventory::{KnownTexts, LeafRange, Reach, Rule};
+use crate::syntax::indentation;
 
 /// Enough for a key, and no more than a program is likely to keep of a long line.
 const MOST_BEFORE: usize = 48;
@@ -36,13 +35,13 @@ impl Policy {
         let after = &text[range.end..text.len().min(range.end + MOST_AFTER)];
         let after = after.lines().next().unwrap_or_default();
         // A character may have been cut in two at either end.
-        let [before, after] = [&before[line::indentation(before)..], after]
+        let [before, after] = [&before[indentation(before)..], after]
             .map(|side| side.to_str_lossy().trim_matches('\u{fffd}').to_owned());
         let whole = format!("{before}{masked}{after}");
         if whole.trim() == masked.trim() && masked.len() < DISTINCTIVE_LENGTH {
             return Some((whole, Reach::Line));
         }
-        let stretch = Stretch::of_text(before.len()..before.len() + masked.len());
-        Some((whole, Reach::Leaves(vec![stretch])))
+        let leaf_range = LeafRange::of_text(before.len()..before.len() + masked.len());
+        Some((whole, Reach::Leaves(vec![leaf_range])))
     }
 }

@@ -5,9 +5,8 @@ use std::sync::OnceLock;
 use super::looks;
 use super::names::{self, Key};
 use super::report::OpenLeaf;
-use super::tables::providers::{SECRET_KIND, is_secret_data};
-use crate::syntax::leaves::{self, Leaf};
-use crate::syntax::words::WordIndex;
+use super::tables::{SECRET_KIND, is_secret_data};
+use crate::syntax::{Leaf, WordIndex, leaves_of_text};
 
 #[derive(Default)]
 pub struct PublicText {
@@ -70,7 +69,7 @@ fn index(open_leaves: &[OpenLeaf]) -> WordIndex<Trust> {
             _ if leaf.is_shared => index.add(text, Trust::Shared),
             _ => index.add(text, Trust::Open),
         };
-        match leaves::of_text(leaf.text.expose()) {
+        match leaves_of_text(leaf.text.expose()) {
             Some(inner) => {
                 without_secret_data(&inner).for_each(|leaf| add(Some(leaf.meaning()), leaf.text()))
             }

@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::guesses::could_be_secret;
-use super::names::{self, Key, Weight};
+use super::names::{self, Key};
 use super::rules::{Basis, Masked, Policy};
-use super::tables::names::{SECRET_FLAGS, SECRET_TYPES, has};
-use super::tables::{providers, words};
+use super::tables::{
+    AUTHORIZATION_SCHEMES, SECRET_FLAGS, SECRET_TYPES, Weight, has_in_any_case, has_word,
+    is_placeholder_word, is_program_name, is_prose_word, is_terraform_word, secret_store,
+};
 use super::{looks, shapes};
 
 /// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
@@ -39,19 +41,19 @@ pub enum Placement {
 impl Policy {
     /// Whether some unmarked value under this name would be masked.
     pub fn guesses_under(&self, name: &str) -> bool {
-        self.makes_guesses && names::weigh(name) != Weight::None && !self.allowances.has_name(name)
+        self.makes_guesses && names::weigh(name) != Weight::None && !self.allow_list.has_name(name)
     }
 
     /// Whether an ordinary secret is masked under this name, guessing or not.
     pub fn is_secret_key(&self, name: &str) -> bool {
-        names::weigh(name).says_secret() && !self.allowances.has_name(name)
+        names::weigh(name).says_secret() && !self.allow_list.has_name(name)
     }
 
     /// The secret in an unmarked `value` under `key`. A header's scheme is no part of it.
     pub fn guess(&self, key: &str, value: &str, placement: Placement) -> Option<Guess> {
         let scheme = value
             .split_once(' ')
-            .filter(|(scheme, _)| has(words::AUTHORIZATION_SCHEMES, &scheme.to_ascii_lowercase()));
+            .filter(|(scheme, _)| has_word(AUTHORIZATION_SCHEMES, &scheme.to_ascii_lowercase()));
         let text = scheme.map_or(value, |(_, rest)| rest);
         let mut key = self.key(key);
         key.weight = key.weight.max(match placement {
@@ -62,9 +64,9 @@ impl Policy {
         let is_value = match placement {
             Placement::Value | Placement::Flagged => true,
             Placement::RestOfLine => {
-                !value.contains(' ') && !value.ends_with("...") && !words::is_terraforms(value)
+                !value.contains(' ') && !value.ends_with("...") && !is_terraform_word(value)
             }
-            Placement::Argument if key.weight.leaves_no_doubt() => !words::is_prose(text),
+            Placement::Argument if key.weight.leaves_no_doubt() => !is_prose_word(text),
             Placement::Argument | Placement::Word => looks::is_generated(text),
         };
         let (_, masked) = Some(self.question(key, text, Basis::Unmarked))
@@ -83,7 +85,7 @@ impl Policy {
                 .all(|c| c.is_ascii_alphabetic() || "_- ".contains(c))
                 && names::words(text)
                     .iter()
-                    .all(|word| words::is_placeholder(word))
+                    .all(|word| is_placeholder_word(word))
         };
         shapes::PLACEHOLDERS.matches("", text) || Self::is_ciphertext(text) || is_words()
     }
@@ -109,7 +111,7 @@ impl Policy {
     }
 
     pub(super) fn allows_value(&self, text: &str) -> bool {
-        self.allowances.has_value(text) || self.allowances.has_text(text)
+        self.allow_list.has_value(text) || self.allow_list.has_text(text)
     }
 
     /// Whether the word after `Bearer`, under no key, is masked.
@@ -122,7 +124,7 @@ impl Policy {
     /// Whether the words after the first in `NAME=value …` are a command, not more of a passphrase.
     pub fn precedes_a_command(value: &str) -> bool {
         let is_plain =
-            |word: &str| word.chars().all(char::is_alphanumeric) && !words::is_program(word);
+            |word: &str| word.chars().all(char::is_alphanumeric) && !is_program_name(word);
         value.split_once(' ').is_some_and(|(first, rest)| {
             !first.chars().all(char::is_alphabetic) || !rest.split(' ').all(is_plain)
         })
@@ -130,17 +132,18 @@ impl Policy {
 
     /// Whether an entry such as `sensitive = true` says that the `value` beside it is secret.
     pub fn flags_value(key: &str, value: &str) -> bool {
-        let is_flag = |&(keys, values, _): &_| {
-            words::has_in_any_case(values, value) && names::ends_in(key, keys)
-        };
+        let is_flag =
+            |&(keys, values, _): &_| has_in_any_case(values, value) && names::ends_in(key, keys);
         SECRET_FLAGS.iter().any(is_flag)
     }
 
     /// Whether the type of a resource says that this attribute of it is secret.
     pub fn type_flags_value(resource_type: &str, attribute: &str) -> bool {
         attribute.ends_with("value")
-            && resource_type.split('_').any(|word| has(SECRET_TYPES, word))
-            && providers::secret_store(resource_type).is_none()
+            && resource_type
+                .split('_')
+                .any(|word| has_word(SECRET_TYPES, word))
+            && secret_store(resource_type).is_none()
     }
 
     /// Whether the text may hold a secret that only something beside it gives away.

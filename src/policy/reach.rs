@@ -3,13 +3,11 @@
 use super::names::Key;
 use super::public::Trust;
 use super::rules::{Basis, Masked, Question};
-use super::tables::names::{GENERIC, has};
-use super::tables::words;
+use super::tables::{GENERIC, has_word, is_switch_word};
 use super::{harmless, looks};
 use crate::hidden::Hidden;
-use crate::store::forms;
-use crate::store::secret::{Reach, Rule, Targets};
-use crate::syntax::document;
+use crate::inventory::{Reach, Rule, Targets, targets_of_private_keys};
+use crate::syntax::parse_fields;
 
 /// Fewer characters than this turn up inside other words by chance.
 pub const DISTINCTIVE_LENGTH: usize = 6;
@@ -37,16 +35,16 @@ pub fn everywhere(text: &str, rule: Rule) -> (String, Reach) {
 impl Question<'_> {
     pub fn targets(&self, rule: Rule, masked: Masked) -> Targets {
         let (name, text) = (self.key.name, self.text);
-        let name = if has(GENERIC, name) { "" } else { name }.to_owned();
+        let name = if has_word(GENERIC, name) { "" } else { name }.to_owned();
         match masked {
             Masked::Nowhere => Vec::new(),
             // A switch stands under many a secret-like key.
-            Masked::InPlace if words::is_switch(text) => {
+            Masked::InPlace if is_switch_word(text) => {
                 vec![(text.into(), Reach::Copy(Hidden::new(vec![name])))]
             }
             Masked::InPlace => vec![(text.into(), Reach::Named(Hidden::new(name)))],
             _ if text.contains('\n') || text.contains("-----BEGIN ") => self.lines(),
-            _ if document::fields(text).is_some() => vec![everywhere(text, rule)],
+            _ if parse_fields(text).is_some() => vec![everywhere(text, rule)],
             _ => [vec![everywhere(text, rule)], self.pieces()].concat(),
         }
     }
@@ -61,7 +59,7 @@ impl Question<'_> {
         };
         let runs = text.split(|c: char| !c.is_ascii_alphanumeric());
         let steps = text.split(['_', ':', '.', '/']).take(FIRST_WORDS);
-        let mut stretches = match looks::is_generated(text) {
+        let mut leaf_ranges = match looks::is_generated(text) {
             true => vec![text],
             false => runs.clone().filter(|run| looks::is_random(run)).collect(),
         };
@@ -76,15 +74,15 @@ impl Question<'_> {
             .take(FIRST_WORDS)
             .filter(is_host);
         for word in hosts.chain(steps.chain(runs.take(FIRST_WORDS)).filter(is_open)) {
-            stretches = stretches.iter().flat_map(|all| all.split(word)).collect();
+            leaf_ranges = leaf_ranges.iter().flat_map(|all| all.split(word)).collect();
         }
-        let target = |stretch: &str| (stretch.to_owned(), Reach::Pieces);
-        stretches.into_iter().map(target).collect()
+        let target = |leaf_range: &str| (leaf_range.to_owned(), Reach::Pieces);
+        leaf_ranges.into_iter().map(target).collect()
     }
 
     /// A secret of several lines, which a diff takes apart. A script's lines are common commands.
     fn lines(&self) -> Targets {
-        let (mut targets, outside) = forms::of_private_keys(self.text);
+        let (mut targets, outside) = targets_of_private_keys(self.text);
         let is_all_secret = outside == self.text && !outside.starts_with("#!");
         targets.extend((outside == self.text).then(|| (outside.clone(), Reach::Anywhere)));
         let mut follows_token = false;

@@ -7,7 +7,7 @@ use anyhow::Error;
 use serde_json::Value;
 
 use crate::hidden::Hidden;
-use crate::store::secret::{Allow, Evidence, MirrorRule, Rule, Secret};
+use crate::inventory::{Allow, Evidence, MirrorRule, Rule, Secret};
 
 #[derive(Default)]
 pub struct Report {
@@ -20,12 +20,12 @@ pub struct Report {
 
 /// Something that may hold secrets, and could not be looked at.
 pub struct Gap {
-    pub unread: Unread,
+    pub unread: GapKind,
     pub cause: Arc<Error>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unread {
+pub enum GapKind {
     /// The configuration, a variable or an option's file, which is past a limit.
     Input,
     /// A state or a plan, or a part of one.
@@ -47,7 +47,7 @@ pub enum Unread {
 }
 
 impl Gap {
-    pub fn new(unread: Unread, cause: impl Into<Arc<Error>>) -> Self {
+    pub fn new(unread: GapKind, cause: impl Into<Arc<Error>>) -> Self {
         Self {
             unread,
             cause: cause.into(),

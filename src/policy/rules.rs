@@ -2,18 +2,18 @@
 
 use std::sync::RwLock;
 
-use super::allowances::Allowances;
-use super::names::{Key, Say, Weight};
+use super::allow_list::AllowList;
+use super::names::{Key, UserChoice};
 use super::public::{self, PublicText, Trust};
 use super::report::OpenLeaf;
-use super::tables::words;
+use super::tables::{Weight, is_stock_word, is_terraform_word};
 use super::{guesses, harmless, looks};
+use crate::inventory::Rule;
 use crate::locking::{read, write};
-use crate::store::secret::Rule;
 
 pub struct Policy {
     pub makes_guesses: bool,
-    pub allowances: Allowances,
+    pub allow_list: AllowList,
     public: RwLock<PublicText>,
 }
 
@@ -112,12 +112,12 @@ impl Question<'_> {
     }
 
     fn is_allowed(&self) -> bool {
-        let (allowances, text) = (&self.policy.allowances, self.text);
+        let (allow_list, text) = (&self.policy.allow_list, self.text);
         // Two variables may hold one value, and allowing one says nothing of the other.
-        let is_copy = || self.basis != Basis::Declared && allowances.has_text(text);
-        match self.key.say {
-            Say::Nothing => allowances.has_value(text) || is_copy(),
-            say => say == Say::Allowed,
+        let is_copy = || self.basis != Basis::Declared && allow_list.has_text(text);
+        match self.key.user_choice {
+            UserChoice::Nothing => allow_list.has_value(text) || is_copy(),
+            user_choice => user_choice == UserChoice::Allowed,
         }
     }
 
@@ -151,8 +151,8 @@ impl Question<'_> {
     fn is_ordinary(&self) -> bool {
         looks::is_trivial(self.text)
             || looks::is_too_short_to_tell(self.text)
-            || words::is_terraforms(self.text)
-            || words::is_stock(self.text)
+            || is_terraform_word(self.text)
+            || is_stock_word(self.text)
             || looks::has_name_characters(self.text)
                 && !looks::is_generated(self.text)
                 && self.is_public()
@@ -162,14 +162,14 @@ impl Question<'_> {
 impl Policy {
     /// It has learnt nothing yet.
     pub fn for_another_stack(&self) -> Self {
-        Self::new(self.makes_guesses, self.allowances.unused_copy())
+        Self::new(self.makes_guesses, self.allow_list.unused_copy())
     }
 
-    pub fn new(makes_guesses: bool, allowances: Allowances) -> Self {
+    pub fn new(makes_guesses: bool, allow_list: AllowList) -> Self {
         let public = RwLock::default();
         Self {
             makes_guesses,
-            allowances,
+            allow_list,
             public,
         }
     }
@@ -179,7 +179,7 @@ impl Policy {
     }
 
     pub(super) fn below<'a>(&self, key: Key<'a>, name: &'a str) -> Key<'a> {
-        key.below(name, self.allowances.has_name(name))
+        key.below(name, self.allow_list.has_name(name))
     }
 
     pub(super) fn question<'a>(

@@ -5,23 +5,26 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::names;
-use super::tables::values::{self, HOST, Shape, VERSION};
+use super::tables::{
+    HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
+    REFERENCE_PATTERNS, VERSION, ValuePattern,
+};
 
-pub static HARMLESS: Matcher = Matcher::new(values::HARMLESS);
-pub static IDS: Matcher = Matcher::new(values::IDS);
-pub static LOCATORS: Matcher = Matcher::new(values::LOCATORS);
-pub static PLACEHOLDERS: Matcher = Matcher::new(values::PLACEHOLDERS);
-pub static REFERENCES: Matcher = Matcher::new(values::REFERENCES);
+pub static HARMLESS: Matcher = Matcher::new(HARMLESS_PATTERNS);
+pub static IDS: Matcher = Matcher::new(ID_PATTERNS);
+pub static LOCATORS: Matcher = Matcher::new(LOCATOR_PATTERNS);
+pub static PLACEHOLDERS: Matcher = Matcher::new(PLACEHOLDER_PATTERNS);
+pub static REFERENCES: Matcher = Matcher::new(REFERENCE_PATTERNS);
 
 /// Matches whole texts against a table, which is compiled when it is first needed.
 pub struct Matcher {
-    rows: &'static [Shape],
+    rows: &'static [ValuePattern],
     /// One expression for all the rows that count under the same keys.
     compiled: OnceLock<Vec<(&'static str, OnceLock<Regex>)>>,
 }
 
 impl Matcher {
-    pub const fn new(rows: &'static [Shape]) -> Self {
+    pub const fn new(rows: &'static [ValuePattern]) -> Self {
         let compiled = OnceLock::new();
         Self { rows, compiled }
     }

@@ -1,11 +1,11 @@
 //! What a candidate's claim means for the questions about its parts.
 
-use super::names::{self, Key, Say};
+use super::names::{self, Key, UserChoice};
 use super::report::{Candidate, Claim, MarkCause};
 use super::rules::{Basis, Policy};
-use super::tables::names::WRAPPINGS;
-use crate::store::known::KnownTexts;
-use crate::syntax::leaves;
+use super::tables::WRAPPINGS;
+use crate::inventory::KnownTexts;
+use crate::syntax::{is_compound, leaves_of_text, leaves_of_value};
 use crate::value::{for_each_scalar, scalar_text};
 
 #[derive(Clone, Copy)]
@@ -25,10 +25,10 @@ impl<'a> Subject<'a> {
         use Basis::*;
         let (claim, value) = (&candidate.claim, candidate.value.expose());
         let text = scalar_text(value).unwrap_or_default().trim();
-        let is_compound = leaves::is_compound(value);
+        let is_compound = is_compound(value);
         let holds_a_secret = || {
-            leaves::of_value(value).iter().any(|leaf| {
-                known.is_in(leaf.text()) || policy.allowances.explains_mark(leaf.text())
+            leaves_of_value(value).iter().any(|leaf| {
+                known.is_in(leaf.text()) || policy.allow_list.explains_mark(leaf.text())
             })
         };
         let is_explained = || !known.is_secret(text) && holds_a_secret();
@@ -55,11 +55,11 @@ impl<'a> Subject<'a> {
             Claim::Input { .. } => (Explained, Unmarked),
             _ => (Unmarked, Unmarked),
         };
-        let is_value_allowed = *claim != Claim::Declared && policy.allowances.has_text(text);
+        let is_value_allowed = *claim != Claim::Declared && policy.allow_list.has_text(text);
         let root = Key::unnamed(match basis {
-            Given => Say::Given,
-            _ if policy.frees(candidate) || is_value_allowed => Say::Allowed,
-            _ => Say::Nothing,
+            Given => UserChoice::Given,
+            _ if policy.frees(candidate) || is_value_allowed => UserChoice::Allowed,
+            _ => UserChoice::Nothing,
         });
         let (name, secret_keys) = match claim {
             Claim::Stored(entry) => (entry.name.expose(), &entry.secret_keys[..]),
@@ -68,7 +68,7 @@ impl<'a> Subject<'a> {
         };
         // That a document is called `db-credentials` says nothing of each leaf.
         let is_document =
-            hidden_basis == Explained && is_compound && leaves::of_text(text).is_some();
+            hidden_basis == Explained && is_compound && leaves_of_text(text).is_some();
         // Nor does `secret_string`, which only says how a provider hands it over.
         let is_wrapping =
             is_compound && matches!(claim, Claim::Marked(_)) && names::ends_in(name, WRAPPINGS);
@@ -93,10 +93,10 @@ impl<'a> Subject<'a> {
 impl Policy {
     /// Whether `--allow` names the candidate.
     pub(super) fn frees(&self, candidate: &Candidate) -> bool {
-        let is_allowed = |name: &String| self.allowances.has_name(name);
+        let is_allowed = |name: &String| self.allow_list.has_name(name);
         is_allowed(candidate.name.expose())
             || candidate.route.expose().iter().any(is_allowed)
-            || self.allowances.has_address(candidate.address.expose())
+            || self.allow_list.has_address(candidate.address.expose())
     }
 
     /// Whether Terraform calls the value sensitive, however ordinary it is, and nothing allows it.

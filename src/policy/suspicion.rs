@@ -6,12 +6,11 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
-use super::names::Weight;
 use super::public::Trust;
 use super::rules::Policy;
+use super::tables::Weight;
 use super::{harmless, looks, names};
-use crate::syntax::node::range_in;
-use crate::syntax::url;
+use crate::syntax::{range_in, scheme_and_host};
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const OPENERS: [char; 7] = ['"', '\'', '`', '(', '[', '{', '<'];
@@ -62,7 +61,7 @@ impl Policy {
     /// Whether a harmless value is still worth a read that could show it to be declared sensitive:
     /// knowing a webhook's random host may be all that it takes to call it.
     pub fn doubts_harmless(text: &str) -> bool {
-        url::scheme_and_host(text).is_some_and(|[_, host]| looks::is_random(host))
+        scheme_and_host(text).is_some_and(|[_, host]| looks::is_random(host))
     }
 
     pub fn is_harmless_anywhere(text: &str) -> bool {
@@ -182,7 +181,7 @@ impl Policy {
                 && text
                     .chars()
                     .all(|c| c.is_alphanumeric() || "-_.:/+=".contains(c))
-            || self.allowances.has_name(key)
+            || self.allow_list.has_name(key)
             || self.allows_value(text)
     }
 

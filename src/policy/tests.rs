@@ -2,18 +2,19 @@
 
 use serde_json::{Value, json};
 
+use super::allow_list::AllowList;
+use super::report::{Candidate, Claim, MarkCause, OpenLeaf, Report};
 use super::rules::Basis::{self, *};
 use super::rules::Masked::{self, *};
-use super::{Allowances, Candidate, Claim, MarkCause, OpenLeaf, Policy, Report};
+use super::rules::Policy;
 use crate::hidden::Hidden;
-use crate::store::ledger::Store;
-use crate::store::secret::Rule;
+use crate::inventory::{Inventory, Rule};
 
 const KEY: &str = "Jx4mQ8vTn2Kd7RwZp5Hc";
 const UUID: &str = "5d0c7a52-93be-4f61-a8d4-0b1e6c2f7a39";
 
 fn policy() -> Policy {
-    let policy = Policy::new(true, Allowances::new(vec!["motto".into()], &[]).unwrap());
+    let policy = Policy::new(true, AllowList::new(vec!["motto".into()], &[]).unwrap());
     let leaf = |(key, text, is_shared): (&str, &str, bool)| OpenLeaf {
         key: Some(key.into()),
         text: Hidden::new(text.into()),
@@ -131,7 +132,7 @@ fn a_guess_needs_a_value_that_could_be_a_secret() {
 
 /// Each leaf of `value`, with `_` for what is hidden of it.
 fn shown(value: Value, cause: MarkCause) -> Vec<String> {
-    let (policy, mut store) = (policy(), Store::default());
+    let (policy, mut inventory) = (policy(), Inventory::default());
     let declared = json!({"host": "ledger.corp.example", "password": KEY});
     let candidates = vec![Candidate::new(Claim::Declared, "test", "db", declared)];
     policy
@@ -140,12 +141,12 @@ fn shown(value: Value, cause: MarkCause) -> Vec<String> {
                 candidates,
                 ..Report::default()
             },
-            &mut store,
+            &mut inventory,
         )
         .unwrap();
     let marked = Candidate::new(Claim::Marked(cause), "test", "body", value);
     policy
-        .hidden_leaves(&marked, &store.known)
+        .hidden_leaves(&marked, &inventory.known)
         .0
         .into_iter()
         .map(|judged| {

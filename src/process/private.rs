@@ -74,9 +74,9 @@ fn link_to_memory(path: &Path) -> io::Result<File> {
 
 /// Keeps in memory what is written to a named pipe, so that it never touches a disk.
 #[derive(Clone)]
-pub struct Inlet(Arc<Shared>);
+pub struct MemoryPipe(Arc<PipeContent>);
 
-struct Shared {
+struct PipeContent {
     pipe: File,
     limit: usize,
     bytes: Mutex<Vec<u8>>,
@@ -96,14 +96,14 @@ fn open(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-impl Inlet {
+impl MemoryPipe {
     /// What comes after `limit` bytes is dropped.
     pub fn create(path: &Path, limit: usize) -> io::Result<Self> {
         Self::draining(named_pipe(path)?, limit)
     }
 
     fn draining(pipe: File, limit: usize) -> io::Result<Self> {
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(PipeContent {
             pipe,
             limit,
             bytes: Mutex::default(),
@@ -138,7 +138,7 @@ impl Inlet {
     }
 }
 
-impl Shared {
+impl PipeContent {
     fn drain(&self) -> MutexGuard<'_, Vec<u8>> {
         let mut bytes = lock(&self.bytes);
         // It ends with `WouldBlock`.

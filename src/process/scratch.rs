@@ -9,13 +9,13 @@ use tempfile::TempDir;
 use super::private::{file_in_memory, private_folder};
 use super::sentinel::Sentinel;
 
-pub struct Scratch {
+pub struct ScratchFolder {
     folder: TempDir,
     files: Vec<File>,
     _cleaner: Sentinel,
 }
 
-impl Scratch {
+impl ScratchFolder {
     pub fn create() -> io::Result<Self> {
         let folder = private_folder()?;
         Ok(Self {

@@ -23,11 +23,11 @@ use filedescriptor::POLLIN;
 use libc::{SIGHUP, c_int};
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use super::private::Inlet;
+use super::private::MemoryPipe;
 use super::pump::{Filter, Pump, ready};
 use super::signals::{FORWARDED, is_interrupt};
 
-pub const ARGUMENT: &str = "--internal-sentinel";
+pub const SENTINEL_ARGUMENT: &str = "--internal-sentinel";
 /// A signal that only the sentinel and the child got must not excuse a later one.
 const MEMORY: Duration = Duration::from_secs(2);
 const ANSWER_TIME: Duration = Duration::from_secs(5);
@@ -56,7 +56,7 @@ impl Sentinel {
         let mut command = Command::new(env::current_exe()?);
         command
             .arg0(name)
-            .arg(ARGUMENT)
+            .arg(SENTINEL_ARGUMENT)
             .args(scratch)
             .env_remove("COMP_LINE");
         let process = command
@@ -109,7 +109,10 @@ impl Drop for Sentinel {
 }
 
 /// The sentinel's whole life. `salvager` makes the filter that sees what is drained.
-pub fn serve(scratch: &[OsString], salvager: impl Fn() -> Box<dyn Filter>) -> io::Result<()> {
+pub fn run_sentinel(
+    scratch: &[OsString],
+    salvager: impl Fn() -> Box<dyn Filter>,
+) -> io::Result<()> {
     // Where there is a `/proc`, this is the name that `pkill` goes by.
     let _ = fs::write(
         "/proc/self/comm",
@@ -117,9 +120,9 @@ pub fn serve(scratch: &[OsString], salvager: impl Fn() -> Box<dyn Filter>) -> io
     );
     let orphan = witness()?;
     if let Some((child, was_interrupted)) = orphan {
-        let _inlets: Vec<Inlet> = scratch
+        let _inlets: Vec<MemoryPipe> = scratch
             .iter()
-            .flat_map(|folder| Inlet::discard_all_in(folder.as_ref()))
+            .flat_map(|folder| MemoryPipe::discard_all_in(folder.as_ref()))
             .collect();
         if !was_interrupted {
             let _ = kill_process(child, Signal::INT);

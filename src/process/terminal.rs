@@ -15,7 +15,7 @@ const CTRL_U: u8 = 0x15;
 const DELETE: u8 = 0x7f;
 
 /// A reader that has gone away is no reason to stop.
-pub fn show(text: &str) {
+pub fn show_prompt(text: &str) {
     let _ = super::pump::write_all(stdout().as_fd(), text.as_bytes());
 }
 
@@ -27,7 +27,7 @@ pub enum Piped {
 }
 
 /// What a stdin that is no terminal has to give within `wait`. Nothing is read.
-pub fn peek(wait: Duration) -> Piped {
+pub fn peek_at_stdin(wait: Duration) -> Piped {
     match super::pump::ready([stdin().as_fd()], POLLIN, Some(wait)) {
         [false] => Piped::NothingYet,
         _ if rustix::io::ioctl_fionread(stdin()).is_ok_and(|bytes| bytes > 0) => Piped::Text,
@@ -55,7 +55,7 @@ pub fn read_line() -> Option<String> {
 /// Shows `prompt` and reads a line without echo. `None` if the user gives up.
 pub fn read_hidden_line(prompt: &str) -> io::Result<Option<String>> {
     terminal::enable_raw_mode()?;
-    show(prompt);
+    show_prompt(prompt);
     let mut typed = Vec::new();
     let answer = loop {
         match next_byte() {
@@ -69,6 +69,6 @@ pub fn read_hidden_line(prompt: &str) -> io::Result<Option<String>> {
         }
     };
     terminal::disable_raw_mode()?;
-    show("\n");
+    show_prompt("\n");
     Ok(answer)
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use bstr::ByteSlice;
 
-use super::span::{KeyNumber, Source};
+use super::span::{KeyNumber, MaskReason};
 use crate::hidden::Hidden;
 use crate::locking::lock;
 
@@ -15,9 +15,9 @@ const MOST_KEYS: usize = 10_000;
 #[derive(Default)]
 pub struct Legend {
     keys: Mutex<Numbered<Hidden<String>>>,
-    /// Each `Source::Several`.
-    groups: Mutex<Numbered<BTreeSet<Source>>>,
-    places: Mutex<Numbered<Source>>,
+    /// Each `MaskReason::Several`.
+    groups: Mutex<Numbered<BTreeSet<MaskReason>>>,
+    places: Mutex<Numbered<MaskReason>>,
 }
 
 struct Numbered<T> {
@@ -56,29 +56,29 @@ impl Legend {
             .unwrap_or_default()
     }
 
-    fn sources(&self, source: Source) -> BTreeSet<Source> {
+    fn sources(&self, source: MaskReason) -> BTreeSet<MaskReason> {
         match source {
-            Source::Several(group) => lock(&self.groups).items[group].clone(),
+            MaskReason::Several(group) => lock(&self.groups).items[group].clone(),
             _ => [source].into(),
         }
     }
 
     /// A place shows only once all that masks it is allowed, so none is dropped.
-    pub fn combine(&self, first: Source, second: Source) -> Source {
+    pub fn combine(&self, first: MaskReason, second: MaskReason) -> MaskReason {
         if first == second {
             return first;
         }
         let all = &self.sources(first) | &self.sources(second);
-        Source::Several(lock(&self.groups).number(all))
+        MaskReason::Several(lock(&self.groups).number(all))
     }
 
     /// From 1. Places that are masked for the same reasons have one number.
-    pub fn number(&self, source: Source) -> usize {
+    pub fn number(&self, source: MaskReason) -> usize {
         1 + lock(&self.places).number(source)
     }
 
     /// What masked the places of each number, in order.
-    pub fn places(&self) -> Vec<BTreeSet<Source>> {
+    pub fn places(&self) -> Vec<BTreeSet<MaskReason>> {
         let places = lock(&self.places).items.clone();
         places
             .into_iter()

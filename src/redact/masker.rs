@@ -1,4 +1,4 @@
-//! The store of one run with its policy and its redactor, shared by all streams.
+//! The inventory of one run with its policy and its redactor, shared by all streams.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -7,14 +7,13 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
-use super::span::{KeyNumber, Source, Span};
+use super::span::{KeyNumber, MaskReason, Span};
 use super::unconfirmed::Unconfirmed;
-use super::view::map::View;
+use super::view::View;
 use crate::hidden::Hidden;
+use crate::inventory::{Allow, Evidence, Inventory, Rule, Secret};
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
-use crate::store::ledger::Store;
-use crate::store::secret::{Allow, Evidence, Rule, Secret};
 
 /// How many guesses from the output are remembered, so that memory does not grow with it.
 const MOST_LEARNT: usize = 10_000;
@@ -26,11 +25,11 @@ type Confirm = Box<dyn Fn(&[usize]) + Send + Sync>;
 pub struct Masker {
     pub policy: Arc<Policy>,
     confirm: Confirm,
-    shared: Mutex<Shared>,
+    shared: Mutex<MaskerState>,
 }
 
-struct Shared {
-    store: Store,
+struct MaskerState {
+    inventory: Inventory,
     redactor: Arc<Redactor>,
     learnt: usize,
 }
@@ -39,8 +38,8 @@ impl Masker {
     pub fn new(policy: Policy, options: OutputOptions, confirm: Confirm) -> Arc<Self> {
         let policy = Arc::new(policy);
         let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(options)));
-        let shared = Shared {
-            store: Store::default(),
+        let shared = MaskerState {
+            inventory: Inventory::default(),
             redactor,
             learnt: 0,
         };
@@ -51,7 +50,7 @@ impl Masker {
         })
     }
 
-    fn lock(&self) -> MutexGuard<'_, Shared> {
+    fn lock(&self) -> MutexGuard<'_, MaskerState> {
         lock(&self.shared)
     }
 
@@ -60,14 +59,14 @@ impl Masker {
     }
 
     pub fn admit(&self, report: Report) -> Result<()> {
-        self.change(|store| self.policy.admit(report, store))
+        self.change(|inventory| self.policy.admit(report, inventory))
     }
 
     /// What was stored before a failure is still searched for.
-    pub fn change(&self, change: impl FnOnce(&mut Store) -> Result<()>) -> Result<()> {
+    pub fn change(&self, change: impl FnOnce(&mut Inventory) -> Result<()>) -> Result<()> {
         let shared = &mut *self.lock();
-        let changed = change(&mut shared.store);
-        if let Some(next) = shared.redactor.caught_up(&shared.store)? {
+        let changed = change(&mut shared.inventory);
+        if let Some(next) = shared.redactor.caught_up(&shared.inventory)? {
             shared.redactor = Arc::new(next);
         }
         changed
@@ -101,55 +100,59 @@ impl Masker {
     }
 
     /// `look` must not mask anything: that would wait for this call to end.
-    pub fn inspect<T>(&self, look: impl FnOnce(&Store) -> T) -> T {
-        look(&self.lock().store)
+    pub fn inspect<T>(&self, look: impl FnOnce(&Inventory) -> T) -> T {
+        look(&self.lock().inventory)
     }
 
     /// Whether a key shows in what `diff` and `audit` print.
     pub fn shows_key(&self, key: &str) -> bool {
-        self.inspect(|store| self.policy.shows_key(key, &store.known))
+        self.inspect(|inventory| self.policy.shows_key(key, &inventory.known))
     }
 
     /// For the leaves of one hidden value, before and after.
     pub fn hide_replaced_keys(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) {
         self.policy
-            .hide_replaced_keys(olds, news, &mut self.lock().store.known);
+            .hide_replaced_keys(olds, news, &mut self.lock().inventory.known);
     }
 
     /// Makes these spans of the source of `plain` known, so that another tfsafe finds them without
     /// the lines around them.
     pub fn learn_places(&self, plain: &View, spans: &[Span]) {
-        let learn = |store: &mut Store, span: &Span| {
+        let learn = |inventory: &mut Inventory, span: &Span| {
             let range = plain.position(span.range.start)..plain.position(span.range.end);
-            let is_given = span.source == Source::Pattern;
-            let target = Policy::target_for_place(&plain.text, range, is_given, &store.known);
-            let Some(target) = target.filter(|target| store.is_new(target)) else {
+            let is_given = span.source == MaskReason::Pattern;
+            let target = Policy::target_for_place(&plain.text, range, is_given, &inventory.known);
+            let Some(target) = target.filter(|target| inventory.is_new(target)) else {
                 return Ok(());
             };
             let (evidence, rule) = match span.source {
-                Source::Secret(index) => {
+                MaskReason::Secret(index) => {
                     let Secret {
                         origin,
                         evidence,
                         rule,
                         allow,
                         ..
-                    } = store.secrets()[index].clone();
-                    return store.add(Secret::new(origin, evidence, rule, allow), vec![target]);
+                    } = inventory.secrets()[index].clone();
+                    return inventory.add(Secret::new(origin, evidence, rule, allow), vec![target]);
                 }
-                Source::Pattern => (Evidence::Given, Rule::Given),
-                Source::Guess { .. } => (Evidence::Guessed, Rule::Guessed),
-                Source::Mirror(_) | Source::HiddenLeaf(_) => (Evidence::Suspected, Rule::Hidden),
-                Source::Caution(_) | Source::Several(_) => (Evidence::Suspected, Rule::Suspected),
+                MaskReason::Pattern => (Evidence::Given, Rule::Given),
+                MaskReason::Guess { .. } => (Evidence::Guessed, Rule::Guessed),
+                MaskReason::Mirror(_) | MaskReason::HiddenLeaf(_) => {
+                    (Evidence::Suspected, Rule::Hidden)
+                }
+                MaskReason::Caution(_) | MaskReason::Several(_) => {
+                    (Evidence::Suspected, Rule::Suspected)
+                }
             };
             let origin = Hidden::new(span.source.describe().to_owned());
-            store.add(
+            inventory.add(
                 Secret::new(origin, evidence, rule, Allow::Nothing),
                 vec![target],
             )
         };
-        // They have no value that could take the store past its limit.
-        let _ = self.change(|store| spans.iter().try_for_each(|span| learn(store, span)));
+        // They have no value that could take the inventory past its limit.
+        let _ = self.change(|inventory| spans.iter().try_for_each(|span| learn(inventory, span)));
     }
 
     /// Makes guesses that have been masked known for the rest of the run.
@@ -176,13 +179,13 @@ impl Masker {
         if candidates.is_empty() {
             return;
         }
-        let judged = self.inspect(Store::judged);
-        // Past the store's limit, each is still masked where it is guessed.
+        let judged = self.inspect(Inventory::judged);
+        // Past the inventory's limit, each is still masked where it is guessed.
         let _ = self.admit(Report {
             candidates,
             ..Report::default()
         });
         let shared = &mut *self.lock();
-        shared.learnt += shared.store.judged() - judged;
+        shared.learnt += shared.inventory.judged() - judged;
     }
 }

@@ -2,15 +2,26 @@
 //!
 //! Detectors never rewrite text. Each reports spans, which `stream` merges and `output` replaces.
 
-pub mod detect;
-pub mod legend;
-pub mod masker;
-pub mod output;
-pub mod redactor;
-pub mod search;
-pub mod span;
-pub mod stream;
+mod detect;
+mod legend;
+mod masker;
+mod output;
+mod redactor;
+mod search;
+mod span;
+mod stream;
 #[cfg(test)]
-pub mod tests;
-pub mod unconfirmed;
-pub mod view;
+mod tests;
+mod unconfirmed;
+mod view;
+
+pub use self::detect::{Pattern, find_suspected_words};
+pub use self::legend::Legend;
+pub use self::masker::Masker;
+pub use self::output::{Replacement, Sink};
+pub use self::redactor::{OutputOptions, Redactor};
+pub use self::span::{KeyNumber, MaskReason, Span};
+pub use self::stream::Stream;
+#[cfg(test)]
+pub use self::tests::Setup;
+pub use self::view::{invisible, invisible_length, plain_text, unescape};

@@ -1,23 +1,18 @@
-//! All that is searched for, as of one generation of the store.
+//! All that is searched for, as of one generation of the inventory.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::detect::mirrors::Mirrors;
-use super::detect::pairs::Pairs;
-use super::detect::patterns::Pattern;
-use super::detect::shapes;
-use super::detect::values::Values;
+use super::detect::{KeyedValues, Mirrors, Pairs, Pattern, find_shapes};
 use super::legend::Legend;
-use super::output::replacement::Replacement;
-use super::search::known::Known;
-use super::span::{Findings, Pace, Source};
+use super::output::Replacement;
+use super::search::KnownSecrets;
+use super::span::{Findings, MaskReason, Pace};
 use super::unconfirmed::Unconfirmed;
-use super::view::map::View;
+use super::view::View;
+use crate::inventory::{Generation, Inventory, Reach};
 use crate::policy::Policy;
-use crate::store::ledger::{Generation, Store};
-use crate::store::secret::Reach;
 
 /// How to mask, apart from what.
 pub struct OutputOptions {
@@ -30,9 +25,9 @@ pub struct OutputOptions {
 #[derive(Clone)]
 pub struct Redactor {
     generation: Generation,
-    pub known: Known,
+    pub known: KnownSecrets,
     pub unconfirmed: Arc<Unconfirmed>,
-    pub values: Arc<Values>,
+    pub values: Arc<KeyedValues>,
     pub mirrors: Arc<Mirrors>,
     pairs: Arc<Pairs>,
     pub options: Arc<OutputOptions>,
@@ -41,10 +36,10 @@ pub struct Redactor {
 impl Redactor {
     /// One that knows no secret yet.
     pub fn new(policy: Arc<Policy>, options: Arc<OutputOptions>) -> Self {
-        let values = Values::new(policy, options.replacement.text(), options.legend.clone());
+        let values = KeyedValues::new(policy, options.replacement.text(), options.legend.clone());
         Self {
             generation: Generation::default(),
-            known: Known::default(),
+            known: KnownSecrets::default(),
             unconfirmed: Arc::default(),
             pairs: Arc::new(Pairs::new(&values)),
             values: Arc::new(values),
@@ -53,24 +48,24 @@ impl Redactor {
         }
     }
 
-    /// This one and what the store has gained since, if anything. The old parts are shared.
-    pub fn caught_up(&self, store: &Store) -> Result<Option<Self>> {
-        if store.generation() == self.generation {
+    /// This one and what the inventory has gained since, if anything. The old parts are shared.
+    pub fn caught_up(&self, inventory: &Inventory) -> Result<Option<Self>> {
+        if inventory.generation() == self.generation {
             return Ok(None);
         }
         // A matcher can't forget a text, so all are built anew.
-        if store.generation().withdrawals != self.generation.withdrawals {
+        if inventory.generation().withdrawals != self.generation.withdrawals {
             let mut blank = Self::new(Arc::clone(&self.values.policy), Arc::clone(&self.options));
             blank.unconfirmed = Arc::clone(&self.unconfirmed);
-            blank.generation.withdrawals = store.generation().withdrawals;
-            return Ok(Some(blank.caught_up(store)?.unwrap_or(blank)));
+            blank.generation.withdrawals = inventory.generation().withdrawals;
+            return Ok(Some(blank.caught_up(inventory)?.unwrap_or(blank)));
         }
         let mut next = Self {
-            generation: store.generation(),
+            generation: inventory.generation(),
             ..self.clone()
         };
-        next.known.extend(store.targets())?;
-        let targets = &store.targets()[self.generation.targets..];
+        next.known.extend(inventory.targets())?;
+        let targets = &inventory.targets()[self.generation.targets..];
         if targets
             .iter()
             .any(|target| matches!(target.reach, Reach::Named(_) | Reach::Copy(_)))
@@ -78,7 +73,7 @@ impl Redactor {
             Arc::make_mut(&mut next.values).extend(targets);
             next.pairs = Arc::new(Pairs::new(&next.values));
         }
-        for mirror in &store.mirrors()[self.generation.mirrors..] {
+        for mirror in &inventory.mirrors()[self.generation.mirrors..] {
             Arc::make_mut(&mut next.mirrors).add(mirror);
         }
         Ok(Some(next))
@@ -92,11 +87,11 @@ impl Redactor {
         unescaped: Option<&View>,
         patterns_from: usize,
         pace: Pace,
-        secret_in: &dyn Fn(&[u8]) -> Option<Source>,
+        secret_in: &dyn Fn(&[u8]) -> Option<MaskReason>,
     ) -> Findings {
         let mut found = Findings::default();
         self.pairs.find(&self.values, plain, pace, &mut found);
-        let shapes = |text| shapes::find(&self.values.policy, text, pace, secret_in);
+        let shapes = |text| find_shapes(&self.values.policy, text, pace, secret_in);
         match unescaped {
             Some(view) => found.add_from(view, shapes(&view.text)),
             None => found.add(shapes(plain)),

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::view::map::View;
+use super::view::View;
 
 /// Why a stretch is masked. Where several agree, the first kind here is the one reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Source {
+pub enum MaskReason {
     /// The index of a collected secret.
     Secret(usize),
     Mirror(KeyNumber),
@@ -29,7 +29,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KeyNumber(pub Option<u32>);
 
-impl Source {
+impl MaskReason {
     /// A guess from a value's shape, which needs no key.
     pub fn shape(what: &'static str, is_remembered: bool) -> Self {
         let key = KeyNumber::default();
@@ -40,7 +40,7 @@ impl Source {
         }
     }
 
-    /// For people. The store has the origin of a secret.
+    /// For people. The inventory has the origin of a secret.
     pub fn describe(self) -> &'static str {
         match self {
             Self::Secret(_) | Self::Several(_) => "a secret",
@@ -55,7 +55,7 @@ impl Source {
 #[derive(Clone, Debug)]
 pub struct Span {
     pub range: Range<usize>,
-    pub source: Source,
+    pub source: MaskReason,
     pub style: Style,
 }
 
@@ -70,7 +70,7 @@ pub enum Style {
 }
 
 impl Span {
-    pub fn new(range: Range<usize>, source: Source) -> Self {
+    pub fn new(range: Range<usize>, source: MaskReason) -> Self {
         Self {
             range,
             source,
@@ -121,7 +121,7 @@ impl Findings {
 }
 
 /// Sorts the spans and joins those that overlap or touch.
-pub fn merge(spans: &mut Vec<Span>, combine: impl Fn(Source, Source) -> Source) {
+pub fn merge(spans: &mut Vec<Span>, combine: impl Fn(MaskReason, MaskReason) -> MaskReason) {
     spans.retain(|span| !span.range.is_empty());
     spans.sort_by_key(|span| span.range.start);
     spans.dedup_by(|next, merged| {

@@ -12,16 +12,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{mem, panic, thread};
 
-use super::detect::packed;
-use super::detect::positions::Positions;
+use super::detect::{PACKED_SECRET, Positions};
 use super::masker::Masker;
-use super::output::json_fit::JsonFit;
-use super::output::write::{self, Sink, Writer};
+use super::output::{JsonFit, Sink, Writer, split_into_lines};
 use super::redactor::Redactor;
-use super::span::{self, Findings, Pace, Source, Span};
-use super::view::escapes;
-use super::view::map::{self, View};
-use crate::syntax::pem;
+use super::span::{self, Findings, MaskReason, Pace, Span};
+use super::view::{View, length_before_open_colour, unescape};
+use crate::syntax::pem_blocks;
 
 const CONTEXT: usize = 1024;
 const MARGIN: usize = 1024;
@@ -45,7 +42,7 @@ pub struct Stream {
     /// stream keeps the redactor that it started with.
     masker: Option<Arc<Masker>>,
     redactor: Arc<Redactor>,
-    /// The text is released as it is, and each place that would be masked goes into the store.
+    /// The text is released as it is, and each place that would be masked goes into the inventory.
     pub keeps_text: bool,
     /// How many blobs were unpacked to get at this text.
     depth: usize,
@@ -60,14 +57,14 @@ pub struct Stream {
     /// The first byte that `positions` has not read.
     laid_out: usize,
     /// Set within a long line: why the rest of it is masked, if it is.
-    long_line: Option<Option<Source>>,
+    long_line: Option<Option<MaskReason>>,
     positions: Positions,
     json: JsonFit,
     writer: Writer,
 }
 
 impl Stream {
-    /// One that catches up with the store before it releases anything.
+    /// One that catches up with the inventory before it releases anything.
     pub fn following(masker: &Arc<Masker>, is_json: bool) -> Self {
         Self {
             masker: Some(Arc::clone(masker)),
@@ -97,7 +94,7 @@ impl Stream {
     }
 
     /// What would be masked in a text that is all there, and why.
-    pub fn sources_in(self, text: &[u8]) -> Vec<Source> {
+    pub fn sources_in(self, text: &[u8]) -> Vec<MaskReason> {
         let (mut stream, mut sources) = (self, Vec::new());
         stream.push(text, &mut sources);
         stream.finish(&mut sources);
@@ -136,7 +133,7 @@ impl Stream {
     ) {
         let (offset, source) = (
             self.buffer.len(),
-            Source::Caution("a word that may be a secret that tfsafe can't read"),
+            MaskReason::Caution("a word that may be a secret that tfsafe can't read"),
         );
         let span =
             |range: Range<usize>| Span::new(offset + range.start..offset + range.end, source);
@@ -187,18 +184,18 @@ impl Stream {
         self.catch_up();
         let end = match pace {
             Pace::Ended => self.buffer.len(),
-            _ => map::complete_length(&self.buffer).max(self.released),
+            _ => length_before_open_colour(&self.buffer).max(self.released),
         };
         let plain = View::plain(&self.buffer[..end]);
         let unconfirmed = self.confirm_values_in(&plain, pace);
         let (redactor, settled_before) = (Arc::clone(&self.redactor), self.settled.len());
         let mut found = self.detect(&redactor, &plain, end, pace);
         if self.learn_guesses(&plain, &found, settled_before, pace) {
-            found.add(self.redactor.known.find(
-                &plain.text,
-                escapes::unescape(&plain.text).as_ref(),
-                pace,
-            ));
+            found.add(
+                self.redactor
+                    .known
+                    .find(&plain.text, unescape(&plain.text).as_ref(), pace),
+            );
         }
         found.add(unconfirmed);
         let limit = self.limit(&plain, end, pace, &mut found);
@@ -210,8 +207,8 @@ impl Stream {
                 self.settled
                     .push(part.with_range(plain.source(part.range.clone())))
             };
-            write::split_into_lines(&plain.text, span, settle);
-            if span.source == Source::Pattern {
+            split_into_lines(&plain.text, span, settle);
+            if span.source == MaskReason::Pattern {
                 self.patterns_from = self.patterns_from.max(plain.source(span.range.clone()).end);
             }
         }
@@ -222,7 +219,7 @@ impl Stream {
             .legend
             .as_deref()
             .filter(|_| self.masker.is_some());
-        let combine = |first: Source, second| {
+        let combine = |first: MaskReason, second| {
             legend.map_or(first.min(second), |legend| legend.combine(first, second))
         };
         span::merge(&mut self.settled, combine);
@@ -254,10 +251,10 @@ impl Stream {
         end: usize,
         pace: Pace,
     ) -> Findings {
-        let unescaped = escapes::unescape(&plain.text);
+        let unescaped = unescape(&plain.text);
         let (text, unescaped, depth) = (&plain.text, unescaped.as_ref(), self.depth + 1);
         let secret_in = |unpacked: &[u8]| match depth > DEEPEST_PACKING {
-            true => Some(packed::BLOB),
+            true => Some(PACKED_SECRET),
             false => Self {
                 depth,
                 ..Self::new(Arc::clone(redactor), false)
@@ -291,7 +288,7 @@ impl Stream {
     /// Has the unconfirmed values in the text settled, and gives those that could not be.
     fn confirm_values_in(&mut self, plain: &View, pace: Pace) -> Findings {
         while self.redactor.unconfirmed.known.longest() > 0 {
-            let unescaped = escapes::unescape(&plain.text);
+            let unescaped = unescape(&plain.text);
             let mut found =
                 self.redactor
                     .unconfirmed
@@ -300,8 +297,8 @@ impl Stream {
             let mut groups = Vec::new();
             for span in &mut found.spans {
                 let caution =
-                    Source::Caution("an output of another stack, whose state was not read");
-                if let Source::Secret(group) = mem::replace(&mut span.source, caution) {
+                    MaskReason::Caution("an output of another stack, whose state was not read");
+                if let MaskReason::Secret(group) = mem::replace(&mut span.source, caution) {
                     groups.push(group);
                 }
             }
@@ -324,7 +321,7 @@ impl Stream {
         })
     }
 
-    /// Tells the store of the whole values that this scan has guessed, and says whether it has grown.
+    /// Tells the inventory of the whole values that this scan has guessed, and says whether it has grown.
     fn learn_guesses(
         &mut self,
         plain: &View,
@@ -336,7 +333,7 @@ impl Stream {
             return false;
         };
         let key_of = |span: &Span| match span.source {
-            Source::Guess {
+            MaskReason::Guess {
                 key,
                 is_remembered: true,
                 ..
@@ -360,7 +357,7 @@ impl Stream {
         let mut is_cut_short = false;
         let undecided = match found.undecided {
             Some(at) if end - plain.source_start(at) > most_held => {
-                let source = Source::Caution("text that may be a very long secret");
+                let source = MaskReason::Caution("text that may be a very long secret");
                 found.spans.push(Span::new(at..plain.text.len(), source));
                 (self.long_line, self.laid_out) = (Some(Some(source)), end);
                 is_cut_short = true;
@@ -375,7 +372,7 @@ impl Stream {
             Pace::Paused if plain.text.ends_with(PROMPT) => end,
             Pace::Paused => undecided,
             Pace::Flowing => {
-                let margin = map::complete_length(&self.buffer[..end.saturating_sub(MARGIN)]);
+                let margin = length_before_open_colour(&self.buffer[..end.saturating_sub(MARGIN)]);
                 undecided.min(self.laid_out).min(margin)
             }
         };
@@ -436,8 +433,7 @@ impl Stream {
         let mut keep_from = self.released.saturating_sub(CONTEXT).min(self.laid_out);
         let nearby = plain.position(keep_from.saturating_sub(LONGEST_PEM_BLOCK));
         let cut = plain.position(keep_from) - nearby;
-        if let Some(block) = pem::blocks(&plain.text[nearby..]).find(|block| block.body.end >= cut)
-        {
+        if let Some(block) = pem_blocks(&plain.text[nearby..]).find(|block| block.body.end >= cut) {
             keep_from = keep_from.min(plain.source_start(nearby + block.start));
         }
         self.buffer.drain(..keep_from);

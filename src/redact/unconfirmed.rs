@@ -3,18 +3,17 @@
 
 use anyhow::Result;
 
-use super::search::known::Known;
+use super::search::KnownSecrets;
 use crate::hidden::Hidden;
+use crate::inventory::{Inventory, Reach, Target};
 use crate::policy::{Candidate, Policy, Report};
-use crate::store::ledger::Store;
-use crate::store::secret::{Reach, Target};
 use crate::value::for_each_scalar;
 
 /// One read settles a whole group of values.
 #[derive(Default)]
 pub struct Unconfirmed {
     /// It reports the number of a group as that of a secret.
-    pub known: Known,
+    pub known: KnownSecrets,
     /// Of each value that is searched for, with the number of its group.
     pub origins: Vec<(usize, Hidden<String>)>,
 }
@@ -36,19 +35,19 @@ impl Unconfirmed {
                     }
                 });
             }
-            let mut store = Store::default();
+            let mut inventory = Inventory::default();
             policy.admit(
                 Report {
                     candidates,
                     ..Report::default()
                 },
-                &mut store,
+                &mut inventory,
             )?;
-            targets.extend(store.targets().iter().map(|target| Target {
+            targets.extend(inventory.targets().iter().map(|target| Target {
                 secret: group,
                 ..target.clone()
             }));
-            let origins = store
+            let origins = inventory
                 .secrets()
                 .iter()
                 .map(|secret| (group, secret.origin.clone()));

@@ -5,13 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::paths::printable;
+use crate::inventory::{Allow, Inventory, Rule, Secret};
 use crate::notice;
 use crate::policy::Policy;
-use crate::redact::legend::Legend;
-use crate::redact::masker::Masker;
-use crate::redact::span::{KeyNumber, Source};
-use crate::store::ledger::Store;
-use crate::store::secret::{Allow, Rule, Secret};
+use crate::redact::{KeyNumber, Legend, MaskReason, Masker};
 
 const NO_GUESS: &str = "--no-guess";
 const OFF: &str = "--off";
@@ -32,10 +29,10 @@ struct Reason {
 }
 
 /// For the secret with this index, and for those that would mask the same text in its stead.
-pub fn remedies(policy: &Policy, store: &Store, index: usize) -> Vec<Remedy> {
-    let secret = &store.secrets()[index];
+pub fn remedies(policy: &Policy, inventory: &Inventory, index: usize) -> Vec<Remedy> {
+    let secret = &inventory.secrets()[index];
     let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::DeclaredVariable(_));
-    let twins = store.twins(index).filter(|twin| {
+    let twins = inventory.twins(index).filter(|twin| {
         !frees_value
             || matches!(
                 twin.allow,
@@ -45,7 +42,7 @@ pub fn remedies(policy: &Policy, store: &Store, index: usize) -> Vec<Remedy> {
     let remedy = |secret: &Secret| match &secret.allow {
         Allow::Nothing | Allow::OwnKey => Remedy::Option(OFF),
         Allow::Key(name)
-            if name.expose().is_empty() || !policy.shows_key(name.expose(), &store.known) =>
+            if name.expose().is_empty() || !policy.shows_key(name.expose(), &inventory.known) =>
         {
             Remedy::Option(NO_GUESS)
         }
@@ -57,24 +54,24 @@ pub fn remedies(policy: &Policy, store: &Store, index: usize) -> Vec<Remedy> {
     [secret].into_iter().chain(twins).map(remedy).collect()
 }
 
-fn reason(source: Source, policy: &Policy, store: &Store, legend: &Legend) -> Reason {
+fn reason(source: MaskReason, policy: &Policy, inventory: &Inventory, legend: &Legend) -> Reason {
     let allow = |key: KeyNumber, otherwise| match legend.key(key).expose() {
         key if key.is_empty() => Remedy::Option(otherwise),
         key => Remedy::Allow(key.clone()),
     };
     let (rule, remedy) = match source {
-        Source::Secret(index) => {
-            let secret = &store.secrets()[index];
+        MaskReason::Secret(index) => {
+            let secret = &inventory.secrets()[index];
             return Reason {
                 origin: secret.origin.expose().clone(),
                 rule: secret.rule,
-                remedies: remedies(policy, store, index),
+                remedies: remedies(policy, inventory, index),
             };
         }
-        Source::Mirror(key) | Source::HiddenLeaf(key) => (Rule::Hidden, allow(key, OFF)),
-        Source::Pattern => (Rule::Given, Remedy::Option(OFF)),
-        Source::Guess { key, .. } => (Rule::Guessed, allow(key, NO_GUESS)),
-        Source::Caution(_) | Source::Several(_) => (Rule::Suspected, Remedy::Option(OFF)),
+        MaskReason::Mirror(key) | MaskReason::HiddenLeaf(key) => (Rule::Hidden, allow(key, OFF)),
+        MaskReason::Pattern => (Rule::Given, Remedy::Option(OFF)),
+        MaskReason::Guess { key, .. } => (Rule::Guessed, allow(key, NO_GUESS)),
+        MaskReason::Caution(_) | MaskReason::Several(_) => (Rule::Suspected, Remedy::Option(OFF)),
     };
     Reason {
         origin: source.describe().to_owned(),
@@ -84,7 +81,7 @@ fn reason(source: Source, policy: &Policy, store: &Store, legend: &Legend) -> Re
 }
 
 /// Each list of remedies as options that can be typed. No name in them gives a secret away.
-pub fn options(masker: &Masker, lists: &[Vec<Remedy>]) -> Result<Vec<String>> {
+pub fn remedy_options(masker: &Masker, lists: &[Vec<Remedy>]) -> Result<Vec<String>> {
     let names = lists.iter().flatten().filter_map(|remedy| match remedy {
         Remedy::Allow(name) => Some(name.as_str()),
         _ => None,
@@ -139,11 +136,11 @@ pub fn print_legend(masker: &Masker) {
 }
 
 fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
-    let places: Vec<Vec<Reason>> = masker.inspect(|store| {
-        let reasons = |sources: BTreeSet<Source>| {
+    let places: Vec<Vec<Reason>> = masker.inspect(|inventory| {
+        let reasons = |sources: BTreeSet<MaskReason>| {
             sources
                 .into_iter()
-                .map(|source| reason(source, &masker.policy, store, legend))
+                .map(|source| reason(source, &masker.policy, inventory, legend))
                 .collect()
         };
         legend.places().into_iter().map(reasons).collect()
@@ -154,7 +151,7 @@ fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
             .flat_map(|reason| reason.remedies.clone())
             .collect()
     });
-    let options = options(masker, &remedies.collect::<Vec<_>>())?;
+    let options = remedy_options(masker, &remedies.collect::<Vec<_>>())?;
     let strongest: Vec<&Reason> = places
         .iter()
         .filter_map(|reasons| reasons.iter().rev().max_by_key(|reason| reason.rule))

@@ -1,7 +1,12 @@
 //! What `audit`, `diff` and `--explain` tell. Nothing here gives a secret or its length away.
 
-pub mod audit;
-pub mod diff;
-pub mod explain;
+mod audit;
+mod diff;
+mod explain;
 mod markdown;
-pub mod paths;
+mod paths;
+
+pub use self::audit::{Acceptance, Audit, Exposure, find_exposures};
+pub use self::diff::{Diff, find_changes};
+pub use self::explain::{Remedy, print_legend, remedies, remedy_options};
+pub use self::paths::{printable, printable_origins};

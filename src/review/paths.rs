@@ -9,11 +9,10 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
 use crate::hidden::Hidden;
+use crate::inventory::Inventory;
 use crate::policy::Policy;
-use crate::redact::masker::Masker;
-use crate::redact::stream::Stream;
-use crate::store::ledger::Store;
-use crate::syntax::leaves::Step;
+use crate::redact::{Masker, Stream};
+use crate::syntax::Step;
 use crate::value::{members, scalar_text};
 
 /// The string key of a resource or module instance.
@@ -42,10 +41,10 @@ fn gather<'a>(value: &'a Value, texts: &mut Vec<&'a str>, keys: &mut FxHashSet<&
 fn telling_keys<'k>(
     keys: &[&'k str],
     policy: &Policy,
-    store: &Store,
+    inventory: &Inventory,
 ) -> Result<FxHashSet<&'k str>> {
     let (mut texts, mut map_keys) = (Vec::new(), FxHashSet::default());
-    store
+    inventory
         .values()
         .iter()
         .for_each(|value| gather(value.expose(), &mut texts, &mut map_keys));
@@ -64,8 +63,8 @@ fn telling_keys<'k>(
         let mut held = within_keys
             .find_overlapping_iter(key)
             .map(|hit| texts[hit.pattern()]);
-        held.any(|text| store.known.is_secret(text))
-            || !policy.shows_instance_key(key, map_keys.contains(key), &store.known)
+        held.any(|text| inventory.known.is_secret(text))
+            || !policy.shows_instance_key(key, map_keys.contains(key), &inventory.known)
     });
     telling.extend(keys.iter().filter(|key| key.contains('\\')));
     Ok(telling)
@@ -78,8 +77,8 @@ pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
         .flat_map(|place| KEY.captures_iter(place))
         .filter_map(|key| Some(key.get(1)?.as_str()))
         .collect();
-    let hidden =
-        masker.inspect(|store| telling_keys(&Vec::from_iter(keys), &masker.policy, store))?;
+    let hidden = masker
+        .inspect(|inventory| telling_keys(&Vec::from_iter(keys), &masker.policy, inventory))?;
     let redactor = masker.redactor();
     let hide = |key: &regex::Captures| {
         if hidden.contains(&key[1]) {
@@ -94,10 +93,10 @@ pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
         .collect())
 }
 
-/// The origin of each secret in the store.
+/// The origin of each secret in the inventory.
 pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
-    let origins: Vec<Hidden<String>> = masker.inspect(|store| {
-        store
+    let origins: Vec<Hidden<String>> = masker.inspect(|inventory| {
+        inventory
             .secrets()
             .iter()
             .map(|secret| secret.origin.clone())

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::context::RunContext;
 use super::hold::{LateSecrets, Queue, SecretSource};
 use super::parse::{Event, EventReader};
 use super::rescue::Rescue;
 use super::rewording::Rewording;
-use crate::process::pump::Filter;
-use crate::redact::output::write::Sink;
-use crate::run::context::RunContext;
+use crate::process::Filter;
+use crate::redact::Sink;
 use crate::sources::QUERY_RESULT_CLUE;
 use crate::terraform::json_in;
 

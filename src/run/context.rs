@@ -1,4 +1,4 @@
-//! The secrets of a run in progress: its sources, its store, and the ways to learn more.
+//! The secrets of a run in progress: its sources, its inventory, and the ways to learn more.
 
 use std::mem;
 use std::path::PathBuf;
@@ -8,20 +8,19 @@ use std::sync::{Arc, Mutex, Weak};
 use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
-use super::gaps::{self, BEFORE_START, Gaps, Moment};
+use super::gaps::{self, BEFORE_START, Gaps, RunStage};
 use super::nested::{Message, OuterRun};
 use super::settings::{ReviewOptions, Settings, StdoutRule};
 use crate::files::Stamp;
+use crate::inventory::{SharedSecrets, SharingProgress};
 use crate::locking::lock;
 use crate::notice;
-use crate::policy::{Gap, Report, Unread};
-use crate::process::program::NotFound;
-use crate::redact::masker::Masker;
-use crate::redact::stream::Stream;
+use crate::policy::{Gap, GapKind, Report};
+use crate::process::NotFound;
+use crate::redact::{Masker, Stream};
 use crate::sources::{
     Collected, EngineCalls, QUERY_RESULT_CLUE, RecordReader, Sources, collect, report_on_json,
 };
-use crate::store::sharing::{Shared, SharedSecrets};
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
 pub struct RunContext {
@@ -96,7 +95,7 @@ impl RunContext {
                 state_stamp: Mutex::default(),
             }
         });
-        context.learn_or_refuse(report, Unread::Input, BEFORE_START)?;
+        context.learn_or_refuse(report, GapKind::Input, BEFORE_START)?;
         Ok(context)
     }
 
@@ -104,8 +103,8 @@ impl RunContext {
     pub fn learn_or_refuse(
         &self,
         mut report: Report,
-        unread: Unread,
-        moment: Moment,
+        unread: GapKind,
+        stage: RunStage,
     ) -> Result<()> {
         let mut gaps = mem::take(&mut report.gaps);
         let admitted = [
@@ -119,12 +118,12 @@ impl RunContext {
                 .map(|error| Gap::new(unread, error)),
         );
         self.tell_outer();
-        gaps.iter().try_for_each(|gap| self.meet(gap, moment))
+        gaps.iter().try_for_each(|gap| self.meet(gap, stage))
     }
 
     /// While the engine runs, nothing is refused.
     pub fn learn(&self, report: Report) {
-        let _ = self.learn_or_refuse(report, Unread::Record, Moment::Running);
+        let _ = self.learn_or_refuse(report, GapKind::Record, RunStage::Running);
     }
 
     fn admit_other_states(&self, gaps: &mut Vec<Gap>) -> Result<()> {
@@ -158,14 +157,14 @@ impl RunContext {
     }
 
     /// The error is the refusal.
-    pub fn meet(&self, gap: &Gap, moment: Moment) -> Result<()> {
+    pub fn meet(&self, gap: &Gap, stage: RunStage) -> Result<()> {
         let Sources {
             invocation,
             collect_options,
             ..
         } = &self.sources;
         self.gaps
-            .meet(gap, moment, invocation, collect_options, |text| {
+            .meet(gap, stage, invocation, collect_options, |text| {
                 self.mask(text)
             })
     }
@@ -175,13 +174,15 @@ impl RunContext {
         !self.sources.collect_options.allows_missing_state && self.gaps.has(|_| true)
     }
 
-    /// Adds what another store holds. Nothing is refused.
+    /// Adds what another inventory holds. Nothing is refused.
     pub(super) fn learn_shared(&self, shared: impl IntoIterator<Item = SharedSecrets>) {
-        let added = self
-            .masker
-            .change(|store| shared.into_iter().try_for_each(|one| store.add_shared(one)));
+        let added = self.masker.change(|inventory| {
+            shared
+                .into_iter()
+                .try_for_each(|one| inventory.add_shared(one))
+        });
         if let Err(error) = added {
-            let _ = self.meet(&Gap::new(Unread::Record, error), Moment::Running);
+            let _ = self.meet(&Gap::new(GapKind::Record, error), RunStage::Running);
         }
         self.tell_outer();
     }
@@ -191,7 +192,7 @@ impl RunContext {
         self.has_inner_run.store(true, Ordering::SeqCst);
         let all = || {
             self.masker
-                .inspect(|store| store.share(&mut Shared::default()))
+                .inspect(|inventory| inventory.share(&mut SharingProgress::default()))
         };
         message.asks_for_secrets.then(all).unwrap_or_default()
     }

@@ -5,7 +5,7 @@ use std::fs::File;
 
 use anyhow::{Context, Result};
 
-use crate::process::log_file::LogFile;
+use crate::process::LogFile;
 
 const VARIABLE: &str = "TF_LOG_PATH";
 

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 use super::context::RunContext;
-use crate::policy::Unread;
-use crate::review::diff::{self, Diff};
+use crate::policy::GapKind;
+use crate::review::{Diff, find_changes};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
 use crate::terraform::PromptAccess;
 use crate::{files, notice};
@@ -65,10 +65,10 @@ impl RunContext {
             reader.add_marks(&mut record, false)
         });
         // Without its marks a change would be left out, and only a warning that came earlier says so.
-        if !self.gaps.has(|unread| unread == Unread::Schema) {
+        if !self.gaps.has(|unread| unread == GapKind::Schema) {
             marking?;
         }
-        let diff = diff::find((saved, saved_at), &record, &self.sources, &self.masker)?;
+        let diff = find_changes((saved, saved_at), &record, &self.sources, &self.masker)?;
         Ok(self.diff_as_text(&diff, saved, io::stderr()))
     }
 }

@@ -8,22 +8,22 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::locking::lock;
-use crate::policy::{Gap, Unread};
-use crate::process::program::NotFound;
-use crate::redact::view::map::plain_text;
+use crate::policy::{Gap, GapKind};
+use crate::process::NotFound;
+use crate::redact::plain_text;
 use crate::sources::CollectOptions;
 use crate::terraform::{HelperFailure, Invocation};
 use crate::{limits, notice};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Moment<'a> {
+pub enum RunStage<'a> {
     /// Nothing has been changed, so tfsafe can still stop. This says what it then leaves undone.
     CanRefuse(&'a str),
     /// The engine is running, and must be seen to its end.
     Running,
 }
 
-pub const BEFORE_START: Moment = Moment::CanRefuse("nothing was run");
+pub const BEFORE_START: RunStage = RunStage::CanRefuse("nothing was run");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Response {
@@ -37,7 +37,7 @@ enum Response {
 
 fn respond(
     gap: &Gap,
-    moment: Moment,
+    stage: RunStage,
     invocation: &Invocation,
     options: &CollectOptions,
 ) -> Response {
@@ -45,31 +45,31 @@ fn respond(
     let prints_values = is_own
         || !invocation.prints_data() && (invocation.can_print_state() || invocation.is(&["test"]));
     match gap.unread {
-        Unread::Input | Unread::Record if moment == Moment::Running => Response::Suspect,
+        GapKind::Input | GapKind::Record if stage == RunStage::Running => Response::Suspect,
         // The commands that mend a state must work on one that has outgrown a limit.
-        Unread::Input | Unread::Record
+        GapKind::Input | GapKind::Record
             if limits::is_past_limit(&gap.cause) && invocation.must_run_past_limits() =>
         {
             Response::Warn
         }
-        Unread::Record if options.allows_missing_state && is_own => Response::Warn,
-        Unread::Record if options.allows_missing_state => Response::Suspect,
-        Unread::Input | Unread::Record => Response::Refuse,
+        GapKind::Record if options.allows_missing_state && is_own => Response::Warn,
+        GapKind::Record if options.allows_missing_state => Response::Suspect,
+        GapKind::Input | GapKind::Record => Response::Refuse,
         // For these two, the text that they can reach is masked or suspected.
-        Unread::OtherState | Unread::RemotePlan => Response::Warn,
-        Unread::Schema | Unread::Elsewhere => Response::Warn,
-        Unread::Code | Unread::Module if is_own || prints_values && invocation.only_reads() => {
+        GapKind::OtherState | GapKind::RemotePlan => Response::Warn,
+        GapKind::Schema | GapKind::Elsewhere => Response::Warn,
+        GapKind::Code | GapKind::Module if is_own || prints_values && invocation.only_reads() => {
             Response::Warn
         }
-        Unread::Expression if prints_values => Response::Warn,
-        Unread::Code | Unread::Module | Unread::Expression => Response::Ignore,
+        GapKind::Expression if prints_values => Response::Warn,
+        GapKind::Code | GapKind::Module | GapKind::Expression => Response::Ignore,
     }
 }
 
 /// The gaps that a run has gone on over.
 #[derive(Default)]
 pub struct Gaps {
-    warnings: Mutex<FxHashSet<(Unread, String)>>,
+    warnings: Mutex<FxHashSet<(GapKind, String)>>,
     suspects_all: AtomicBool,
 }
 
@@ -78,27 +78,27 @@ impl Gaps {
     pub fn meet(
         &self,
         gap: &Gap,
-        moment: Moment,
+        stage: RunStage,
         invocation: &Invocation,
         options: &CollectOptions,
         mask: impl Fn(&str) -> String,
     ) -> Result<()> {
-        let cause = match (gap.unread, moment) {
-            (Unread::Record, Moment::CanRefuse(_)) => explain(&gap.cause, mask),
-            (Unread::Elsewhere, _) => mask(&format!("{:#}", gap.cause)),
+        let cause = match (gap.unread, stage) {
+            (GapKind::Record, RunStage::CanRefuse(_)) => explain(&gap.cause, mask),
+            (GapKind::Elsewhere, _) => mask(&format!("{:#}", gap.cause)),
             // The engine's own words could hold the very secret that was not learnt.
             _ => format!("{:#}", gap.cause),
         };
-        let warning = match (respond(gap, moment, invocation, options), gap.unread) {
+        let warning = match (respond(gap, stage, invocation, options), gap.unread) {
             (Response::Ignore, _) => return Ok(()),
-            (Response::Refuse, _) => return Err(refusal(gap, &cause, moment)),
+            (Response::Refuse, _) => return Err(refusal(gap, &cause, stage)),
             (Response::Suspect, _) => {
                 self.suspects_all.store(true, Ordering::SeqCst);
                 format!(
                     "{cause}\nits secrets are not known, so words that look generated are masked"
                 )
             }
-            (Response::Warn, Unread::Input | Unread::Record) => {
+            (Response::Warn, GapKind::Input | GapKind::Record) => {
                 format!("{cause}\ncontinuing without its secrets")
             }
             (Response::Warn, _) => cause,
@@ -113,7 +113,7 @@ impl Gaps {
         self.suspects_all.load(Ordering::SeqCst)
     }
 
-    pub fn has(&self, is_wanted: impl Fn(Unread) -> bool) -> bool {
+    pub fn has(&self, is_wanted: impl Fn(GapKind) -> bool) -> bool {
         lock(&self.warnings)
             .iter()
             .any(|&(unread, _)| is_wanted(unread))
@@ -130,8 +130,8 @@ pub fn explain(error: &Error, mask: impl Fn(&str) -> String) -> String {
     format!("{error:#}{}", said.unwrap_or_default())
 }
 
-fn refusal(gap: &Gap, cause: &str, moment: Moment) -> Error {
-    let (Unread::Record, Moment::CanRefuse(undone)) = (gap.unread, moment) else {
+fn refusal(gap: &Gap, cause: &str, stage: RunStage) -> Error {
+    let (GapKind::Record, RunStage::CanRefuse(undone)) = (gap.unread, stage) else {
         return anyhow!("{cause}");
     };
     let advice = match HelperFailure::is_for_want_of_init(&gap.cause) {
@@ -153,26 +153,26 @@ mod tests {
 
     #[test]
     fn each_gap_has_its_response() {
-        let running = Moment::Running;
+        let running = RunStage::Running;
         #[rustfmt::skip]
         let rows = [
-            (Unread::Record, BEFORE_START, "apply", "", Refuse),
-            (Unread::Record, BEFORE_START, "apply", "allowed", Suspect),
-            (Unread::Record, BEFORE_START, "plan", "allowed own", Warn),
-            (Unread::Record, BEFORE_START, "taint a.b", "", Refuse),
-            (Unread::Record, BEFORE_START, "taint a.b", "limit", Warn),
-            (Unread::Record, running, "apply", "", Suspect),
-            (Unread::Input, BEFORE_START, "apply", "limit allowed", Refuse),
-            (Unread::Input, BEFORE_START, "init", "limit", Warn),
-            (Unread::Schema, BEFORE_START, "apply", "", Warn),
-            (Unread::Code, BEFORE_START, "plan", "own", Warn),
-            (Unread::Code, BEFORE_START, "output", "", Warn),
-            (Unread::Code, BEFORE_START, "output -raw a", "", Ignore),
-            (Unread::Code, BEFORE_START, "plan", "", Ignore),
-            (Unread::Expression, BEFORE_START, "plan", "", Warn),
-            (Unread::Expression, BEFORE_START, "init", "", Ignore),
+            (GapKind::Record, BEFORE_START, "apply", "", Refuse),
+            (GapKind::Record, BEFORE_START, "apply", "allowed", Suspect),
+            (GapKind::Record, BEFORE_START, "plan", "allowed own", Warn),
+            (GapKind::Record, BEFORE_START, "taint a.b", "", Refuse),
+            (GapKind::Record, BEFORE_START, "taint a.b", "limit", Warn),
+            (GapKind::Record, running, "apply", "", Suspect),
+            (GapKind::Input, BEFORE_START, "apply", "limit allowed", Refuse),
+            (GapKind::Input, BEFORE_START, "init", "limit", Warn),
+            (GapKind::Schema, BEFORE_START, "apply", "", Warn),
+            (GapKind::Code, BEFORE_START, "plan", "own", Warn),
+            (GapKind::Code, BEFORE_START, "output", "", Warn),
+            (GapKind::Code, BEFORE_START, "output -raw a", "", Ignore),
+            (GapKind::Code, BEFORE_START, "plan", "", Ignore),
+            (GapKind::Expression, BEFORE_START, "plan", "", Warn),
+            (GapKind::Expression, BEFORE_START, "init", "", Ignore),
         ];
-        for (unread, moment, line, facts, expected) in rows {
+        for (unread, stage, line, facts, expected) in rows {
             let invocation = Invocation::parse(line.split(' ').map(Into::into).collect());
             let options = CollectOptions {
                 allows_missing_state: facts.contains("allowed"),
@@ -183,7 +183,7 @@ mod tests {
                 true => limits::check_size(1, 0).unwrap_err().into(),
                 false => anyhow!("no"),
             };
-            let response = respond(&Gap::new(unread, cause), moment, &invocation, &options);
+            let response = respond(&Gap::new(unread, cause), stage, &invocation, &options);
             assert_eq!(response, expected, "{unread:?} {line} {facts}");
         }
     }

@@ -11,13 +11,10 @@ use bstr::ByteSlice;
 use super::console::Console;
 use super::context::RunContext;
 use super::debug_log;
+use super::hold::{LateSecrets, SecretSource};
 use super::rewording::Rewording;
 use crate::notice;
-use crate::process::channel::Output;
-use crate::process::log_file::LogFile;
-use crate::process::pump::Filter;
-use crate::process::session::Session;
-use crate::run::hold::{LateSecrets, SecretSource};
+use crate::process::{Filter, LogFile, Output, Session};
 use crate::sources::SavedFile;
 use crate::terraform::{invoked_as_engine, json_in};
 

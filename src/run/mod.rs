@@ -18,6 +18,14 @@ mod settings;
 mod stacks;
 mod suspect;
 
+pub use self::console::Console;
+pub use self::context::RunContext;
+pub use self::gaps::RunStage;
+pub use self::nested::is_stand_in;
+pub use self::rescue::salvager;
+pub use self::settings::{ReviewOptions, Settings, StdoutRule};
+pub use self::stacks::{MarkedValues, OwnState, Stack, Stacks};
+
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
@@ -25,19 +33,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-pub use self::console::Console;
-pub use self::context::RunContext;
-pub use self::gaps::Moment;
 use self::hold::SecretSource;
 use self::launch::{Launch, open_engine_session, open_session};
 use self::nested::InnerRuns;
-pub use self::nested::is_stand_in;
-pub use self::rescue::salvager;
-pub use self::settings::{ReviewOptions, Settings, StdoutRule};
-pub use self::stacks::{MarkedValues, OwnState, Stack, Stacks};
-use crate::process::channel::is_same_file;
-use crate::process::program::replace_with;
-use crate::review::explain::print_legend;
+use crate::process::{is_same_file, replace_with};
+use crate::review::print_legend;
 use crate::sources::SavedFile;
 use crate::terraform::{Engine, Invocation, PlanFile};
 

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::context::RunContext;
 use super::gaps::BEFORE_START;
 use crate::notice;
-use crate::policy::Unread;
-use crate::process::terminal::{self, Piped};
+use crate::policy::GapKind;
+use crate::process::{Piped, peek_at_stdin, read_hidden_line, read_line, show_prompt};
 use crate::sources::{MissingVariable, Sources};
 use crate::terraform::Invocation;
 
@@ -78,27 +78,27 @@ pub fn for_variables(context: &RunContext, needs_all: bool) -> Result<()> {
             break;
         }
         let (heading, prompt) = layout(invocation, &name, variable.description.as_deref());
-        terminal::show(&heading);
+        show_prompt(&heading);
         let answer = if is_typed && (variable.is_sensitive || is_secret(variable)) {
-            terminal::read_hidden_line(&prompt)?
+            read_hidden_line(&prompt)?
         } else {
-            terminal::show(&prompt);
-            terminal::read_line()
+            show_prompt(&prompt);
+            read_line()
         };
-        terminal::show("\n");
+        show_prompt("\n");
         // The engine keeps the spaces at the start.
         let answer = answer.with_context(|| format!("no value was given for {name}"))?;
         let report = context
             .sources
             .add_typed(variable, answer.trim_end().to_owned())?;
-        context.learn_or_refuse(report, Unread::Input, BEFORE_START)?;
+        context.learn_or_refuse(report, GapKind::Input, BEFORE_START)?;
     }
     Ok(())
 }
 
 /// If not, the question is left to Terraform.
 fn is_answer_piped(name: &str) -> bool {
-    let piped = terminal::peek(PIPE_WAIT);
+    let piped = peek_at_stdin(PIPE_WAIT);
     if piped == Piped::NothingYet {
         notice::warn(format_args!(
             "{name} has no value and none has come on stdin; a value that comes later is not masked"

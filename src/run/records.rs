@@ -11,7 +11,7 @@ use super::context::RunContext;
 use super::gaps::BEFORE_START;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
-use crate::policy::{Gap, Report, Unread};
+use crate::policy::{Gap, GapKind, Report};
 use crate::sources::{RemoteState, SavedFile, cannot_read_plan, is_remote_plan, report_on_json};
 use crate::terraform::{DEFAULT_WORKSPACE, PlanFile, PromptAccess};
 use crate::{files, notice};
@@ -107,7 +107,7 @@ impl RunContext {
         let cause = anyhow!(
             "you are not permitted to read the saved plan as JSON, so secrets that are only in the plan are masked only if they look generated"
         );
-        report.gaps.push(Gap::new(Unread::RemotePlan, cause));
+        report.gaps.push(Gap::new(GapKind::RemotePlan, cause));
         report
     }
 
@@ -128,8 +128,8 @@ impl RunContext {
     /// Reads something without which nothing is to be run, unless the user allows it.
     fn require(&self, what: &str, read: impl FnOnce() -> Result<Report>) -> Result<()> {
         let report = notice::while_waiting_for(what, read)
-            .unwrap_or_else(|error| Gap::new(Unread::Record, error).into());
-        self.learn_or_refuse(report, Unread::Record, BEFORE_START)?;
+            .unwrap_or_else(|error| Gap::new(GapKind::Record, error).into());
+        self.learn_or_refuse(report, GapKind::Record, BEFORE_START)?;
         self.has_state.store(true, Ordering::SeqCst);
         Ok(())
     }

@@ -9,10 +9,10 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::parse::{BOX_BOTTOM, Event, EventReader};
 use crate::notice;
-use crate::process::pump::Filter;
-use crate::run::parse::{BOX_BOTTOM, Event, EventReader};
-use crate::syntax::json;
+use crate::process::Filter;
+use crate::syntax::parse_json;
 
 /// How a state starts, without white space. OpenTofu prints it on one line, encrypted or not.
 const STATE_STARTS: [&[u8]; 3] = [br#"{"version":4,"#, br#"{"serial":"#, br#"{"meta":"#];
@@ -78,7 +78,7 @@ impl Rescue {
             Event::StateDump => {
                 let text = bytes.to_str_lossy();
                 (
-                    json::parse::<DumpEvent>(&text)
+                    parse_json::<DumpEvent>(&text)
                         .map_or(bytes.to_vec(), |dump| dump.state.get().into()),
                     self.is_apply,
                 )

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
+use super::parse::Event;
 use crate::locking::lock;
-use crate::process::private::FOLDER_PREFIX;
-use crate::redact::view::map::{invisible, plain_text};
-use crate::run::parse::Event;
+use crate::process::FOLDER_PREFIX;
+use crate::redact::{invisible, plain_text};
 use crate::terraform::product;
 
 /// What the first step has said.

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::policy::Policy;
-use crate::redact::redactor::OutputOptions;
-use crate::review::audit::Acceptance;
+use crate::redact::OutputOptions;
+use crate::review::Acceptance;
 use crate::sources::CollectOptions;
 use crate::terraform::Invocation;
 

@@ -11,27 +11,27 @@ use anyhow::{Result, anyhow};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::decryption::Decryption;
-use super::familiar::FamiliarText;
-use super::flows::Flows;
-use super::masked_input::Replacements;
+use super::flow::{Flows, Receivers};
+use super::inputs::{
+    Decryption, GivenValues, MissingVariable, Project, Replacements, VariableClaims,
+    claim_marked_variables, early_variables, find_backend, holds_secrets, load_modules_of_tests,
+    of_root_variables, read_variables, report_backend_settings, report_configuration,
+    report_environment, report_import_id, report_mask_files, report_mistyped_lines,
+    report_terragrunt_inputs, secrets_from_runs,
+};
+use super::open_leaves;
 use super::other_states::OtherStates;
-use super::project::{self, MissingVariable, Project};
-use super::receivers::Receivers;
+use super::recorded_text::RecordedText;
 use super::saved_file::modules_in;
-use super::variable_claims::VariableClaims;
-use super::variables::{self, GivenValues};
-use super::{configuration, environment, mistyped, open_leaves, test_modules};
-use crate::config::assignments::{Assignments, Given};
-use crate::config::evaluate::{Inputs, evaluate};
-use crate::config::hcl;
-use crate::config::modules::{self, Module, ROOT};
+use crate::config::{
+    Assignments, GivenValue, Module, ROOT, RootInputs, evaluate, load_modules, missing_call,
+    parse_value,
+};
 use crate::hidden::Hidden;
 use crate::limits;
 use crate::locking::lock;
-use crate::policy::{Gap, Report, Unread};
-use crate::process::feeds::Feeds;
-use crate::process::program::NotFound;
+use crate::policy::{Gap, GapKind, Report};
+use crate::process::{NotFound, PipedFiles};
 use crate::terraform::{Engine, Invocation, Marks, PlanFile, RecordedVariable, data_folder};
 
 /// What the user asks to have collected, and how.
@@ -65,7 +65,7 @@ pub struct Sources {
     pub project: Project,
     pub receivers: Receivers,
     /// Variables files that came through a pipe, to be handed on.
-    pub feeds: Feeds,
+    pub piped_files: PipedFiles,
     /// Values typed at a prompt, as environment variables to be handed on.
     typed: Mutex<Vec<(String, Hidden<String>)>>,
     /// Only a helper call needs one.
@@ -82,7 +82,7 @@ pub struct Sources {
     pub test_modules: Vec<Flows>,
     /// The root variables whose secret values are out of tfsafe's sight.
     pub unseen_variables: FxHashSet<String>,
-    pub familiar: FamiliarText,
+    pub recorded_text: RecordedText,
     /// The values of the root variables. Only an own command keeps them.
     pub given: Hidden<Assignments>,
 }
@@ -103,7 +103,7 @@ pub fn collect(
         invocation.folder(),
         engine.as_ref().is_ok_and(Engine::is_tofu),
     );
-    let mut feeds = Feeds::default();
+    let mut piped_files = PipedFiles::default();
     let empty = || {
         vec![Module {
             folder: folder.to_owned(),
@@ -114,15 +114,15 @@ pub fn collect(
     let mut gaps = Vec::new();
     let modules = within_limits(
         &mut gaps,
-        modules::load(folder, &data_folder(&invocation), is_tofu),
+        load_modules(folder, &data_folder(&invocation), is_tofu),
     )?
     .unwrap_or_else(empty);
-    let read = variables::read(&invocation, &modules[ROOT], &mut feeds);
+    let read = read_variables(&invocation, &modules[ROOT], &mut piped_files);
     let mut given = within_limits(&mut gaps, read)?.unwrap_or_default();
     let mut copied = Vec::new();
     if let Some(plan) = plan {
         for RecordedVariable { name, value, .. } in plan.variables()? {
-            given.values.entry(name).or_default().push(Given {
+            given.values.entry(name).or_default().push(GivenValue {
                 source: "saved plan".into(),
                 value: value.into(),
             });
@@ -130,11 +130,14 @@ pub fn collect(
         copied = copies_unlike(plan, &modules, folder)?;
     }
 
-    let backend = project::backend(&modules[ROOT], &invocation);
+    let backend = find_backend(&modules[ROOT], &invocation);
     let may_be_incomplete = invocation.is(&["test"]) || backend.runs_remotely();
     let (mut facts, mut test_modules) = (ConfigurationFacts::default(), Vec::new());
-    let of_tests = within_limits(&mut gaps, test_modules::load(&given, &invocation, is_tofu))?
-        .unwrap_or_default();
+    let of_tests = within_limits(
+        &mut gaps,
+        load_modules_of_tests(&given, &invocation, is_tofu),
+    )?
+    .unwrap_or_default();
     for modules in &of_tests {
         within_limits(
             &mut gaps,
@@ -142,8 +145,7 @@ pub fn collect(
         )?;
         test_modules.push(mem::take(&mut facts.receivers).flows);
     }
-    let mut unseen_variables =
-        test_modules::secrets_from_runs(&given, of_tests.iter().chain([&modules]));
+    let mut unseen_variables = secrets_from_runs(&given, of_tests.iter().chain([&modules]));
     for (name, variable) in modules[ROOT].variables() {
         let is_remote =
             backend.runs_remotely() && variable.is_marked() && !given.values.contains_key(name);
@@ -166,17 +168,17 @@ pub fn collect(
         decryption,
     } = facts;
     // A saved plan holds the modules that it needs.
-    if let Some(name) = modules::missing_call(&modules).filter(|_| plan.is_none()) {
+    if let Some(name) = missing_call(&modules).filter(|_| plan.is_none()) {
         let cause = anyhow!(
             "module {name} is not installed, so its sensitive values are not known; run `init`"
         );
-        gaps.push(Gap::new(Unread::Module, cause));
+        gaps.push(Gap::new(GapKind::Module, cause));
     }
     report.gaps.splice(..0, gaps);
     if invocation.is(&["state push"]) {
         collect_options
             .replacements
-            .check_pushed_state(&invocation, &mut feeds)?;
+            .check_pushed_state(&invocation, &mut piped_files)?;
     } else if invocation.uses_variables() && !collect_options.is_own_command {
         collect_options
             .replacements
@@ -185,21 +187,27 @@ pub fn collect(
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
     if !collect_options.is_one_of_many {
-        environment::variables(&collect_options.environment, &mut report);
-        environment::files(&collect_options.files, &mut report)?;
+        report_environment(&collect_options.environment, &mut report);
+        report_mask_files(&collect_options.files, &mut report)?;
     }
-    environment::backend(
+    report_backend_settings(
         &project.backend,
         &invocation,
-        &mut feeds,
+        &mut piped_files,
         &mut given.broken,
         &mut report,
     )?;
-    environment::import(&invocation, &mut report);
-    environment::terragrunt_inputs(&given.values, folder, &mut report);
-    mistyped::report(&modules, &given, invocation.prints_json(), &mut report);
-    let (typed, is_cancelled, other_states, blocks_with_unknowns, marks_of_queried_types, familiar) =
-        Default::default();
+    report_import_id(&invocation, &mut report);
+    report_terragrunt_inputs(&given.values, folder, &mut report);
+    report_mistyped_lines(&modules, &given, invocation.prints_json(), &mut report);
+    let (
+        typed,
+        is_cancelled,
+        other_states,
+        blocks_with_unknowns,
+        marks_of_queried_types,
+        recorded_text,
+    ) = Default::default();
     given.values.retain(|_, _| collect_options.is_own_command);
     let sources = Sources {
         given: Hidden::new(given.values),
@@ -207,7 +215,7 @@ pub fn collect(
         collect_options,
         project,
         receivers,
-        feeds,
+        piped_files,
         typed,
         engine,
         is_cancelled,
@@ -217,7 +225,7 @@ pub fn collect(
         decryption,
         test_modules,
         unseen_variables,
-        familiar,
+        recorded_text,
     };
     Ok(Collected { sources, report })
 }
@@ -226,7 +234,7 @@ pub fn collect(
 fn within_limits<T>(gaps: &mut Vec<Gap>, read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(error) if limits::is_past_limit(&error) => {
-            gaps.push(Gap::new(Unread::Input, error));
+            gaps.push(Gap::new(GapKind::Input, error));
             Ok(None)
         }
         read => read.map(Some),
@@ -271,29 +279,27 @@ impl ConfigurationFacts {
                 || given.marked_by_tests.iter().any(|marked| marked == name)
         };
         // Past a limit below, the variables still count.
-        configuration::claim_marked_variables(
+        claim_marked_variables(
             &modules[ROOT],
             &given.values,
             &is_marked,
             &mut self.variables,
         );
-        let inputs = Inputs {
+        let inputs = RootInputs {
             given: &given.values,
             may_be_incomplete,
             is_marked: &is_marked,
         };
-        let read = evaluate(modules, inputs, configuration::holds_secrets).and_then(|evaluated| {
-            let secrets = configuration::report(&evaluated, &mut self.variables, &mut self.report)?;
-            self.early_variables
-                .extend(project::early_variables(&evaluated));
+        let read = evaluate(modules, inputs, holds_secrets).and_then(|evaluated| {
+            let secrets = report_configuration(&evaluated, &mut self.variables, &mut self.report)?;
+            self.early_variables.extend(early_variables(&evaluated));
             self.decryption = Decryption::find(&evaluated);
             self.receivers.add(evaluated, secrets);
             self.report.open_leaves = Some(open_leaves::find(self.receivers.flows.spread(), &[]));
             Ok(())
         });
         // A secret is known by its variable rather than by a place that it goes to.
-        let of_variables =
-            configuration::of_root_variables(&modules[ROOT], &given.values, &self.variables);
+        let of_variables = of_root_variables(&modules[ROOT], &given.values, &self.variables);
         self.report.candidates.splice(..0, of_variables);
         read
     }
@@ -303,7 +309,7 @@ impl Sources {
     /// Keeps an answer for the engine, and reports it.
     pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();
-        for value in hcl::parse_value(&text, variable.type_name.as_deref())? {
+        for value in parse_value(&text, variable.type_name.as_deref())? {
             self.collect_options.replacements.check_variable(
                 &self.project.variables,
                 &variable.name,
@@ -332,13 +338,15 @@ impl Sources {
                 .iter()
                 .map(|(name, value)| (name, value.expose())),
         );
-        reads_files.then(|| self.feeds.attach(command)).transpose()
+        reads_files
+            .then(|| self.piped_files.attach(command))
+            .transpose()
     }
 
     /// The modules on disk, read anew.
     pub fn modules(&self) -> Result<Vec<Module>> {
         let invocation = &self.invocation;
-        modules::load(
+        load_modules(
             invocation.folder(),
             &data_folder(invocation),
             self.is_tofu(),

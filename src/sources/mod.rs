@@ -1,60 +1,30 @@
 //! Where secrets come from, one file a source. A source reports what it sees; `policy` decides.
 
-mod calls;
 mod collector;
-mod configuration;
 mod copies;
-mod decryption;
-mod dropped_marks;
-mod environment;
-mod familiar;
-mod flows;
-mod marked;
-mod masked_input;
-mod members;
-mod mirrors;
-mod mistyped;
-mod old_values;
+mod flow;
+mod inputs;
 mod open_leaves;
-mod other_files;
 mod other_states;
-mod place;
-mod project;
-mod pulled_state;
-mod query_results;
-mod receivers;
-mod recorded;
-mod recorded_values;
-mod removed_members;
+mod recorded_text;
+mod records;
 mod repository;
-mod routes;
-mod sample;
 mod saved_file;
 mod schema_marks;
-mod secret_keys;
-mod spread;
-mod templates;
-mod test_modules;
 #[cfg(test)]
 mod tests;
-mod variable_claims;
-mod variables;
-mod ways;
 
-pub use calls::EngineCalls;
-pub use collector::{CollectOptions, Collected, Sources, collect};
-pub use copies::{Attribute, Copies, OtherEvidence, SecretsFound};
-pub use flows::Flows;
-pub use marked::{candidate, cause};
-pub use masked_input::Replacements;
-pub use other_states::RemoteState;
-pub use place::Place;
-pub use project::MissingVariable;
-pub use query_results::QUERY_RESULT_CLUE;
-pub use receivers::{Position, Receivers};
-pub use recorded::{RecordReader, report_on_json};
-pub use repository::{Files, Repository, as_typed};
-pub use routes::Routes;
-pub use saved_file::{PLAN_HAS_FAILED, SavedFile, cannot_read_plan, is_remote_plan, modules_in};
-pub use templates::own_text;
-pub use ways::{Way, Ways};
+pub use self::collector::{CollectOptions, Collected, Sources, collect};
+pub use self::copies::{Attribute, Copies, OtherEvidence, SecretsFound};
+pub use self::flow::{
+    EntryPoint, EntryPoints, Flows, Place, Position, Receivers, Routes, own_text,
+};
+pub use self::inputs::{MissingVariable, Replacements};
+pub use self::other_states::RemoteState;
+pub use self::records::{
+    EngineCalls, QUERY_RESULT_CLUE, RecordReader, mark_cause, marked_candidate, report_on_json,
+};
+pub use self::repository::{Repository, StackFiles, path_as_typed};
+pub use self::saved_file::{
+    PLAN_HAS_FAILED, SavedFile, cannot_read_plan, is_remote_plan, modules_in,
+};

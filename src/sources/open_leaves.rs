@@ -6,12 +6,13 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
-use super::place::Place;
-use super::recorded_values::RecordedValues;
-use super::spread::{IS_MARKED, IS_REACHED, IS_SHARED, Spread};
-use crate::config::evaluate::{Certainty, SHARED_WEIGHT, Shape, Trace, Traced};
+use super::copies::RecordedValues;
+use super::flow::{IS_MARKED, IS_REACHED, IS_SHARED, Place, Spread};
+use crate::config::{Certainty, SHARED_WEIGHT, Shape, Trace, Traced};
 use crate::hidden::Hidden;
-use crate::policy::{OpenLeaf, providers};
+use crate::policy::{
+    OpenLeaf, is_secret_argument, is_secret_data, secret_store, type_suggests_secret,
+};
 use crate::terraform::{Address, Marks, Mode, Object, Role};
 use crate::value::scalar_text;
 
@@ -54,7 +55,7 @@ pub fn find(mut spread: Spread, objects: &[Object]) -> Vec<OpenLeaf> {
 
 /// What a walk carries down.
 #[derive(Clone, Copy)]
-struct Above<'a> {
+struct WalkContext<'a> {
     key: &'a str,
     flags: u8,
     marks: Option<&'a Marks>,
@@ -88,9 +89,9 @@ impl Found {
             if instances.is_printed || matches!(kind, "action" | "data" | "ephemeral" | "module") {
                 self.add(None, address, 0);
             }
-            let store = providers::secret_store(kind);
+            let store = secret_store(kind);
             // Such a type may hide any argument, and only a state or plan would tell.
-            let flags = if providers::type_suggests_secret(kind) {
+            let flags = if type_suggests_secret(kind) {
                 IS_SHARED
             } else {
                 0
@@ -104,7 +105,7 @@ impl Found {
                             self.add(Some(""), instance_key, spread.of(value))
                         });
                     }
-                    let above = Above {
+                    let above = WalkContext {
                         key: if kind == "output" { label } else { key },
                         flags,
                         marks: if kind == "output" {
@@ -123,7 +124,7 @@ impl Found {
         }
     }
 
-    fn in_value(&mut self, spread: &Spread, value: Traced, above: Above) {
+    fn in_value(&mut self, spread: &Spread, value: Traced, above: WalkContext) {
         let (values, flags) = (&spread.flows.values, above.flags | spread.inherited(value));
         let (shape, all_flags) = (&**values.shape(value), flags | spread.of(value));
         let is_text = !matches!(shape, Shape::List(..) | Shape::Object(..) | Shape::OneOf(_));
@@ -139,7 +140,7 @@ impl Found {
             above.marks.map(std::ptr::from_ref),
         );
         if value.certainty == Certainty::Overridden
-            || providers::is_secret_argument(above.key)
+            || is_secret_argument(above.key)
             || values.weight(value) > SHARED_WEIGHT
                 && !self.seen.insert(FxBuildHasher.hash_one(identity))
         {
@@ -160,7 +161,7 @@ impl Found {
                 self.in_value(
                     spread,
                     *part,
-                    Above {
+                    WalkContext {
                         flags: all_flags,
                         ..above
                     },
@@ -171,8 +172,7 @@ impl Found {
             matches!(shape, Shape::Object(..)).then(|| values.text(values.get(value, "kind")?));
         let kind = kind.flatten().unwrap_or_default();
         for (key, member) in shape.keyed_members() {
-            let is_printed =
-                above.is_printed && !providers::is_secret_data(kind, key.unwrap_or_default());
+            let is_printed = above.is_printed && !is_secret_data(kind, key.unwrap_or_default());
             let marks = key.map_or(above.marks, |key| above.marks?.inside.get(key));
             if let Some(key) = key.filter(|_| {
                 above.is_printed && (flags | spread.inherited(member)) & IS_REACHED == 0
@@ -182,7 +182,7 @@ impl Found {
             self.in_value(
                 spread,
                 member,
-                Above {
+                WalkContext {
                     key: key.unwrap_or(above.key),
                     flags,
                     marks,
@@ -238,9 +238,8 @@ impl Found {
                     .inside
                     .keys()
                     .any(|key| !arguments.below(key).is_empty());
-            let trusts_computed = is_planned
-                && !has_secret_argument
-                && !providers::type_suggests_secret(&object.kind);
+            let trusts_computed =
+                is_planned && !has_secret_argument && !type_suggests_secret(&object.kind);
             for (key, value) in attributes
                 .iter()
                 .filter(|_| object.mode == Mode::Managed && !marks.is_whole)

@@ -14,17 +14,15 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::receivers::Receivers;
-use crate::files;
+use super::flow::Receivers;
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
-use crate::parallel;
-use crate::policy::providers::REMOTE_STATE;
-use crate::policy::{Candidate, Claim, Gap, Report, StoreEntry, Unread};
-use crate::syntax::json;
+use crate::policy::{Candidate, Claim, Gap, GapKind, REMOTE_STATE, Report, StoreEntry};
+use crate::syntax::parse_json_tree;
 use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in};
 use crate::value::for_each_scalar;
+use crate::{files, parallel};
 
 /// Whether each output is sensitive, and its value.
 type Outputs = BTreeMap<String, (bool, Hidden<Value>)>;
@@ -315,7 +313,7 @@ impl OtherStates {
                 secrets
                     .report
                     .gaps
-                    .push(Gap::new(Unread::OtherState, cause));
+                    .push(Gap::new(GapKind::OtherState, cause));
             }
         }
         Some(secrets)
@@ -340,7 +338,7 @@ fn outputs_in(answer: &str) -> Result<Outputs> {
         sensitive: bool,
         value: Hidden<Value>,
     }
-    let outputs: BTreeMap<String, Output> = json::parse_tree(json_in(answer))?;
+    let outputs: BTreeMap<String, Output> = parse_json_tree(json_in(answer))?;
     Ok(outputs
         .into_iter()
         .map(|(name, output)| (name, (output.sensitive, output.value)))
@@ -359,7 +357,7 @@ fn outputs_of(record: &Record) -> Result<Outputs> {
                 object.kind.clone(),
                 (
                     side.marks.is_whole,
-                    Hidden::new(json::parse_tree(&side.json)?),
+                    Hidden::new(parse_json_tree(&side.json)?),
                 ),
             ))
         })

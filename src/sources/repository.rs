@@ -6,12 +6,12 @@ use std::{env, fs};
 
 use anyhow::{Error, anyhow};
 
-use crate::config::modules::{has_configuration, is_configuration};
+use crate::config::{has_configuration, is_configuration};
 use crate::limits::WALKED_FILES;
 use crate::terraform::FileKind;
 use crate::walk::Walk;
 
-pub type Files = Vec<(PathBuf, FileKind)>;
+pub type StackFiles = Vec<(PathBuf, FileKind)>;
 
 /// Its paths are real ones, so that each file is known once however it was named.
 #[derive(Default)]
@@ -52,11 +52,11 @@ impl Repository {
         }
         let unreadable = walked.unreadable.into_iter();
         self.unsearched
-            .extend(unreadable.map(|(path, error)| (as_typed(&path), error.into())));
+            .extend(unreadable.map(|(path, error)| (path_as_typed(&path), error.into())));
         if walked.is_cut_short {
             let cause =
                 anyhow!("it has too many files to find every stack, so no remote state is read");
-            self.unsearched.insert(0, (as_typed(&root), cause));
+            self.unsearched.insert(0, (path_as_typed(&root), cause));
             self.is_cut_short = true;
         }
         self.walked.push(root);
@@ -74,15 +74,15 @@ impl Repository {
     pub fn add_file(&mut self, path: &Path, kind: FileKind) -> PathBuf {
         let path = real(path);
         self.files.insert(path.clone(), kind);
-        as_typed(&path)
+        path_as_typed(&path)
     }
 
     /// The files of each stack, and the variables files that lie in none. A state or plan that lies
     /// in none speaks for itself, so its folder counts as a stack.
-    pub fn by_stack(&self) -> (BTreeMap<PathBuf, Files>, Vec<PathBuf>) {
+    pub fn by_stack(&self) -> (BTreeMap<PathBuf, StackFiles>, Vec<PathBuf>) {
         let folders = self.stacks.iter();
-        let mut stacks: BTreeMap<_, Files> = folders
-            .map(|folder| (as_typed(folder), Vec::new()))
+        let mut stacks: BTreeMap<_, StackFiles> = folders
+            .map(|folder| (path_as_typed(folder), Vec::new()))
             .collect();
         let mut loose = Vec::new();
         for (path, &kind) in &self.files {
@@ -91,10 +91,10 @@ impl Repository {
                 .find(|folder| self.stacks.contains(*folder));
             match stack.or(path.parent().filter(|_| kind != FileKind::Variables)) {
                 Some(folder) => stacks
-                    .entry(as_typed(folder))
+                    .entry(path_as_typed(folder))
                     .or_default()
-                    .push((as_typed(path), kind)),
-                None => loose.push(as_typed(path)),
+                    .push((path_as_typed(path), kind)),
+                None => loose.push(path_as_typed(path)),
             }
         }
         (stacks, loose)
@@ -117,7 +117,7 @@ fn real(path: &Path) -> PathBuf {
 }
 
 /// From the working folder, if it is below that.
-pub fn as_typed(real: &Path) -> PathBuf {
+pub fn path_as_typed(real: &Path) -> PathBuf {
     let below = env::current_dir()
         .ok()
         .and_then(|here| real.strip_prefix(here).ok());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::config::modules::{self, Module};
+use crate::config::{Module, modules_from_copies};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::terraform::{PlanFile, Record, ShownJson, State, json_in};
@@ -66,7 +66,7 @@ impl SavedFile {
 /// The plan's own copy of the configuration in `folder`.
 pub fn modules_in(plan: &PlanFile, folder: &Path) -> Result<Vec<Module>> {
     let copies = plan.modules.iter();
-    modules::from_copies(
+    modules_from_copies(
         copies.map(|copy| (&*copy.key, folder.join(&copy.dir), &copy.files.expose()[..])),
     )
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
 
-use crate::policy::{Policy, providers};
+use crate::policy::{Policy, secret_store, type_suggests_secret};
 use crate::terraform::{Marks, Mode, Object, Record, Role, Schemas, Side};
 
 /// The first versions known to record what a provider's schema calls sensitive.
@@ -51,7 +51,7 @@ pub fn add(
 /// A store's attributes are sensitive whether or not a state says so.
 pub fn add_store_marks(record: &mut Record) {
     for object in &mut record.objects {
-        for attribute in providers::secret_store(object.resource_type())
+        for attribute in secret_store(object.resource_type())
             .iter()
             .flat_map(|store| store.attributes)
         {
@@ -93,9 +93,7 @@ fn seems_to_lack_marks(kind: &str, side: &Side) -> bool {
         !side.marks.mentions(key) && Policy::seems_sensitive(key, &found[1].to_str_lossy())
     };
     // A secret manager's own entry holds no value: its versions do.
-    side.marks.is_empty()
-        && providers::type_suggests_secret(kind)
-        && !kind.ends_with("manager_secret")
+    side.marks.is_empty() && type_suggests_secret(kind) && !kind.ends_with("manager_secret")
         || SECRET_LIKE
             .captures_iter(side.json.as_bytes())
             .any(is_unmarked_secret)

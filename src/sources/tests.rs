@@ -5,12 +5,12 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Routes;
 use super::collector::{CollectOptions, Collected, collect};
-use super::recorded::report_on_json;
-use crate::config::evaluate::Link;
+use super::flow::Routes;
+use super::records::report_on_json;
+use crate::config::Link;
 use crate::policy::{Claim, MarkCause, Report};
-use crate::process::program::NotFound;
+use crate::process::NotFound;
 use crate::terraform::Invocation;
 
 fn collected(files: &[(&str, &str)]) -> Collected {

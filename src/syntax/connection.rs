@@ -7,7 +7,7 @@ use crate::value::insert_keeping_all;
 
 /// The fields of `Server=db;Password=…` or `host=db password=…`. It takes two to tell one from a
 /// password that holds a `=`.
-pub fn parse(text: &str) -> Option<Value> {
+pub fn parse_connection_string(text: &str) -> Option<Value> {
     let fields: Vec<String> = if text.contains(';') {
         split_outside_quotes(text, ';')
     } else if text.contains(' ') {

@@ -2,37 +2,37 @@
 
 use serde_json::Value;
 
-use super::cursor::Separator;
 use super::node::Node;
 use super::pair::Entry;
+use super::pair_cursor::Separator;
 use super::{connection, dotenv, json, url, yaml};
 
 /// JSON, or YAML or dotenv of several lines.
-pub fn parse(text: &str) -> Option<Value> {
+pub fn parse_document(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
     if text.starts_with(['{', '['])
-        && let Ok(tree) = json::parse_tree(text)
+        && let Ok(tree) = json::parse_json_tree(text)
     {
         return Some(tree);
     }
     let may_be_one = text.contains('\n') && text.contains([':', '=']) && !text.starts_with("#!");
     may_be_one
-        .then(|| dotenv::parse(text).or_else(|| yaml::parse(text)))?
+        .then(|| dotenv::parse(text).or_else(|| yaml::parse_yaml(text)))?
         .map(Node::into_value)
 }
 
 /// The fields of a URL or a connection string.
-pub fn fields(text: &str) -> Option<Value> {
+pub fn parse_fields(text: &str) -> Option<Value> {
     let may_have_any = text.contains([':', '=']) && !text.contains('\n');
-    may_have_any.then(|| url::parse(text).or_else(|| connection::parse(text)))?
+    may_have_any.then(|| url::parse(text).or_else(|| connection::parse_connection_string(text)))?
 }
 
 /// YAML of one line, which may as well be a passphrase with a colon in it.
-pub fn one_line(text: &str) -> Option<Value> {
+pub fn parse_one_line_yaml(text: &str) -> Option<Value> {
     let has_entry = text.starts_with(['{', '[']) && text.contains(": ")
         || Entry::read(text.as_bytes(), 0).separator == Separator::Colon;
     (has_entry && !text.contains('\n'))
-        .then(|| yaml::parse(text))?
+        .then(|| yaml::parse_yaml(text))?
         .map(Node::into_value)
 }
 
@@ -41,7 +41,9 @@ mod tests {
     use super::*;
 
     fn any(text: &str) -> Option<Value> {
-        parse(text).or(fields(text)).or(one_line(text))
+        parse_document(text)
+            .or(parse_fields(text))
+            .or(parse_one_line_yaml(text))
     }
 
     fn password_of(text: &str, key: &str) -> String {

@@ -13,12 +13,12 @@ use super::pair;
 use crate::limits;
 
 /// Parses a document whose deep parts are skipped or kept raw.
-pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(describe)
 }
 
 /// Parses a document into a tree, up to the limit on nesting.
-pub fn parse_tree<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+pub fn parse_json_tree<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     limits::check_nesting(nesting(text))?;
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
@@ -61,23 +61,23 @@ fn describe(error: serde_json::Error) -> anyhow::Error {
 
 /// A document with the place of each scalar, unless it nests deeper than `deepest`.
 pub fn parse_node(text: &str, deepest: usize) -> Option<Node> {
-    (nesting(text) <= deepest).then(|| node(text, parse(text).ok()?))?
+    (nesting(text) <= deepest).then(|| node(text, parse_json(text).ok()?))?
 }
 
 fn node(text: &str, raw: &RawValue) -> Option<Node> {
     let written = raw.get();
     Some(match written.as_bytes().first()? {
         b'[' => {
-            let items = parse::<Vec<&RawValue>>(written).ok()?.into_iter();
+            let items = parse_json::<Vec<&RawValue>>(written).ok()?.into_iter();
             Node::List(items.map(|item| node(text, item)).collect::<Option<_>>()?)
         }
         b'{' => {
-            let entries = parse::<Entries>(written).ok()?.0.into_iter();
+            let entries = parse_json::<Entries>(written).ok()?.0.into_iter();
             let entry = |(key, value): (Cow<str>, _)| Some((key.into_owned(), node(text, value)?));
             Node::Map(entries.map(entry).collect::<Option<_>>()?)
         }
         &first => Node::Scalar(Scalar {
-            value: parse(written).ok()?,
+            value: parse_json(written).ok()?,
             range: range_in(text, pair::unquote(written)),
             needs_quotes: first != b'"',
             markup: None,

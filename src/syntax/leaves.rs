@@ -17,7 +17,7 @@ const DEEPEST: usize = 32;
 /// How many documents within each other are opened.
 const MOST_LAYERS: usize = 5;
 /// The key of a comment.
-pub const COMMENT: &str = "#";
+pub const COMMENT_KEY: &str = "#";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Step {
@@ -129,13 +129,13 @@ pub fn name_of_pair(entries: &Map<String, Value>) -> Option<(&str, &str)> {
 pub fn is_compound(value: &Value) -> bool {
     scalar_text(value).map_or(!value.is_null(), |text| {
         let text = text.trim();
-        text.starts_with(['{', '[']) && json::parse::<IgnoredAny>(text).is_ok()
+        text.starts_with(['{', '[']) && json::parse_json::<IgnoredAny>(text).is_ok()
             || text.contains('\n') && !text.starts_with("-----")
     })
 }
 
 /// The leaves and comments of JSON, or of YAML or dotenv of several lines.
-pub fn of_text(text: &str) -> Option<Vec<Leaf>> {
+pub fn leaves_of_text(text: &str) -> Option<Vec<Leaf>> {
     if text.trim_start().starts_with(['{', '['])
         && let Some(root) = json::parse_node(text, DEEPEST)
     {
@@ -144,25 +144,27 @@ pub fn of_text(text: &str) -> Option<Vec<Leaf>> {
     if !text.contains('\n') || !text.contains([':', '=']) || text.starts_with("#!") {
         return None;
     }
-    let mut leaves = flattened(match dotenv::parse(text).or_else(|| yaml::parse(text))? {
-        Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
-        other => other,
-    });
+    let mut leaves = flattened(
+        match dotenv::parse(text).or_else(|| yaml::parse_yaml(text))? {
+            Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
+            other => other,
+        },
+    );
     let comments = comments(text, &leaves);
     leaves.extend(comments);
     Some(leaves)
 }
 
 /// The texts, numbers and switches of a value. One that is no structure is its own leaf.
-pub fn of_structure(value: &Value) -> Vec<Leaf> {
+pub fn leaves_of_structure(value: &Value) -> Vec<Leaf> {
     flattened(Node::of_value(value))
 }
 
 /// The leaves of the document or script that `outer` holds. Their ranges are in its text.
-pub fn inside(outer: &Leaf) -> Option<Vec<Leaf>> {
+pub fn leaves_inside(outer: &Leaf) -> Option<Vec<Leaf>> {
     let is_line = matches!(outer.path.last(), Some(Step::Line(_)));
     let text = outer.scalar.value.as_str().filter(|_| !is_line)?;
-    let mut leaves = of_text(text)
+    let mut leaves = leaves_of_text(text)
         .or_else(|| lines(text))
         .filter(|leaves| !leaves.is_empty())?;
     for leaf in &mut leaves {
@@ -175,15 +177,15 @@ pub fn inside(outer: &Leaf) -> Option<Vec<Leaf>> {
 }
 
 /// The leaves of a value, and of the documents and scripts in it. Their ranges mean nothing.
-pub fn of_value(value: &Value) -> Vec<Leaf> {
+pub fn leaves_of_value(value: &Value) -> Vec<Leaf> {
     let mut leaves = Vec::new();
-    open_inner(of_structure(value), MOST_LAYERS, &mut leaves);
+    open_inner(leaves_of_structure(value), MOST_LAYERS, &mut leaves);
     leaves
 }
 
 fn open_inner(outer: Vec<Leaf>, layers_left: usize, leaves: &mut Vec<Leaf>) {
     for leaf in outer {
-        match (layers_left > 0).then(|| inside(&leaf)).flatten() {
+        match (layers_left > 0).then(|| leaves_inside(&leaf)).flatten() {
             Some(inner) => open_inner(inner, layers_left - 1, leaves),
             None => leaves.push(leaf),
         }
@@ -289,7 +291,10 @@ fn comments(text: &str, leaves: &[Leaf]) -> Vec<Leaf> {
             .find(|&(at, _)| starts_comment(at))
         {
             let words = line[at + 1..].trim();
-            let path = vec![Step::Key(COMMENT.into()), Step::Line(comments.len() + 1)];
+            let path = vec![
+                Step::Key(COMMENT_KEY.into()),
+                Step::Line(comments.len() + 1),
+            ];
             comments.push(Leaf::new(path, words, range_in(text, words)));
         }
     }
@@ -313,7 +318,7 @@ mod tests {
             ),
             ("# note\nexport A=\"b c\"\nD=e\n", &["b c", "e", "note"]),
         ] {
-            let leaves = of_text(text).unwrap();
+            let leaves = leaves_of_text(text).unwrap();
             let found: Vec<&str> = leaves
                 .iter()
                 .map(|leaf| &text[leaf.scalar.range.clone()])

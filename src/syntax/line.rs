@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 const PREFIX_ENDS: &[&str] = &["-exec): ", " terraform: ", " tofu: "];
 
 /// The range of each such prefix in `text`, in order.
-pub fn prefixes(text: &[u8]) -> Vec<Range<usize>> {
+pub fn line_prefixes(text: &[u8]) -> Vec<Range<usize>> {
     static FINDERS: LazyLock<Vec<Finder>> =
         LazyLock::new(|| PREFIX_ENDS.iter().map(Finder::new).collect());
     let mut found: Vec<Range<usize>> = Vec::new();
@@ -50,7 +50,7 @@ pub fn indentation(line: &[u8]) -> usize {
 }
 
 /// The length of all that comes before a line's own text.
-pub fn lead(line: &[u8]) -> usize {
-    let prefix = prefixes(line).first().map_or(0, |prefix| prefix.end);
+pub fn line_lead(line: &[u8]) -> usize {
+    let prefix = line_prefixes(line).first().map_or(0, |prefix| prefix.end);
     prefix + indentation(&line[prefix..])
 }

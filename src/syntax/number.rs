@@ -6,14 +6,14 @@ use serde_json::Value;
 const LARGEST_EXPONENT: u32 = 400;
 
 /// A number as a plain decimal.
-pub fn plain(typed: &str) -> Option<String> {
+pub fn plain_decimal(typed: &str) -> Option<String> {
     let is_zero = typed.starts_with('0') && matches!(typed.trim_matches('0'), "" | ".");
     let plain = is_zero.then(|| "0".to_owned());
     plain.or_else(|| spellings(typed).into_iter().next())
 }
 
 /// A number as a plain decimal and as Go's `%g`, where these differ from `typed`.
-pub fn other_spellings(typed: &str) -> Vec<String> {
+pub fn other_number_spellings(typed: &str) -> Vec<String> {
     let mut spellings = spellings(typed);
     spellings.retain(|spelling| spelling != typed);
     spellings
@@ -53,7 +53,7 @@ fn significant_digits(typed: &str) -> Option<(String, i64)> {
 }
 
 /// A number as it was typed: as a JSON number where that is valid, else as text.
-pub fn as_typed(typed: &str) -> Value {
+pub fn number_as_typed(typed: &str) -> Value {
     match typed.parse::<serde_json::Number>() {
         Ok(number) if number.as_str() == typed => number.into(),
         _ => typed.into(),
@@ -62,18 +62,18 @@ pub fn as_typed(typed: &str) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use super::other_spellings;
+    use super::other_number_spellings;
 
     #[test]
     fn numbers_are_spelled_as_terraform_prints_them() {
-        assert_eq!(other_spellings("0048210"), ["48210"]);
-        assert_eq!(other_spellings("4821.50"), ["4821.5"]);
-        assert_eq!(other_spellings("-4.8e-3"), ["-0.0048"]);
+        assert_eq!(other_number_spellings("0048210"), ["48210"]);
+        assert_eq!(other_number_spellings("4821.50"), ["4821.5"]);
+        assert_eq!(other_number_spellings("-4.8e-3"), ["-0.0048"]);
         assert_eq!(
-            other_spellings("8.0417263e7"),
+            other_number_spellings("8.0417263e7"),
             ["80417263", "8.0417263e+07"]
         );
-        assert!(other_spellings("12ab").is_empty());
-        assert!(other_spellings("1e999999").is_empty());
+        assert!(other_number_spellings("12ab").is_empty());
+        assert!(other_number_spellings("1e999999").is_empty());
     }
 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::cursor::Separator;
 use super::line;
 use super::pair::{self, Entry};
+use super::pair_cursor::Separator;
 
 /// Before a resource that is replaced, read or forgotten.
 const WIDE_MARKERS: [&[u8]; 4] = [b"-/+ ", b"+/- ", b" <= ", b" . "];
@@ -184,7 +184,7 @@ impl Outline {
 }
 
 /// The address in a heading, which for a moved resource may be the old one.
-pub fn address(heading: &[u8]) -> Option<&[u8]> {
+pub fn address_in_heading(heading: &[u8]) -> Option<&[u8]> {
     let text = heading.strip_prefix(b"# ")?;
     let text = match text.strip_prefix(b"(moved from ") {
         Some(old) => old.strip_suffix(b")")?,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::cursor::{Cursor, Separator};
+use super::pair_cursor::{PairCursor, Separator};
 
 const LONGEST_KEY: usize = 256;
 
@@ -68,7 +68,7 @@ impl Entry {
             let end = start + line[start..].iter().position(|&b| !is_key_byte(b))?;
             (start..end, end)
         };
-        let mut cursor = Cursor::new(line, after);
+        let mut cursor = PairCursor::new(line, after);
         let sign = cursor.sign()?;
         let (next, is_quoted) = (line.get(cursor.at), key.start > start);
         let separator = match (sign, next) {
@@ -145,7 +145,7 @@ pub fn unquote(text: &str) -> &str {
 }
 
 /// The inside of a quoted string. An escape that JSON lacks leaves all of it as it is.
-pub fn unescape(text: &str) -> String {
+pub fn unescape_quoted(text: &str) -> String {
     let decoded = text
         .contains('\\')
         .then(|| serde_json::from_str(&format!("\"{text}\"")));

@@ -19,7 +19,7 @@ pub struct PemBlock {
     pub is_public: bool,
 }
 
-pub fn blocks(text: &[u8]) -> impl Iterator<Item = PemBlock> {
+pub fn pem_blocks(text: &[u8]) -> impl Iterator<Item = PemBlock> {
     memmem::find_iter(text, BEGIN).filter_map(move |start| {
         let label = start + BEGIN.len();
         let nearby = &text[label..text.len().min(label + LONGEST_LABEL)];
@@ -34,7 +34,7 @@ pub fn blocks(text: &[u8]) -> impl Iterator<Item = PemBlock> {
     })
 }
 
-pub fn is_armour(line: &[u8]) -> bool {
+pub fn is_pem_boundary(line: &[u8]) -> bool {
     line.starts_with(BEGIN) || line.starts_with(b"-----END ")
 }
 

@@ -19,7 +19,7 @@ const BLOCKS: &[&str] = &[
 const REFERENCES: [&str; 6] = ["var.", "local.", "module.", "data.", "each.", "path."];
 
 /// All but keys, block headers, references and the names for which `is_name` holds.
-pub fn values(line: &str, is_name: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+pub fn values_in_source_line(line: &str, is_name: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
     let (mut values, mut at) = (Vec::new(), 0);
     // A key or a block's header can stand here.
     let mut starts_entry = true;
@@ -99,7 +99,7 @@ mod tests {
             (r#"{"gate":"one" "next": 17}"#, &["one", "next", "17"]),
             ("user:one", &["user", "one"]),
         ] {
-            let values = super::values(line, |name| name == "gate");
+            let values = super::values_in_source_line(line, |name| name == "gate");
             assert_eq!(
                 values
                     .into_iter()

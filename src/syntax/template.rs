@@ -5,7 +5,7 @@ use std::ops::Range;
 const SHORTEST_ANCHOR: usize = 4;
 
 /// What stands in the gaps. Indentation may differ, as strip markers change that of a `<<-` heredoc.
-pub fn stretches(literals: &[String], text: &str) -> Option<Vec<String>> {
+pub fn texts_between_literals(literals: &[String], text: &str) -> Option<Vec<String>> {
     let of = |literals: &[String], text: &str| {
         let gaps = gaps(literals, text)?.into_iter();
         Some(gaps.map(|gap| text[gap].to_owned()).collect())

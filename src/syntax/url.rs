@@ -10,7 +10,7 @@ use super::pair;
 use crate::value::insert_keeping_all;
 
 /// Where the password stands in what follows `://`.
-pub fn password(url: &[u8]) -> Option<Range<usize>> {
+pub fn url_password_range(url: &[u8]) -> Option<Range<usize>> {
     let colon = url.find_byteset(":/@[").filter(|&at| url[at] == b':')?;
     let after_port = url[colon + 1..].iter().find(|b| !b.is_ascii_digit())?;
     if b"/?#,;".contains(after_port) && url[colon + 1].is_ascii_digit() {
@@ -76,10 +76,10 @@ pub fn scheme_and_host(text: &str) -> Option<[&str; 2]> {
 }
 
 /// The password of a text that is one URL.
-pub fn password_of(text: &str) -> Option<&str> {
+pub fn url_password(text: &str) -> Option<&str> {
     oracle_password(text).or_else(|| {
         let (_, rest) = split_scheme(text).filter(|_| !text.contains(char::is_whitespace))?;
-        rest.get(password(rest.as_bytes())?)
+        rest.get(url_password_range(rest.as_bytes())?)
     })
 }
 
@@ -98,7 +98,7 @@ pub fn parse(text: &str) -> Option<Value> {
         insert_keeping_all(&mut parts, key.into(), written.into());
     };
     add("scheme", scheme);
-    if let Some(range) = password(rest.as_bytes()) {
+    if let Some(range) = url_password_range(rest.as_bytes()) {
         add("user", &rest[..range.start - 1]);
         add("password", &rest[range.clone()]);
         rest = &rest[range.end + 1..];

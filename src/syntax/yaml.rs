@@ -18,7 +18,7 @@ enum Open {
 }
 
 /// The list of the documents in `text`, if it is YAML and holds a mapping.
-pub fn parse(text: &str) -> Option<Node> {
+pub fn parse_yaml(text: &str) -> Option<Node> {
     let mut open = vec![Open::List(Vec::new())];
     let mut anchors: FxHashMap<usize, Value> = FxHashMap::default();
     let mut has_mapping = false;
@@ -85,7 +85,7 @@ fn scalar(text: &str, written: &str, value: &str, style: ScalarStyle) -> Scalar 
     let (value, written) = match (style, value) {
         (ScalarStyle::Plain { .. }, "" | "~" | "null") => (Value::Null, written),
         (ScalarStyle::Plain { .. }, "true" | "false") => ((value == "true").into(), written),
-        (ScalarStyle::Plain { .. }, _) => (number::as_typed(value), written),
+        (ScalarStyle::Plain { .. }, _) => (number::number_as_typed(value), written),
         (ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. }, _) => {
             (value.into(), pair::unquote(written))
         }

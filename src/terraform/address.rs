@@ -1,6 +1,6 @@
 //! The address of a resource instance, taken apart.
 
-use crate::syntax::pair;
+use crate::syntax::{closing_quote, unescape_quoted, unquote};
 
 #[derive(Default)]
 pub struct Address {
@@ -17,14 +17,14 @@ impl Address {
         while let Some((before, after)) = rest.split_once('[') {
             let quoted = after
                 .starts_with('"')
-                .then(|| pair::closing_quote(after.as_bytes(), 0))
+                .then(|| closing_quote(after.as_bytes(), 0))
                 .flatten()
                 .unwrap_or(0);
             let end = after[quoted..]
                 .find(']')
                 .map_or(after.len(), |length| quoted + length);
             address.unkeyed += before;
-            let key = pair::unescape(pair::unquote(&after[..end]));
+            let key = unescape_quoted(unquote(&after[..end]));
             address
                 .keys
                 .push(key.replace("$${", "${").replace("%%{", "%{"));

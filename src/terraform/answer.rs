@@ -1,7 +1,6 @@
 //! Finds the engine's answer among what a version manager or wrapper prints.
 
-use crate::syntax::json_end::{JsonEnd, Progress};
-use crate::syntax::node::range_in;
+use crate::syntax::{JsonEnd, Progress, range_in};
 
 /// Without the label that a wrapper has put before each line of JSON, if it has.
 pub fn without_prefixes(answer: String) -> String {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::arguments::Invocation;
 use crate::files;
-use crate::syntax::json;
+use crate::syntax::parse_json;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
@@ -60,7 +60,7 @@ impl Backend {
         let recorded = recorded
             .filter(|text| !text.trim().is_empty())
             .and_then(|text| {
-                match json::parse::<Initialised>(&text) {
+                match parse_json::<Initialised>(&text) {
                     Ok(Initialised {
                         backend,
                         state_store,

@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use super::arguments::{Flag, Invocation};
 use super::backend::{Backend, data_folder};
 use super::engine::Engine;
-use crate::process::scratch::Scratch;
+use crate::process::ScratchFolder;
 use crate::value::for_each_scalar;
 
 /// Variables that no backend reads, and that often name a file.
 const NOT_FOR_BACKENDS: [&str; 5] = ["TF_VAR_", "TF_CLI_ARGS", "TF_LOG", "TFSAFE_", "_"];
 
-pub struct BackendFolder(pub Scratch);
+pub struct BackendFolder(pub ScratchFolder);
 
 impl BackendFolder {
     pub fn create(backend: &Backend) -> io::Result<Self> {
@@ -25,7 +25,7 @@ impl BackendFolder {
             "cloud" => json!({ "cloud": settings }),
             kind => json!({ "backend": { kind: settings } }),
         };
-        let mut scratch = Scratch::create()?;
+        let mut scratch = ScratchFolder::create()?;
         scratch.add_file("main.tf.json", &json!({ "terraform": block }).to_string())?;
         Ok(Self(scratch))
     }

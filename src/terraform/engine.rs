@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
-use crate::process::program::{NotFound, shown_program};
+use crate::process::{NotFound, shown_program};
 
 const NAMES: [&str; 2] = ["terraform", "tofu"];
 /// Tells a tfsafe that a shim calls back which candidates led there.

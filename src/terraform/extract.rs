@@ -7,8 +7,7 @@ use serde_json::value::RawValue;
 use super::marks::{EVERY, Marks};
 use super::record::Side;
 use crate::limits;
-use crate::syntax::json::{self, Entries};
-use crate::syntax::leaves::Step;
+use crate::syntax::{Entries, Step, parse_json, parse_json_tree};
 
 /// A marked value.
 pub struct Extract {
@@ -47,13 +46,13 @@ impl Extraction {
     fn visit(&mut self, text: &str, marks: &Marks, depth: usize) -> Result<()> {
         limits::check_nesting(depth)?;
         if marks.is_whole {
-            let value = unwrapped(json::parse_tree(text)?);
+            let value = unwrapped(parse_json_tree(text)?);
             self.marked.push(Extract {
                 path: self.path.clone(),
                 value,
             });
         } else if text.starts_with('[') {
-            for (index, item) in json::parse::<Vec<&RawValue>>(text)?.into_iter().enumerate() {
+            for (index, item) in parse_json::<Vec<&RawValue>>(text)?.into_iter().enumerate() {
                 self.step(
                     &index.to_string(),
                     || Step::Item(index, None),
@@ -63,7 +62,7 @@ impl Extraction {
                 )?;
             }
         } else if text.starts_with('{') {
-            let entries: Entries = json::parse(text)?;
+            let entries: Entries = parse_json(text)?;
             if let (2, Some(value), Some(kind)) =
                 (entries.0.len(), entries.get("value"), entries.get("type"))
                 && depth > 0
@@ -93,7 +92,7 @@ impl Extraction {
             && matching.iter().all(Option::is_none)
             && (is_item(&step()) || self.path.iter().any(is_item))
         {
-            self.clear.extend(json::parse_tree(value.get()).ok());
+            self.clear.extend(parse_json_tree(value.get()).ok());
         }
         for inner in matching.into_iter().flatten() {
             self.path.push(step());
@@ -130,7 +129,7 @@ fn is_type(text: &str) -> bool {
 
 impl Side<'_> {
     pub fn value(&self) -> Result<Value> {
-        json::parse_tree(&self.json).map(unwrapped)
+        parse_json_tree(&self.json).map(unwrapped)
     }
 }
 

@@ -14,7 +14,7 @@ use super::answer::without_prefixes;
 use super::engine::Engine;
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
-use crate::process::capture::Capture;
+use crate::process::Capture;
 
 /// The engine failed. What it said must be masked before it is shown.
 #[derive(Debug)]

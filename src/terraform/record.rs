@@ -9,7 +9,6 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::address::Address;
-
 use super::marks::Marks;
 
 #[derive(Default)]

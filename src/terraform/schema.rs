@@ -11,10 +11,9 @@ use serde::Deserialize;
 use super::answer::json_in;
 use super::marks::{EVERY, Marks};
 use super::record::{Mode, Object};
-use crate::config::hcl;
-use crate::config::tree::Expr;
+use crate::config::{Expr, parse_body};
 use crate::files;
-use crate::syntax::json;
+use crate::syntax::parse_json;
 
 /// The marks of each resource type, with `data.` before a data source's.
 type ProviderMarks = BTreeMap<String, Marks>;
@@ -124,14 +123,14 @@ impl Schemas {
         let read = |(name, path): (&String, &PathBuf)| {
             Some((
                 name.clone(),
-                json::parse(&files::read_text(path).ok()?).ok()?,
+                parse_json(&files::read_text(path).ok()?).ok()?,
             ))
         };
         Self(wanted.filter_map(read).collect())
     }
 
     fn asked(cache_files: &CacheFiles, ask: impl FnOnce() -> Result<String>) -> Result<Self> {
-        let answer: Answer = json::parse(json_in(&ask()?))
+        let answer: Answer = parse_json(json_in(&ask()?))
             .context("the output of `providers schema -json` is not a schema")?;
         let mut schemas = Self::default();
         for (address, provider) in answer.provider_schemas {
@@ -181,7 +180,7 @@ impl Schemas {
 /// The cache file of each provider that the lock file pins.
 fn cache_files(folder: &Path) -> CacheFiles {
     let lock = files::read_text(&folder.join(".terraform.lock.hcl")).unwrap_or_default();
-    let lock = hcl::body(&lock).unwrap_or_default();
+    let lock = parse_body(&lock).unwrap_or_default();
     let files = lock.blocks("provider").filter_map(|provider| {
         let version = provider.body.get("version").and_then(Expr::as_str)?;
         let name = format!("{}@{version}.json", provider.name()).replace('/', "_");

@@ -11,7 +11,7 @@ use super::marks::Marks;
 use super::record::{
     FlaggedOutputs, Object, Record, RecordedVariable, Role, Side, flagged_outputs, major_and_minor,
 };
-use crate::syntax::json::{self, Entries};
+use crate::syntax::{Entries, parse_json, parse_json_tree};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -100,19 +100,19 @@ impl<'a> ShownJson<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         // `output -json` has its outputs at the top, under any names.
         let is_flagged = |entry: &(_, &RawValue)| {
-            json::parse::<Entries>(entry.1.get())
+            parse_json::<Entries>(entry.1.get())
                 .is_ok_and(|output| output.get("sensitive").is_some())
         };
-        match json::parse::<Entries>(text)?
+        match parse_json::<Entries>(text)?
             .0
             .first()
             .is_some_and(is_flagged)
         {
             true => Ok(Self {
-                outputs: json::parse(text)?,
+                outputs: parse_json(text)?,
                 ..Self::default()
             }),
-            false => json::parse(text),
+            false => parse_json(text),
         }
     }
 
@@ -167,7 +167,7 @@ impl<'a> ShownJson<'a> {
                 .into_iter()
                 .chain(declared.and_then(|variable| variable.default))
             {
-                let value = record.unless_unread(json::parse_tree(raw.get()));
+                let value = record.unless_unread(parse_json_tree(raw.get()));
                 record.variables.extend(value.map(|value| RecordedVariable {
                     name: name.clone(),
                     value,
@@ -250,7 +250,7 @@ fn marks(shape: Option<&RawValue>) -> Result<Marks> {
         .map(RawValue::get)
         .filter(|shape| shape.contains("true"))
     {
-        Some(shape) => Ok(Marks::from_shape(&json::parse_tree(shape)?)),
+        Some(shape) => Ok(Marks::from_shape(&parse_json_tree(shape)?)),
         None => Ok(Marks::default()),
     }
 }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::marks::{EVERY, Marks};
 use super::record::{FlaggedOutputs, Object, Record, Role, Side, flagged_outputs, major_and_minor};
 use crate::limits;
-use crate::syntax::json;
+use crate::syntax::parse_json;
 use crate::value::scalar_text;
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ struct PathStep {
 
 impl<'a> State<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        json::parse(text)
+        parse_json(text)
     }
 
     /// An encrypted state, or one in another format, is for the engine to read.
@@ -102,7 +102,7 @@ impl Instance<'_> {
         let mut marks = Marks::default();
         let paths = self
             .sensitive_attributes
-            .map(|raw| json::parse::<Vec<Vec<PathStep>>>(raw.get()));
+            .map(|raw| parse_json::<Vec<Vec<PathStep>>>(raw.get()));
         for path in paths.transpose()?.unwrap_or_default() {
             limits::check_nesting(path.len())?;
             // An index is wrapped with its type. One that is no plain key names a set's member.

@@ -84,3 +84,16 @@ fn no_module_or_folder_imports_one_that_imports_it() {
         assert_eq!(circles(folders), Imports::new(), "at depth {depth}");
     }
 }
+
+#[test]
+fn each_folder_says_what_it_is_for_and_keeps_its_modules_private() {
+    let list = format!(
+        "find '{}' -mindepth 1 -type d",
+        project_path("src").display()
+    );
+    for folder in Sandbox::new().run(&list).ok().lines() {
+        let text = fs::read_to_string(format!("{folder}/mod.rs")).unwrap();
+        assert!(text.starts_with("//! "), "{folder}");
+        assert!(!text.contains("pub mod "), "{folder}");
+    }
+}

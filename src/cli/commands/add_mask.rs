@@ -11,19 +11,22 @@ use bstr::ByteSlice;
 
 use crate::cli::options::Runner;
 use crate::cli::output::print;
+use crate::inventory::{Reach, Target};
 use crate::limits::FILE_BYTES;
 use crate::policy::Policy;
-use crate::process::capture::Capture;
+use crate::process::Capture;
 use crate::run::RunContext;
-use crate::store::secret::{Reach, Target};
-use crate::syntax::document;
+use crate::syntax::parse_document;
 
 /// The runners mask inside words too, so anything shorter would spoil the log.
 const SHORTEST: usize = 6;
 /// What the Azure agent decodes after a `%`.
 const AZURE_ESCAPES: [&str; 5] = ["AZP25", "0A", "0D", "3B", "5D"];
 
-pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) -> Result<u8> {
+pub fn run_add_mask(
+    runner: Runner,
+    collect: impl FnOnce() -> Result<Arc<RunContext>>,
+) -> Result<u8> {
     let (variable, value) = match runner {
         Runner::Github => ("GITHUB_ACTIONS", "true"),
         Runner::Azure => ("TF_BUILD", "True"),
@@ -39,7 +42,9 @@ pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) ->
         "`exec` would mask what add-mask prints, so nothing would be registered; run it outside `exec`"
     );
     context.masker.confirm_all();
-    let targets = context.masker.inspect(|store| store.targets().to_vec());
+    let targets = context
+        .masker
+        .inspect(|inventory| inventory.targets().to_vec());
     let distinctive = targets.iter().filter(|target| is_distinctive(target));
     let texts: BTreeSet<&str> = distinctive.map(|target| &**target.text.expose()).collect();
     let whole = texts.iter().flat_map(|text| whole_or_lines(text));
@@ -61,7 +66,7 @@ pub fn run(runner: Runner, collect: impl FnOnce() -> Result<Arc<RunContext>>) ->
 fn is_distinctive(target: &Target) -> bool {
     match target.reach {
         Reach::Anywhere | Reach::Word => {
-            document::parse(target.text.expose()).is_none() || !target.text.expose().contains('\n')
+            parse_document(target.text.expose()).is_none() || !target.text.expose().contains('\n')
         }
         Reach::Leaves(_) => !target.text.expose().contains('\n'),
         _ => false,

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::cli::as_plan::AsPlan;
+use crate::cli::collecting::CommandInputs;
 use crate::cli::output::{print, print_json, search_code};
-use crate::policy::{Gap, Unread};
-use crate::review::audit::{self, Audit, Exposure};
-use crate::run::{Moment, RunContext};
+use crate::policy::{Gap, GapKind};
+use crate::review::{Audit, Exposure, find_exposures};
+use crate::run::{RunContext, RunStage};
 use crate::sources::{SavedFile, modules_in};
 use crate::terraform::Record;
 
-const MOMENT: Moment = Moment::CanRefuse("nothing was audited");
+const MOMENT: RunStage = RunStage::CanRefuse("nothing was audited");
 
-pub fn run(as_plan: AsPlan, plan: Option<&Path>, as_json: bool) -> Result<u8> {
-    let (context, saved) = as_plan.with_saved(plan)?;
+pub fn run_audit(inputs: CommandInputs, plan: Option<&Path>, as_json: bool) -> Result<u8> {
+    let (context, saved) = inputs.with_saved(plan)?;
     let (sources, review) = (&context.sources, &context.review);
     let modules = match &saved {
         Some(SavedFile::Plan(plan)) if !plan.modules.is_empty() => {
@@ -64,17 +64,17 @@ fn exposures(context: &RunContext, saved: Option<&SavedFile>) -> Result<Vec<Expo
             );
             let report = reader.mark_and_report(&mut record, true)?;
             Ok(context
-                .learn_or_refuse(report, Unread::Record, MOMENT)
+                .learn_or_refuse(report, GapKind::Record, MOMENT)
                 .and_then(|()| {
                     masker.confirm_all();
-                    audit::exposures(&record, &sources.receivers, masker)
+                    find_exposures(&record, &sources.receivers, masker)
                 }))
         };
         saved.map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))
     });
     found.unwrap_or_else(|error| {
         context
-            .meet(&Gap::new(Unread::Record, error), MOMENT)
+            .meet(&Gap::new(GapKind::Record, error), MOMENT)
             .map(|()| Vec::new())
     })
 }

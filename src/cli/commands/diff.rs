@@ -5,17 +5,16 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use crate::cli::as_plan::AsPlan;
+use crate::cli::collecting::CommandInputs;
 use crate::cli::output::{print, print_json};
 use crate::files;
-use crate::policy::Unread;
-use crate::review::diff;
-use crate::review::explain::print_legend;
-use crate::run::Moment;
+use crate::policy::GapKind;
+use crate::review::{find_changes, print_legend};
+use crate::run::RunStage;
 use crate::sources::SavedFile;
 
-pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
-    let (context, saved) = as_plan.with_saved(Some(file))?;
+pub fn run_diff(inputs: CommandInputs, file: &Path, as_json: bool) -> Result<u8> {
+    let (context, saved) = inputs.with_saved(Some(file))?;
     let saved = saved.filter(SavedFile::is_plan).with_context(|| {
         format!(
             "{} is not a saved plan; make one with `plan -out=FILE`",
@@ -28,11 +27,11 @@ pub fn run(as_plan: AsPlan, file: &Path, as_json: bool) -> Result<u8> {
     })?;
     context.learn_or_refuse(
         report,
-        Unread::Input,
-        Moment::CanRefuse("nothing was compared"),
+        GapKind::Input,
+        RunStage::CanRefuse("nothing was compared"),
     )?;
     let saved_at = fs::metadata(sources.invocation.folder().join(file))?.modified()?;
-    let diff = diff::find((&saved, saved_at), &record, sources, masker)?;
+    let diff = find_changes((&saved, saved_at), &record, sources, masker)?;
     if as_json {
         print_json(&diff)?;
     } else {

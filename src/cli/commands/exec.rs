@@ -4,13 +4,17 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use crate::cli::as_plan::AsPlan;
+use crate::cli::collecting::CommandInputs;
 use crate::cli::stand_in;
 use crate::run::{self, OwnState};
 use crate::terraform::{PromptAccess, engine_invocation, tell_inner_runs};
 
-pub fn run(as_plan: AsPlan, words: &[OsString], mut command: std::process::Command) -> Result<u8> {
-    let mut scope = as_plan.resolve()?;
+pub fn run_exec(
+    inputs: CommandInputs,
+    words: &[OsString],
+    mut command: std::process::Command,
+) -> Result<u8> {
+    let mut scope = inputs.resolve()?;
     scope.search_below_unless_stack();
     stand_in::hand_on(&scope.options, &scope.layered, &mut command)?;
     let (context, stacks) = scope.gather(OwnState::LeftToEngines, PromptAccess::Terminal)?;

@@ -7,9 +7,9 @@ use clap::CommandFactory;
 use crate::cli::options::Cli;
 use crate::cli::output::print;
 
-pub const ARGUMENT: &str = "--internal-manual";
+pub const MANUAL_ARGUMENT: &str = "--internal-manual";
 
-pub fn run() -> Result<u8> {
+pub fn print_manual() -> Result<u8> {
     let (page, mut text) = (
         clap_mangen::Man::new(
             Cli::command()

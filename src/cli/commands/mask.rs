@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::as_plan::AsPlan;
+use crate::cli::collecting::CommandInputs;
 use crate::cli::input::{self, COMPRESSED, STDIN};
-use crate::process::pump::{Filter, filter_to_stdout};
-use crate::review::explain::print_legend;
+use crate::process::{Filter, filter_to_stdout};
+use crate::review::print_legend;
 use crate::run::Console;
 use crate::terraform::Flag;
 
@@ -22,16 +22,16 @@ impl Filter for Unmasked {
     }
 }
 
-pub fn run(as_plan: AsPlan, paths: &[PathBuf]) -> Result<u8> {
+pub fn run_mask(inputs: CommandInputs, paths: &[PathBuf]) -> Result<u8> {
     let paths = or_stdin(paths);
-    check(&paths, &as_plan.flags)?;
-    let context = as_plan.with_state(input::prompt_access(&paths))?;
+    check(&paths, &inputs.flags)?;
+    let context = inputs.with_state(input::prompt_access(&paths))?;
     let code = filter(&paths, || Console::for_a_log(&context));
     print_legend(&context.masker);
     code
 }
 
-pub fn copy(paths: &[PathBuf]) -> Result<u8> {
+pub fn copy_unmasked(paths: &[PathBuf]) -> Result<u8> {
     filter(&or_stdin(paths), || Unmasked)
 }
 

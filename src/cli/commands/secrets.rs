@@ -7,11 +7,10 @@ use serde::Serialize;
 
 use crate::cli::output::{print, print_json};
 use crate::files;
-use crate::redact::masker::Masker;
-use crate::review::explain::{self, Remedy};
-use crate::review::paths::{printable, printable_origins};
+use crate::inventory::{Evidence, Rule};
+use crate::redact::Masker;
+use crate::review::{Remedy, printable, printable_origins, remedies, remedy_options};
 use crate::run::RunContext;
-use crate::store::secret::{Evidence, Rule};
 
 /// All but `secrets` is there only with `--explain`.
 #[derive(Serialize)]
@@ -48,7 +47,7 @@ struct Summary {
     remedies: Vec<Remedy>,
 }
 
-pub fn run(context: &RunContext, as_json: bool) -> Result<u8> {
+pub fn run_secrets(context: &RunContext, as_json: bool) -> Result<u8> {
     let masker = &*context.masker;
     let explains = masker.redactor().options.legend.is_some();
     let listing = Listing {
@@ -74,8 +73,8 @@ pub fn run(context: &RunContext, as_json: bool) -> Result<u8> {
 fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     let mut summaries: BTreeMap<String, Summary> = BTreeMap::new();
     let origins = printable_origins(masker)?;
-    masker.inspect(|store| {
-        for (index, (secret, origin)) in store.secrets().iter().zip(origins).enumerate() {
+    masker.inspect(|inventory| {
+        for (index, (secret, origin)) in inventory.secrets().iter().zip(origins).enumerate() {
             if secret.everywhere + secret.in_place == 0 {
                 continue;
             }
@@ -91,7 +90,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
             if explains {
                 summary
                     .remedies
-                    .extend(explain::remedies(&masker.policy, store, index));
+                    .extend(remedies(&masker.policy, inventory, index));
             }
         }
     });
@@ -125,16 +124,16 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
         rule: explains.then(|| summary.rule.name()),
         shown_by: explains.then_some(options),
     };
-    let options = explain::options(masker, &remedies)?;
+    let options = remedy_options(masker, &remedies)?;
     Ok(summaries.into_iter().zip(options).map(row).collect())
 }
 
 fn spared_rows(masker: &Masker) -> Result<BTreeSet<SparedRow>> {
-    let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|store| {
-        let spared = store.spared().iter().map(|spared| {
+    let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|inventory| {
+        let spared = inventory.spared().iter().map(|spared| {
             match (spared.origin.expose(), spared.key.expose()) {
                 (origin, key)
-                    if origin.contains(key) || !masker.policy.shows_key(key, &store.known) =>
+                    if origin.contains(key) || !masker.policy.shows_key(key, &inventory.known) =>
                 {
                     (origin.clone(), spared.rule)
                 }

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 
 use crate::cli::options::Options;
 use crate::cli::output::print;
-use crate::process::program::exit_code;
+use crate::process::exit_code;
 use crate::terraform::Engine;
 
 /// The engine's comes first, because tools parse the first line.
-pub fn run(options: &Options, rest: Vec<OsString>) -> Result<u8> {
+pub fn print_version(options: &Options, rest: Vec<OsString>) -> Result<u8> {
     let arguments = [vec!["--version".into()], rest].concat();
     let engine = Engine::find(options.engine().as_deref(), &arguments).ok();
     let status = engine

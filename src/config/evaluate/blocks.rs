@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use super::collections::Member;
 use super::data::SMALL_INPUT_BYTES;
-use super::expressions::{Cache, Inputs, Marked, Scope};
+use super::expressions::{Cache, Marked, RootInputs, Scope};
 use super::left_out::LeftOut;
 use super::names::{self, Evaluator, Names, Repetition, scope_in};
 use super::traces::{Link, Reference, Trace};
 use super::values::{Traced, Values};
 use crate::config::modules::{Module, ROOT};
-use crate::config::scalars::Files;
+use crate::config::scalars::FileReader;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
 
@@ -45,7 +45,7 @@ pub struct Evaluated<'a> {
 /// others can't use up the limit on what is worked out.
 pub fn evaluate<'a>(
     modules: &'a [Module],
-    inputs: Inputs<'a>,
+    inputs: RootInputs<'a>,
     is_urgent: fn(&Block) -> bool,
 ) -> Result<Evaluated<'a>> {
     let (mut now, cache, left_out) = evaluate_once(modules, inputs, is_urgent, Default::default())?;
@@ -60,7 +60,7 @@ pub fn evaluate<'a>(
 
 fn evaluate_once<'a>(
     modules: &'a [Module],
-    inputs: Inputs<'a>,
+    inputs: RootInputs<'a>,
     is_urgent: fn(&Block) -> bool,
     (cache, left_out): (Cache, LeftOut),
 ) -> Result<(Evaluated<'a>, Cache, LeftOut)> {
@@ -68,7 +68,7 @@ fn evaluate_once<'a>(
         names: Names::new(modules, inputs),
         values: Values::default(),
         marked: Vec::new(),
-        files: Files {
+        files: FileReader {
             root: &modules[ROOT].folder,
             most_bytes: limits::FILE_BYTES,
         },

@@ -11,7 +11,7 @@ use super::expressions::{Evaluator, Marked, MarkedBy, Scope};
 use super::traces::{Link, Trace};
 use super::values::{Certainty, MadeBy, Recipe, Shape, Traced, Values};
 use crate::config::hcl;
-use crate::config::scalars::{self, Files};
+use crate::config::scalars::{self, FileReader};
 use crate::config::tree::Expr;
 use crate::value::{scalar_text, weight};
 
@@ -182,7 +182,10 @@ impl<'a, N> Evaluator<'a, N> {
 
     fn render(&mut self, path: &str, names: Traced, scope: &Scope<'a>) -> Result<Traced> {
         if !self.cache.templates.contains_key(path) {
-            let template = self.files.text(path)?.and_then(|text| hcl::template(&text));
+            let template = self
+                .files
+                .text(path)?
+                .and_then(|text| hcl::parse_template(&text));
             self.cache
                 .templates
                 .insert(path.to_owned(), template.map(Rc::new));
@@ -303,7 +306,7 @@ impl Values {
         &mut self,
         function: &str,
         arguments: &[Traced],
-        files: Files,
+        files: FileReader,
     ) -> Result<Traced> {
         let Some((result, certainty)) =
             self.on_scalars(arguments, |json| scalars::call(function, json, files))?

@@ -11,7 +11,7 @@ use super::data::Data;
 use super::left_out::LeftOut;
 use super::values::{Certainty, MadeBy, Shape, Traced, Values};
 use crate::config::assignments::Assignments;
-use crate::config::scalars::Files;
+use crate::config::scalars::FileReader;
 use crate::config::tree::Expr;
 use crate::limits;
 use crate::value::scalar_text;
@@ -21,7 +21,7 @@ const STEP_BYTES: u64 = 16;
 
 /// What a run gives the root module.
 #[derive(Clone, Copy)]
-pub struct Inputs<'a> {
+pub struct RootInputs<'a> {
     pub given: &'a Assignments,
     /// The variables may have other values besides, as in a test or a remote run.
     pub may_be_incomplete: bool,
@@ -95,7 +95,7 @@ pub struct Evaluator<'a, N> {
     pub names: N,
     pub values: Values,
     pub marked: Vec<Marked<'a>>,
-    pub files: Files<'a>,
+    pub files: FileReader<'a>,
     /// Gives the value of a name, and how many of the steps after it that took.
     pub look_up: fn(&mut Self, &str, &[Expr], &Scope<'a>) -> (Traced, usize),
     pub cache: Cache,

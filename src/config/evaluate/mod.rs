@@ -17,7 +17,7 @@ mod tests;
 mod traces;
 mod values;
 
-pub use blocks::{Evaluated, Instance, evaluate};
-pub use expressions::{Inputs, Marked, MarkedBy};
-pub use traces::{Link, Reference, Trace};
-pub use values::{Certainty, MadeBy, SHARED_WEIGHT, Shape, Traced, Values};
+pub use self::blocks::{Evaluated, Instance, evaluate};
+pub use self::expressions::{Marked, MarkedBy, RootInputs};
+pub use self::traces::{Link, Reference, Trace};
+pub use self::values::{Certainty, MadeBy, SHARED_WEIGHT, Shape, Traced, Values};

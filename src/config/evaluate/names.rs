@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::collections::Member;
 use super::data::Data;
-use super::expressions::{self, Inputs, Marked, MarkedBy, Scope};
+use super::expressions::{self, Marked, MarkedBy, RootInputs, Scope};
 use super::traces::{Link, Reference, Trace};
 use super::values::{Certainty, Shape, Traced, Values};
 use crate::config::modules::{Module, ROOT};
@@ -25,7 +25,7 @@ pub type Evaluator<'a> = expressions::Evaluator<'a, Names<'a>>;
 type Blocks<'a> = Vec<(&'a Path, &'a Block)>;
 
 pub struct Names<'a> {
-    pub inputs: Inputs<'a>,
+    pub inputs: RootInputs<'a>,
     pub modules: &'a [Module],
     pub contents: Vec<Rc<Contents<'a>>>,
     pub instances: Vec<ModuleInstance<'a>>,
@@ -71,7 +71,7 @@ pub struct Repetition<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(modules: &'a [Module], inputs: Inputs<'a>) -> Self {
+    pub fn new(modules: &'a [Module], inputs: RootInputs<'a>) -> Self {
         let mut contents: Vec<Contents> = modules.iter().map(Contents::of).collect();
         for (index, module) in modules.iter().enumerate() {
             for (caller, name) in &module.callers {

@@ -3,8 +3,10 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Evaluated, Inputs, Link, evaluate};
-use crate::config::assignments::{Assignments, Given};
+use super::blocks::{Evaluated, evaluate};
+use super::expressions::RootInputs;
+use super::traces::Link;
+use crate::config::assignments::{Assignments, GivenValue};
 use crate::config::modules;
 
 fn evaluated<T>(files: &[(&str, &str)], given: Value, look: impl FnOnce(&Evaluated) -> T) -> T {
@@ -14,18 +16,18 @@ fn evaluated<T>(files: &[(&str, &str)], given: Value, look: impl FnOnce(&Evaluat
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let modules = modules::load(folder.path(), folder.path(), false).unwrap();
+    let modules = modules::load_modules(folder.path(), folder.path(), false).unwrap();
     let assign = |(name, value): (&String, &Value)| {
         (
             name.clone(),
-            vec![Given {
+            vec![GivenValue {
                 source: String::new(),
                 value: value.clone().into(),
             }],
         )
     };
     let given: Assignments = given.as_object().unwrap().iter().map(assign).collect();
-    let inputs = Inputs {
+    let inputs = RootInputs {
         given: &given,
         may_be_incomplete: false,
         is_marked: &|_| false,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::operations::{are_equal, index, object};
-use super::value::{Exact, Fails, HOLE, Outcome, Type};
+use super::value::{EvaluationError, Exact, HOLE, Outcome, Type};
 
 /// Terraform's own limit for `range`.
 const LONGEST_RANGE: i64 = 1024;
@@ -15,8 +15,8 @@ pub fn call(function: &str, arguments: &[Exact]) -> Option<Outcome> {
     let strings = |items: Vec<Exact>| Exact::list_of(Type::String, items);
     Some(Ok(match (function, arguments) {
         ("lookup", [map @ Exact::Map(_, kind), key, default @ ..]) => {
-            return Some(index(map, key).or_else(|Fails| {
-                let default = default.first().ok_or(Fails)?;
+            return Some(index(map, key).or_else(|EvaluationError| {
+                let default = default.first().ok_or(EvaluationError)?;
                 default.converted(&member_type(kind))
             }));
         }
@@ -24,12 +24,12 @@ pub fn call(function: &str, arguments: &[Exact]) -> Option<Outcome> {
             let at = usize::try_from(at.as_whole()?)
                 .ok()?
                 .checked_rem(items.len());
-            return Some(at.map(|at| items[at].clone()).ok_or(Fails));
+            return Some(at.map(|at| items[at].clone()).ok_or(EvaluationError));
         }
         ("one", [Exact::List(items, kind)]) => match &items[..] {
             [] => Exact::Null(member_type(kind)),
             [only] => only.clone(),
-            _ => return Some(Err(Fails)),
+            _ => return Some(Err(EvaluationError)),
         },
         ("coalesce", _) => return coalesce(arguments),
         ("merge", _) => merge(arguments)?,
@@ -129,7 +129,7 @@ fn coalesce(arguments: &[Exact]) -> Option<Outcome> {
             return Some(argument.converted(&Type::common_to(arguments)));
         }
     }
-    Some(Err(Fails))
+    Some(Err(EvaluationError))
 }
 
 /// Maps of one type stay a map.

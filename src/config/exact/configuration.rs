@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::value::Exact;
 use crate::config::modules::{Module, ROOT};
-use crate::config::scalars::Files;
+use crate::config::scalars::FileReader;
 use crate::config::tree::{Block, Expr};
 use crate::limits;
 
@@ -31,7 +31,7 @@ pub struct Configuration<'a> {
     pub(super) children: FxHashMap<(usize, &'a str, Option<String>), usize>,
     /// By instance and name.
     pub(super) known: FxHashMap<(usize, String), Exact>,
-    pub(super) files: Files<'a>,
+    pub(super) files: FileReader<'a>,
     pub(super) templates: FxHashMap<String, Option<Rc<Expr>>>,
     pub(super) has_old_splat: bool,
     pub(super) depth: usize,
@@ -128,7 +128,7 @@ impl<'a> Configuration<'a> {
             instances: vec![root],
             children: FxHashMap::default(),
             known: FxHashMap::default(),
-            files: Files {
+            files: FileReader {
                 root: modules.first().map_or(Path::new("."), |root| &root.folder),
                 most_bytes: limits::FILE_BYTES,
             },

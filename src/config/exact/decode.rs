@@ -6,9 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::operations::object;
-use super::value::{Cause, Exact, HOLE, Type};
-use crate::syntax::node::{Node, Scalar};
-use crate::syntax::{json, yaml};
+use super::value::{Exact, HOLE, Type, UnknownCause};
+use crate::syntax::{Node, Scalar, parse_json_tree, parse_yaml};
 
 /// Aliases, tags and merged keys, which the parser does not follow.
 static ADVANCED: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,12 +22,12 @@ static NO_TEXT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The holes in `text` are those of the `inputs`.
 pub fn json(text: &str, inputs: &[Exact]) -> Option<Exact> {
-    let tree = Node::of_value(&json::parse_tree(text).ok()?);
+    let tree = Node::of_value(&parse_json_tree(text).ok()?);
     Some(convert(&tree, None, inputs))
 }
 
 pub fn yaml(text: &str, inputs: &[Exact]) -> Option<Exact> {
-    match yaml::parse(text).filter(|_| !ADVANCED.is_match(text))? {
+    match parse_yaml(text).filter(|_| !ADVANCED.is_match(text))? {
         Node::List(documents) if documents.len() == 1 => {
             Some(convert(&documents[0], Some(text), inputs))
         }
@@ -41,7 +40,9 @@ fn convert(node: &Node, yaml: Option<&str>, inputs: &[Exact]) -> Exact {
         if may_be_plain && NO_TEXT.is_match(text) {
             Exact::open(
                 &[],
-                [Cause::NotWorkedOut("an unquoted word in YAML".into())],
+                [UnknownCause::NotWorkedOut(
+                    "an unquoted word in YAML".into(),
+                )],
             )
         } else if !text.is_empty() && text.chars().all(|c| c == HOLE) {
             Exact::open(inputs, [])

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::configuration::{Configuration, Scope};
 use super::functions;
 use super::operations::{concatenate, entries, index, object, open_result};
-use super::value::{Exact, Fails, Outcome, Type};
+use super::value::{EvaluationError, Exact, Outcome, Type};
 use crate::config::hcl;
 use crate::config::tree::{Expr, Loop};
 use crate::limits;
@@ -25,7 +25,7 @@ impl<'a> Configuration<'a> {
         value
     }
 
-    fn all(&mut self, exprs: &[Expr], scope: &Scope) -> Result<Vec<Exact>, Fails> {
+    fn all(&mut self, exprs: &[Expr], scope: &Scope) -> Result<Vec<Exact>, EvaluationError> {
         exprs.iter().map(|expr| self.value(expr, scope)).collect()
     }
 
@@ -124,7 +124,7 @@ impl<'a> Configuration<'a> {
         };
         match other {
             Ok(other) => taken.converted(&Type::common_to([&taken, &other])),
-            Err(Fails) => Ok(taken),
+            Err(EvaluationError) => Ok(taken),
         }
     }
 
@@ -191,7 +191,7 @@ impl<'a> Configuration<'a> {
                 Ok(open_result(&[value], None))
             }
             _ if function == "can" => Ok(Exact::Bool(first.is_some())),
-            _ => first.map(|(_, value)| value).ok_or(Fails),
+            _ => first.map(|(_, value)| value).ok_or(EvaluationError),
         }
     }
 
@@ -203,7 +203,7 @@ impl<'a> Configuration<'a> {
                 .then(|| Ok(Exact::open_structure(std::slice::from_ref(names))));
         };
         let files = self.files;
-        let read = || Some(Rc::new(hcl::template(&files.text(path).ok()??)?));
+        let read = || Some(Rc::new(hcl::parse_template(&files.text(path).ok()??)?));
         let template = self
             .templates
             .entry(path.to_owned())

@@ -7,9 +7,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::operations::{are_equal, concatenate, has_parts, open_result};
-use super::value::{Cause, Exact, HOLE, Outcome, Type};
+use super::value::{Exact, HOLE, Outcome, Type, UnknownCause};
 use super::{collections, decode, encode};
-use crate::config::scalars::{self, Files};
+use crate::config::scalars::{self, FileReader};
 
 /// These change each character, or an end, so a hole in their first argument stays where it is.
 #[rustfmt::skip]
@@ -23,7 +23,7 @@ const NEED_KNOWN_TEXT: [&str; 15] = [
     "urlencode", "<", "<=", ">", ">=", "+", "-", "*",
 ];
 
-pub fn call(function: &str, arguments: &[Exact], files: Files) -> Outcome {
+pub fn call(function: &str, arguments: &[Exact], files: FileReader) -> Outcome {
     let any = || Type::Any.into();
     let result = match (function, arguments) {
         ("sensitive" | "nonsensitive", [value]) => Some(Ok(value.clone())),
@@ -44,7 +44,7 @@ pub fn call(function: &str, arguments: &[Exact], files: Files) -> Outcome {
             let causes = text.causes().into_iter();
             Some(Ok(Exact::open(
                 &[],
-                causes.filter(|cause| *cause != Cause::Structure),
+                causes.filter(|cause| *cause != UnknownCause::Structure),
             )))
         }
         ("format", [layout, values @ ..]) => format(layout, values),
@@ -63,7 +63,7 @@ pub fn call(function: &str, arguments: &[Exact], files: Files) -> Outcome {
     })
 }
 
-fn of_one_value(function: &str, arguments: &[Exact], files: Files) -> Option<Exact> {
+fn of_one_value(function: &str, arguments: &[Exact], files: FileReader) -> Option<Exact> {
     let text = |text: &str| Exact::text_from(text, arguments);
     let wholes = || {
         arguments
@@ -125,7 +125,7 @@ fn of_one_value(function: &str, arguments: &[Exact], files: Files) -> Option<Exa
     })
 }
 
-fn of_texts(function: &str, arguments: &[Exact], files: Files) -> Option<Exact> {
+fn of_texts(function: &str, arguments: &[Exact], files: FileReader) -> Option<Exact> {
     let (first, others) = arguments.split_first()?;
     let first = match KEEP_HOLES.contains(&function) {
         true => first.spelling()?,

@@ -14,5 +14,5 @@ mod operations;
 mod types;
 mod value;
 
-pub use configuration::{Configuration, Planned};
-pub use value::{Cause, Causes, Exact, Type};
+pub use self::configuration::{Configuration, Planned};
+pub use self::value::{Exact, Type, UnknownCause, UnknownCauses};

@@ -5,7 +5,7 @@ use std::fs;
 
 use super::configuration::{Configuration, Definition, ModuleInstance, Scope};
 use super::operations::{entries, index, object};
-use super::value::{Exact, Fails, Outcome, Type};
+use super::value::{EvaluationError, Exact, Outcome, Type};
 use crate::config::modules::ROOT;
 use crate::config::tree::{Block, Body, Expr};
 
@@ -18,7 +18,7 @@ fn undefined() -> Exact {
 
 /// A plan was made of it, so an error is a sign that it was misread.
 fn settled(outcome: Outcome) -> Exact {
-    outcome.unwrap_or_else(|Fails| Exact::not_worked_out("an expression", &[]))
+    outcome.unwrap_or_else(|EvaluationError| Exact::not_worked_out("an expression", &[]))
 }
 
 fn key_and_value(key: Exact, value: Exact) -> Exact {

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::value::{Cause, Exact, Fails, HOLE, Outcome, Type};
-use crate::syntax::leaves;
+use super::value::{EvaluationError, Exact, HOLE, Outcome, Type, UnknownCause};
+use crate::syntax::is_compound;
 
 /// A value that is open leaves a hole, unless it may be more than one value.
 pub fn concatenate(parts: &[Exact]) -> Outcome {
     let mut text = String::new();
     for part in parts {
         match part {
-            Exact::Open(causes) if causes.contains(&Cause::Structure) => {
+            Exact::Open(causes) if causes.contains(&UnknownCause::Structure) => {
                 return Ok(Exact::open_structure(parts));
             }
             Exact::Open(_) => text.push(HOLE),
-            _ => text += part.spelling().ok_or(Fails)?,
+            _ => text += part.spelling().ok_or(EvaluationError)?,
         }
     }
     Ok(Exact::text_from(&text, parts))
@@ -25,28 +25,30 @@ pub fn concatenate(parts: &[Exact]) -> Outcome {
 pub fn index(collection: &Exact, key: &Exact) -> Outcome {
     match (collection, key.known_text()) {
         (Exact::Open(_), Some(_)) => Ok(collection.clone()),
-        (Exact::List(_, Some(Type::Set(_))), _) => Err(Fails),
+        (Exact::List(_, Some(Type::Set(_))), _) => Err(EvaluationError),
         (Exact::List(items, _), Some(_)) => {
             let at = key.as_whole().and_then(|at| usize::try_from(at).ok());
-            at.and_then(|at| items.get(at)).cloned().ok_or(Fails)
+            at.and_then(|at| items.get(at))
+                .cloned()
+                .ok_or(EvaluationError)
         }
-        (Exact::Map(entries, _), Some(key)) => entries.get(key).cloned().ok_or(Fails),
+        (Exact::Map(entries, _), Some(key)) => entries.get(key).cloned().ok_or(EvaluationError),
         (_, None) if !key.causes().is_empty() => {
             Ok(Exact::open_structure(&[collection.clone(), key.clone()]))
         }
-        _ => Err(Fails),
+        _ => Err(EvaluationError),
     }
 }
 
 /// The keys and members that a loop goes through.
-pub fn entries(collection: &Exact) -> Result<Vec<(Exact, Exact)>, Fails> {
+pub fn entries(collection: &Exact) -> Result<Vec<(Exact, Exact)>, EvaluationError> {
     match collection {
         Exact::List(items, kind) => {
             let key = |at: usize, item: &Exact| match kind {
                 Some(Type::Set(_)) => item.clone(),
                 Some(Type::Unsure) => {
                     let what = "the keys of a resource's list or set";
-                    Exact::open(&[], [Cause::NotWorkedOut(what.into())])
+                    Exact::open(&[], [UnknownCause::NotWorkedOut(what.into())])
                 }
                 _ => Exact::whole(at),
             };
@@ -61,7 +63,7 @@ pub fn entries(collection: &Exact) -> Result<Vec<(Exact, Exact)>, Fails> {
                 .map(|(key, item)| (Exact::text(key), item.clone()))
                 .collect())
         }
-        _ => Err(Fails),
+        _ => Err(EvaluationError),
     }
 }
 
@@ -90,18 +92,21 @@ pub fn object(members: Vec<(Exact, Exact)>, groups_by_key: bool) -> Exact {
 /// Whether it is a structure or a document.
 pub fn has_parts(value: &Exact) -> bool {
     match value {
-        Exact::Text(text, _) => text.contains('\n') || leaves::is_compound(&Value::from(&**text)),
+        Exact::Text(text, _) => text.contains('\n') || is_compound(&Value::from(&**text)),
         _ => value.is_collection(),
     }
 }
 
 /// What is made of something that has parts may have some too.
 pub fn open_result(arguments: &[Exact], not_worked_out: Option<String>) -> Exact {
-    let structure = arguments.iter().any(has_parts).then_some(Cause::Structure);
+    let structure = arguments
+        .iter()
+        .any(has_parts)
+        .then_some(UnknownCause::Structure);
     Exact::open(
         arguments,
         not_worked_out
-            .map(Cause::NotWorkedOut)
+            .map(UnknownCause::NotWorkedOut)
             .into_iter()
             .chain(structure),
     )

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::value::{Cause, Exact, Fails, Outcome, Type};
+use super::value::{EvaluationError, Exact, Outcome, Type, UnknownCause};
 use crate::config::hcl;
 use crate::config::tree::{Expr, is_constant, to_value};
 
@@ -12,7 +12,7 @@ impl Type {
     pub fn of_expr(expr: &Expr) -> Option<Self> {
         let (name, arguments) = match expr {
             // The JSON syntax has it in a string.
-            Expr::Literal(text) => return Self::of_expr(&hcl::expression(text.as_str()?)?),
+            Expr::Literal(text) => return Self::of_expr(&hcl::parse_expression(text.as_str()?)?),
             Expr::Reference(name, _) => (name, &[][..]),
             Expr::Call(name, arguments) => (name, &arguments[..]),
             _ => return None,
@@ -136,7 +136,12 @@ impl Type {
 
 impl Exact {
     pub fn converted(&self, to: &Type) -> Outcome {
-        let unsure = || Self::open(&[], [Cause::NotWorkedOut("a type conversion".into())]);
+        let unsure = || {
+            Self::open(
+                &[],
+                [UnknownCause::NotWorkedOut("a type conversion".into())],
+            )
+        };
         Ok(match (self, to) {
             (_, Type::Any) | (Self::Open(_), _) | (Self::Text(..), Type::String | Type::Unsure) => {
                 self.clone()
@@ -151,7 +156,7 @@ impl Exact {
             (Self::Text(text, _), Type::Bool) => match &**text {
                 "true" | "1" => Self::Bool(true),
                 "false" | "0" => Self::Bool(false),
-                _ => return Err(Fails),
+                _ => return Err(EvaluationError),
             },
             (Self::Bool(_) | Self::Number(_), Type::Unsure) => unsure(),
             (Self::List(items, _), Type::List(member)) => {
@@ -197,7 +202,7 @@ impl Exact {
                 }
                 Self::Map(converted.into(), None)
             }
-            _ => return Err(Fails),
+            _ => return Err(EvaluationError),
         })
     }
 }
@@ -206,7 +211,7 @@ impl Exact {
 fn alike<'v>(
     items: impl Iterator<Item = &'v Exact>,
     member: &Type,
-) -> Result<(Vec<Exact>, Type), Fails> {
+) -> Result<(Vec<Exact>, Type), EvaluationError> {
     let items: Vec<Exact> = items
         .map(|item| item.converted(member))
         .collect::<Result<_, _>>()?;

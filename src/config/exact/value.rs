@@ -6,13 +6,13 @@ use std::rc::Rc;
 use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::syntax::number;
+use crate::syntax::plain_decimal;
 
 /// What stands in a text for a value that is open. Unicode reserves it for such use.
 pub const HOLE: char = '\u{fdd0}';
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum UnknownCause {
     /// Only the apply will tell this attribute of a resource.
     WaitsFor(String),
     /// A function, or a kind of expression, whose result would not be certain.
@@ -21,7 +21,7 @@ pub enum Cause {
     Structure,
 }
 
-pub type Causes = BTreeSet<Cause>;
+pub type UnknownCauses = BTreeSet<UnknownCause>;
 
 #[derive(Clone, PartialEq)]
 pub enum Type {
@@ -47,17 +47,17 @@ pub enum Exact {
     Bool(bool),
     Number(Number),
     /// With the causes of its holes.
-    Text(Rc<str>, Rc<Causes>),
+    Text(Rc<str>, Rc<UnknownCauses>),
     List(Rc<[Exact]>, Option<Type>),
     Map(Rc<BTreeMap<String, Exact>>, Option<Type>),
-    Open(Rc<Causes>),
+    Open(Rc<UnknownCauses>),
 }
 
 /// Terraform would certainly report an error, which `try` catches.
 #[derive(Clone, Copy)]
-pub struct Fails;
+pub struct EvaluationError;
 
-pub type Outcome = Result<Exact, Fails>;
+pub type Outcome = Result<Exact, EvaluationError>;
 
 impl Exact {
     pub fn text(text: &str) -> Self {
@@ -68,7 +68,7 @@ impl Exact {
     pub fn text_from(text: &str, inputs: &[Self]) -> Self {
         let causes = match text.contains(HOLE) {
             true => causes_of(inputs),
-            false => Causes::new(),
+            false => UnknownCauses::new(),
         };
         let text = match text.is_ascii() {
             true => text.into(),
@@ -79,7 +79,7 @@ impl Exact {
 
     /// As Terraform spells it, if `typed` is a decimal number.
     pub fn number(typed: &str) -> Option<Self> {
-        Some(Self::Number(number::plain(typed)?.parse().ok()?))
+        Some(Self::Number(plain_decimal(typed)?.parse().ok()?))
     }
 
     pub fn whole(number: impl Into<Number>) -> Self {
@@ -99,19 +99,25 @@ impl Exact {
     }
 
     /// Open because some of the `inputs` are, and for `more` causes.
-    pub fn open(inputs: &[Self], more: impl IntoIterator<Item = Cause>) -> Self {
+    pub fn open(inputs: &[Self], more: impl IntoIterator<Item = UnknownCause>) -> Self {
         let mut causes = causes_of(inputs);
         causes.extend(more);
         Self::Open(causes.into())
     }
 
     pub fn open_structure(inputs: &[Self]) -> Self {
-        Self::open(inputs, [Cause::Structure])
+        Self::open(inputs, [UnknownCause::Structure])
     }
 
     /// For what may have been any structure.
     pub fn not_worked_out(what: &str, inputs: &[Self]) -> Self {
-        Self::open(inputs, [Cause::NotWorkedOut(what.into()), Cause::Structure])
+        Self::open(
+            inputs,
+            [
+                UnknownCause::NotWorkedOut(what.into()),
+                UnknownCause::Structure,
+            ],
+        )
     }
 
     /// Its nulls, lists and maps have the type `kind`, unless that is `Any`.
@@ -188,13 +194,13 @@ impl Exact {
     }
 
     /// Of all that is open in it.
-    pub fn causes(&self) -> Causes {
+    pub fn causes(&self) -> UnknownCauses {
         causes_of(std::slice::from_ref(self))
     }
 }
 
-fn causes_of(values: &[Exact]) -> Causes {
-    let (mut causes, mut pending) = (Causes::new(), Vec::from_iter(values));
+fn causes_of(values: &[Exact]) -> UnknownCauses {
+    let (mut causes, mut pending) = (UnknownCauses::new(), Vec::from_iter(values));
     while let Some(value) = pending.pop() {
         match value {
             Exact::Text(_, own) | Exact::Open(own) => causes.extend(own.iter().cloned()),

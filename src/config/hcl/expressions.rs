@@ -8,7 +8,7 @@ use super::cursor::{Cursor, name_length};
 use super::templates;
 use crate::config::tree::{Expr, Loop};
 use crate::limits::NESTING;
-use crate::syntax::number;
+use crate::syntax::number_as_typed;
 
 /// A higher number binds more tightly. An operator stands before any that it starts with.
 #[rustfmt::skip]
@@ -97,7 +97,7 @@ fn number(cursor: &mut Cursor) -> Expr {
             .find(starts_digits)
             .map_or(0, |mark| mark.len());
     }
-    match number::as_typed(cursor.take(length + digits(&rest[length..]))) {
+    match number_as_typed(cursor.take(length + digits(&rest[length..]))) {
         text @ Value::String(_) => Expr::OddNumber(text),
         number => Expr::Literal(number),
     }

@@ -10,7 +10,7 @@ use crate::config::tree::{Body, Expr, is_constant, to_value};
 use crate::files;
 
 /// The assignments in a variables or backend file.
-pub struct Parsed {
+pub struct VariablesFile {
     pub assignments: Vec<(String, Expr)>,
     /// The engine will reject it, and quote it.
     pub is_broken: bool,
@@ -28,7 +28,7 @@ pub fn parse_configuration(path: &Path, text: &str) -> Result<(Body, Option<usiz
     let (body, fault) = if is_json(path) {
         (json_syntax::body(text), json_syntax::fault(text))
     } else {
-        match parser::body(text) {
+        match parser::parse_body(text) {
             Ok(body) => (Ok(body), None),
             Err(line) => (salvage::configuration(text), Some(line)),
         }
@@ -42,7 +42,7 @@ pub fn parse_variables(
     path: &Path,
     text: &str,
     is_wanted: impl Fn(&str) -> bool,
-) -> Result<Parsed> {
+) -> Result<VariablesFile> {
     let (mut assignments, is_data, fault) = if is_json(path) || text.trim_start().starts_with('{') {
         match (json_syntax::fault(text), salvage::data(text)?) {
             (None, Expr::Object(entries)) => {
@@ -52,7 +52,7 @@ pub fn parse_variables(
             (fault, _) => (Vec::new(), false, fault),
         }
     } else {
-        match parser::body(text) {
+        match parser::parse_body(text) {
             Ok(Body {
                 attributes, blocks, ..
             }) => {
@@ -68,7 +68,7 @@ pub fn parse_variables(
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         assignments.extend(salvage::assignments(&text, is_wanted)?);
     }
-    Ok(Parsed {
+    Ok(VariablesFile {
         assignments,
         is_broken: !is_data,
         fault,
@@ -81,9 +81,11 @@ pub fn parse_value(text: &str, type_name: Option<&str>) -> Result<Vec<Value>> {
     if !is_bracketed || matches!(type_name, Some("string" | "number" | "bool")) {
         return Ok(vec![text.into()]);
     }
-    Ok(match parser::expression(text.trim()).filter(is_constant) {
-        Some(expr) if type_name.is_some() => vec![to_value(&expr)],
-        Some(expr) => vec![to_value(&expr), text.into()],
-        None => vec![to_value(&salvage::data(text)?), text.into()],
-    })
+    Ok(
+        match parser::parse_expression(text.trim()).filter(is_constant) {
+            Some(expr) if type_name.is_some() => vec![to_value(&expr)],
+            Some(expr) => vec![to_value(&expr), text.into()],
+            None => vec![to_value(&salvage::data(text)?), text.into()],
+        },
+    )
 }

@@ -83,7 +83,7 @@ fn add_blocks(
 fn with_templates(value: Expr) -> Expr {
     match value {
         Expr::Literal(Value::String(text)) if text.contains('{') => {
-            parser::template(&text).unwrap_or_else(|| Expr::text(&text))
+            parser::parse_template(&text).unwrap_or_else(|| Expr::text(&text))
         }
         Expr::List(items) => Expr::List(items.into_iter().map(with_templates).collect()),
         Expr::Object(entries) => Expr::Object(

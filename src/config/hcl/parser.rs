@@ -5,18 +5,18 @@ use super::{blocks, expressions, templates};
 use crate::config::tree::{Body, Expr};
 
 /// The error is the line of the fault.
-pub fn body(text: &str) -> Result<Body, usize> {
+pub fn parse_body(text: &str) -> Result<Body, usize> {
     let mut cursor = Cursor::new(text);
     let body = blocks::body(&mut cursor).filter(|_| cursor.rest().is_empty());
     body.ok_or_else(|| cursor.line())
 }
 
-pub fn expression(text: &str) -> Option<Expr> {
+pub fn parse_expression(text: &str) -> Option<Expr> {
     Cursor::new(text).nested(true, |cursor| {
         expressions::expression(cursor).filter(|_| cursor.peek().is_empty())
     })
 }
 
-pub fn template(text: &str) -> Option<Expr> {
+pub fn parse_template(text: &str) -> Option<Expr> {
     templates::file(&mut Cursor::new(text))
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::parser;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
-use crate::syntax::number;
+use crate::syntax::number_as_typed;
 
 fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a built-in pattern is valid")
@@ -31,7 +31,7 @@ pub fn configuration(text: &str) -> Result<Body> {
     let (mut whole, mut start) = (Body::default(), 0);
     for end in starts.chain([text.len()]) {
         let chunk = &text[std::mem::replace(&mut start, end)..end];
-        let body = match parser::body(chunk) {
+        let body = match parser::parse_body(chunk) {
             Ok(body) => body,
             Err(_) => Reader::new(chunk, true).body()?,
         };
@@ -292,7 +292,7 @@ impl<'a> Reader<'a> {
         let quoted = &rest[..=close];
         let parsed = self
             .has_expressions
-            .then(|| parser::expression(quoted))
+            .then(|| parser::parse_expression(quoted))
             .flatten();
         readings.push(parsed.unwrap_or_else(|| Expr::text(&unquote(quoted))));
         if readings.len() == 1 {
@@ -329,12 +329,12 @@ impl<'a> Reader<'a> {
             if !balanced.is_empty() && balanced.len() < word.len() {
                 self.at = start + balanced.len();
             }
-            return parser::expression(balanced).unwrap_or_else(|| Expr::text(balanced));
+            return parser::parse_expression(balanced).unwrap_or_else(|| Expr::text(balanced));
         }
         match word {
             "null" => return Expr::Literal(Value::Null),
             "true" | "false" => return Expr::Literal((word == "true").into()),
-            _ if word.parse::<f64>().is_ok() => return Expr::Literal(number::as_typed(word)),
+            _ if word.parse::<f64>().is_ok() => return Expr::Literal(number_as_typed(word)),
             _ => {}
         }
         let without_quotes = |text: &str| {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{body, expression, template};
+use super::parser::{parse_body, parse_expression, parse_template};
 use crate::config::tree::{Expr, to_value};
 
 /// The tree in a short form, with each operation in brackets.
@@ -35,7 +35,7 @@ fn outline(expr: &Expr) -> String {
 }
 
 fn value_of(text: &str) -> Value {
-    to_value(&body(&format!("a = {text}\n")).unwrap().attributes[0].1)
+    to_value(&parse_body(&format!("a = {text}\n")).unwrap().attributes[0].1)
 }
 
 #[test]
@@ -66,13 +66,13 @@ fn expressions_group_as_in_terraform() {
         (r#""%{ if a }\n%{ else }c%{ endif }""#, r#"(if a "\n" "c")"#),
     ] {
         assert_eq!(
-            expression(text).as_ref().map(outline).as_deref(),
+            parse_expression(text).as_ref().map(outline).as_deref(),
             Some(tree),
             "{text}"
         );
     }
     assert_eq!(
-        outline(&template("%{ for x in y ~}\n\"${x}\\n\n%{ endfor }").unwrap()),
+        outline(&parse_template("%{ for x in y ~}\n\"${x}\\n\n%{ endfor }").unwrap()),
         r#"(join "" (for x y (text "" "\"" x "\\n\n")))"#
     );
 }
@@ -107,7 +107,7 @@ fn texts_and_numbers_keep_their_value() {
 
 #[test]
 fn blocks_and_attributes_know_their_lines() {
-    let body = body("# a\nb \"c\" d {\n\n  e = <<X\nX\n  f { g = 1 }\n  h = 2\n}").unwrap();
+    let body = parse_body("# a\nb \"c\" d {\n\n  e = <<X\nX\n  f { g = 1 }\n  h = 2\n}").unwrap();
     let block = &body.blocks[0];
     assert_eq!((block.address(), block.line), ("b.c.d".into(), Some(2)));
     assert_eq!(block.body.lines, [4, 7]);
@@ -133,7 +133,11 @@ fn a_fault_has_its_line() {
         "b = 1\rc = 2",
         "b = 1 /* c",
     ] {
-        assert_eq!(body(&format!("a = 1\n{fault}\n")).err(), Some(2), "{fault}");
+        assert_eq!(
+            parse_body(&format!("a = 1\n{fault}\n")).err(),
+            Some(2),
+            "{fault}"
+        );
     }
 }
 
@@ -142,11 +146,11 @@ fn no_text_overflows_the_stack() {
     let read = || {
         for (start, end) in [("[", "]"), ("-", ""), ("a ? b : ", ""), ("\"${", "}\"")] {
             let nested = |levels| format!("{}c{}", start.repeat(levels), end.repeat(levels));
-            assert!(expression(&nested(400)).is_some(), "{start}");
-            assert!(expression(&nested(100_000)).is_none(), "{start}");
+            assert!(parse_expression(&nested(400)).is_some(), "{start}");
+            assert!(parse_expression(&nested(100_000)).is_none(), "{start}");
         }
-        assert!(template(&"%{ if a }".repeat(100_000)).is_none());
-        let chain = expression(&format!("a{}", " + a".repeat(100_000)));
+        assert!(parse_template(&"%{ if a }".repeat(100_000)).is_none());
+        let chain = parse_expression(&format!("a{}", " + a".repeat(100_000)));
         assert!(matches!(chain, Some(Expr::TooDeep)));
     };
     let thread = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);

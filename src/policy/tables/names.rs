@@ -31,7 +31,7 @@ impl Weight {
     }
 }
 
-pub fn has(list: &str, word: &str) -> bool {
+pub fn has_word(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
@@ -130,15 +130,15 @@ pub const NAMING: &str = "account addr address algorithm arn audience branch buc
 pub const DESCRIBING: &str = "db description endpoint md path ref thumbprint uri url";
 
 /// Last words under which a number is an amount.
-pub const AMOUNTS: &str = "age bytes capacity concurrency connections count cpu days gid group interval length limit \
+pub const AMOUNT_WORDS: &str = "age bytes capacity concurrency connections count cpu days gid group interval length limit \
     max memory min ms period port ports replicas reservation retries seconds size storage threads timeout ttl uid \
     user workers";
 
-pub const IDS: &str = "account accountid clientid correlation guid id identifier ids request requestid subscription \
+pub const ID_WORDS: &str = "account accountid clientid correlation guid id identifier ids request requestid subscription \
     subscriptions tenant tenantid tenants trace uid uuid";
 
 /// An id under a name with one of these may be a credential.
-pub const UNLOCKING: &str = "api external secret session token";
+pub const UNLOCKING_WORDS: &str = "api external secret session token";
 
 /// Attribute names so common that they do not identify a value.
 pub const GENERIC: &str = "content data id input key name output result value values";

@@ -6,6 +6,8 @@ pub struct Mirror {
     pub marked: &'static str,
     pub copy: &'static [&'static str],
     pub kind: MirrorKind,
+    /// The lists of `name` and `value` that the provider merges into the copy too.
+    pub settings: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,10 +22,10 @@ pub enum MirrorKind {
 
 #[rustfmt::skip]
 const MIRRORS: &[Mirror] = &[
-    Mirror { resource: "helm_release", marked: "values", copy: &["metadata", "values"], kind: MirrorKind::Merged },
-    Mirror { resource: "kubernetes_manifest", marked: "manifest", copy: &["object"], kind: MirrorKind::SamePaths },
-    Mirror { resource: "terraform_data", marked: "input", copy: &["output"], kind: MirrorKind::SamePaths },
-    Mirror { resource: "kubectl_manifest", marked: "yaml_body", copy: &["yaml_body_parsed"], kind: MirrorKind::AlwaysMarked },
+    Mirror { resource: "helm_release", marked: "values", copy: &["metadata", "values"], kind: MirrorKind::Merged, settings: &["set"] },
+    Mirror { resource: "kubernetes_manifest", marked: "manifest", copy: &["object"], kind: MirrorKind::SamePaths, settings: &[] },
+    Mirror { resource: "terraform_data", marked: "input", copy: &["output"], kind: MirrorKind::SamePaths, settings: &[] },
+    Mirror { resource: "kubectl_manifest", marked: "yaml_body", copy: &["yaml_body_parsed"], kind: MirrorKind::AlwaysMarked, settings: &[] },
 ];
 
 /// A resource or data source whose schema marks all that it holds, secret or not.
@@ -97,6 +99,15 @@ pub const SECRET_KIND: &str = "Secret";
 /// The data source that hands on another state's outputs without their marks.
 pub const REMOTE_STATE: &str = "terraform_remote_state";
 
+/// The engine's own types, which have no schema to ask for and no secret of their own.
+pub const BUILT_IN_TYPES: [&str; 2] = ["terraform_data", REMOTE_STATE];
+
+/// The sensitive twins of open arguments.
+const SECRET_ARGUMENTS: &[&str] = &["set_sensitive", "sensitive_content"];
+
+/// What is a part of the key that follows it. Helm charts keep a Secret's hash under `checksum/secret`.
+pub const KEY_PREFIXES: &[&str] = &["checksum/"];
+
 /// Parts of a type's name which suggest that its schema has a sensitive attribute.
 #[rustfmt::skip]
 const SECRET_TYPE_HINTS: &[&str] = &[
@@ -106,7 +117,7 @@ const SECRET_TYPE_HINTS: &[&str] = &[
 
 /// Attributes that say which one a resource is, not what it holds.
 #[rustfmt::skip]
-const HANDLES: &[&str] = &[
+const IDENTIFYING_ATTRIBUTES: &[&str] = &[
     "arn", "id", "insecure_value", "name", "path", "public_key_openssh", "public_key_pem",
     "secret_arn", "version", "version_id",
 ];
@@ -119,7 +130,7 @@ pub const STORE_LOG_CLUES: &[&str] = &[
     "tf_ephemeral_resource_type",
 ];
 
-pub fn mirror(resource_type: &[u8]) -> Option<&'static Mirror> {
+pub fn mirror_of_type(resource_type: &[u8]) -> Option<&'static Mirror> {
     MIRRORS
         .iter()
         .find(|mirror| mirror.resource.as_bytes() == resource_type)
@@ -130,7 +141,7 @@ pub fn secret_store(resource_type: &str) -> Option<&'static SecretStore> {
 }
 
 /// An entry's own name, where its store gives an ARN with a random end, or an id with its folders.
-pub fn entry_name(id: &str) -> &str {
+pub fn store_entry_name(id: &str) -> &str {
     match id.split_once(":secret:") {
         Some((_, name)) => name
             .rsplit_once('-')
@@ -143,7 +154,7 @@ pub fn entry_name(id: &str) -> &str {
     }
 }
 
-pub fn echoes(resource_type: &str) -> impl Iterator<Item = &'static [&'static str]> {
+pub fn echoing_attributes(resource_type: &str) -> impl Iterator<Item = &'static [&'static str]> {
     ECHOES
         .iter()
         .filter(move |(resource, _)| *resource == resource_type)
@@ -159,10 +170,10 @@ pub fn attribute_masked_by_provider(resource_type: &str) -> Option<&'static str>
 
 /// Whether `steps` lead to such an attribute. A `secret_id` names a store's entry, but in Vault's
 /// AppRole it is the secret.
-pub fn is_handle(resource_type: &str, steps: &[String]) -> bool {
+pub fn identifies_resource(resource_type: &str, steps: &[String]) -> bool {
     steps.first().is_some_and(|attribute| {
-        HANDLES.contains(&&**attribute)
-            || attribute == "metadata" && mirror(resource_type.as_bytes()).is_none()
+        IDENTIFYING_ATTRIBUTES.contains(&&**attribute)
+            || attribute == "metadata" && mirror_of_type(resource_type.as_bytes()).is_none()
             || attribute == "secret_id" && resource_type.contains("manager_")
     })
 }
@@ -176,7 +187,7 @@ pub fn id_is_secret(address: &str) -> bool {
 
 /// Whether the argument or block is write-only, or the sensitive twin of an open one.
 pub fn is_secret_argument(name: &str) -> bool {
-    name.ends_with("_wo") || matches!(name, "set_sensitive" | "sensitive_content")
+    name.ends_with("_wo") || SECRET_ARGUMENTS.contains(&name)
 }
 
 /// Whether `key` holds the data of a Kubernetes object whose `kind` is Secret.

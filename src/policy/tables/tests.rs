@@ -7,11 +7,13 @@ use std::sync::LazyLock;
 use super::commands::{PASSWORD_FLAGS, PASSWORD_PHRASES};
 use super::names::{RUN_TOGETHER, SECRET_FLAGS, SECRET_NAMES};
 use super::tokens::{KEY_FILE_STARTS, TOKENS};
-use super::values::{HARMLESS, IDS, LOCATORS, PLACEHOLDERS, REFERENCES};
-use crate::policy::names::{weigh, words};
+use super::values::{
+    HARMLESS_PATTERNS, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS, REFERENCE_PATTERNS,
+};
+use crate::policy::names::{name_clues, weigh, words};
+use crate::policy::rules::Policy;
 use crate::policy::shapes::Matcher;
-use crate::policy::{Policy, name_clues};
-use crate::redact::tests::Setup;
+use crate::redact::Setup;
 
 const FILLINGS: u64 = 5;
 
@@ -81,9 +83,15 @@ fn each_row_matches_its_first_example_and_not_its_second() {
                 .is_some_and(|(key, value)| Policy::flags_value(key, value.trim_matches('"')))
         });
     }
-    for row in [HARMLESS, IDS, LOCATORS, PLACEHOLDERS, REFERENCES]
-        .into_iter()
-        .flat_map(|table| table.chunks(1))
+    for row in [
+        HARMLESS_PATTERNS,
+        ID_PATTERNS,
+        LOCATOR_PATTERNS,
+        PLACEHOLDER_PATTERNS,
+        REFERENCE_PATTERNS,
+    ]
+    .into_iter()
+    .flat_map(|table| table.chunks(1))
     {
         let (matcher, key) = (Matcher::new(row), row[0].under.split(' ').next().unwrap());
         check(row[0].examples, &|text| matcher.matches(key, text));

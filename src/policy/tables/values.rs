@@ -1,9 +1,9 @@
 //! The shapes of values that are no credentials, as regular expressions that ignore white space.
 
 use super::Examples;
-use super::names::AMOUNTS;
+use super::names::AMOUNT_WORDS;
 
-pub struct Shape {
+pub struct ValuePattern {
     /// The last words of the keys under which it counts. Empty for any key.
     pub under: &'static str,
     pub pattern: &'static str,
@@ -11,12 +11,12 @@ pub struct Shape {
     pub examples: Examples,
 }
 
-const fn shape(pattern: &'static str, examples: Examples) -> Shape {
+const fn shape(pattern: &'static str, examples: Examples) -> ValuePattern {
     under("", pattern, examples)
 }
 
-const fn under(under: &'static str, pattern: &'static str, examples: Examples) -> Shape {
-    Shape {
+const fn under(under: &'static str, pattern: &'static str, examples: Examples) -> ValuePattern {
+    ValuePattern {
         under,
         pattern,
         examples,
@@ -31,10 +31,10 @@ pub const HOST: &str = r"(localhost | ([a-z0-9*_-]+\.)+(com|net|org|io|dev|app|c
 pub const VERSION: &str = r"v?\d{1,4}(\.\d{1,4}){1,3}([-+][a-z]{1,12}[.-]?\d{0,3}(\.\d{1,3})?|-\d{1,3}|[-+][0-9a-f]{7,8}){0,3}";
 
 #[rustfmt::skip]
-pub const HARMLESS: &[Shape] = &[
+pub const HARMLESS_PATTERNS: &[ValuePattern] = &[
     // Amounts
     shape(r"\d{1,5}(\.\d{1,2})?(ms|[smhd%]|[KMGT]i?B?|[kmgt]b?) | (\d{1,3}[hms]){2,3}", ["512Mi", "4815qz"]),
-    under(AMOUNTS, r"\d{1,6}", ["86400", "4815162"]),
+    under(AMOUNT_WORDS, r"\d{1,6}", ["86400", "4815162"]),
     // Versions
     shape(r"VERSION | ([a-z0-9.]+/)?v\d{1,2}((alpha|beta)\d)?", ["2.14.0-rc.1", "1.{a12}"]),
     under("commit revision sha tag version", r"([a-z]{1,12}-)?([0-9a-f]{7,8}|[0-9a-f]{40}|\d{1,4})", ["main-{h7}", "{h32}"]),
@@ -64,14 +64,14 @@ pub const HARMLESS: &[Shape] = &[
 
 /// Shapes that are harmless only under a key that names an id, since many API keys are UUIDs.
 #[rustfmt::skip]
-pub const IDS: &[Shape] = &[
+pub const ID_PATTERNS: &[ValuePattern] = &[
     shape(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", ["{h8}-{h4}-{h4}-{h4}-{h12}", "{h32}"]),
     shape(r"\d{12}", ["{d12}", "{d13}"]),
 ];
 
 /// Values that say where a secret is, or leave a place for one.
 #[rustfmt::skip]
-pub const REFERENCES: &[Shape] = &[
+pub const REFERENCE_PATTERNS: &[ValuePattern] = &[
     // A shell's variables, and those of services
     shape(r#"\$[$.]*[A-Za-z_][\w.:/$\[\]()'"-]* | \$[\d@*] | %[A-Za-z_]\w*%"#, ["$dbPassword", "$9xK#{a4}"]),
     shape(r"(\$*\$[({\[] | ` | \#\{ | \{\{ | <%) .* | .*\$\{.*\}.* | <[A-Za-z_\x20-]+>", ["$(cat /run/token", "a$b{c"]),
@@ -90,14 +90,14 @@ pub const REFERENCES: &[Shape] = &[
 
 /// What code and lock files have under a secret's name: a slot of a format, or a range of versions.
 #[rustfmt::skip]
-pub const PLACEHOLDERS: &[Shape] = &[
+pub const PLACEHOLDER_PATTERNS: &[ValuePattern] = &[
     shape(r"%[sv] | \{[a-z_]*\} | [a-z_-]*[xX]{4,} | [xX]{3}", ["%s", "%{a8}"]),
     shape(r"(?:(?:[\^~]|[<>]=?)\x20?[0-9]+(?:\.[0-9x*]+){0,2}(?:-[a-z]+[.0-9]*)?[\x20|]*)+", ["^3.0.0 || ^4.0.0", "^{a12}"]),
 ];
 
 /// Names of things that often hold random characters: any URL, host, path or digest.
 #[rustfmt::skip]
-pub const LOCATORS: &[Shape] = &[
+pub const LOCATOR_PATTERNS: &[ValuePattern] = &[
     shape(r"[a-z][a-z0-9+.:-]*://.*", ["https://chat.example/{a20}", "{a20}"]),
     shape(r"([a-z0-9_.+-]+@)?([a-z0-9-]+\.)+[a-z]{2,8}(:\d+)?(/[a-z0-9_./:-]*)?", ["builds.acme/{h40}", "builds.acme/A{a20}"]),
     shape(r"(~|\.\.?)?(/[a-z0-9_.-]+){2,}/? | sha\d+:.* | .*@sha256:.*", ["/tmp/{h40}", "/{h40}"]),

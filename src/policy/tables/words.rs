@@ -1,6 +1,6 @@
 //! Words that say too little to be masked wherever they stand.
 
-use super::names::has;
+use super::names::has_word;
 
 const SWITCHES: &str = "true false yes no on off null none nil";
 
@@ -67,7 +67,7 @@ pub fn has_in_any_case(list: &str, text: &str) -> bool {
 }
 
 /// A boolean or a spelling of nothing.
-pub fn is_switch(text: &str) -> bool {
+pub fn is_switch_word(text: &str) -> bool {
     has_in_any_case(SWITCHES, text)
 }
 
@@ -78,7 +78,7 @@ fn has_as_written(list: &str, word: &str) -> bool {
     is_as_written && has_in_any_case(list, word)
 }
 
-pub fn is_terraforms(text: &str) -> bool {
+pub fn is_terraform_word(text: &str) -> bool {
     text.len() <= 20
         && text
             .trim_matches(['(', ')'])
@@ -86,11 +86,11 @@ pub fn is_terraforms(text: &str) -> bool {
             .all(|word| has_as_written(TERRAFORMS, word))
 }
 
-pub fn is_stock(text: &str) -> bool {
+pub fn is_stock_word(text: &str) -> bool {
     has_as_written(STOCK, text)
 }
 
-pub fn is_well_known(text: &str) -> bool {
+pub fn is_well_known_word(text: &str) -> bool {
     has_in_any_case(WELL_KNOWN, text)
 }
 
@@ -98,19 +98,19 @@ pub fn is_about_a_secret(text: &str) -> bool {
     has_in_any_case(ABOUT_A_SECRET, text)
 }
 
-pub fn is_placeholder(word: &str) -> bool {
-    has(PLACEHOLDER, word)
+pub fn is_placeholder_word(word: &str) -> bool {
+    has_word(PLACEHOLDER, word)
 }
 
 pub fn is_permission(text: &str) -> bool {
-    has(PERMISSIONS, text)
+    has_word(PERMISSIONS, text)
 }
 
-pub fn is_prose(text: &str) -> bool {
+pub fn is_prose_word(text: &str) -> bool {
     let word = text.trim_end_matches(['.', ',']);
-    is_terraforms(word) || has(PROSE, word)
+    is_terraform_word(word) || has_word(PROSE, word)
 }
 
-pub fn is_program(word: &str) -> bool {
-    has(PROGRAMS, word)
+pub fn is_program_name(word: &str) -> bool {
+    has_word(PROGRAMS, word)
 }

@@ -1,7 +1,7 @@
 //! The passwords among the words of a command.
 
 use crate::policy::{Argument, Guess, PASSWORD_FLAGS, Placement, Policy};
-use crate::syntax::node::range_in;
+use crate::syntax::range_in;
 
 #[derive(Clone, Default)]
 pub struct CommandLine {

@@ -2,15 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::policy::providers::{Mirror, MirrorKind};
-use crate::redact::view::{escapes, fold};
-use crate::store::secret::MirrorRule;
+use crate::inventory::MirrorRule;
+use crate::policy::{Mirror, MirrorKind};
+use crate::redact::view::{is_kept_by_folding, unescape};
 
 /// The same for an address or value however it is quoted.
 fn canonical(text: &[u8]) -> Vec<u8> {
-    let unescaped = escapes::unescape(text);
+    let unescaped = unescape(text);
     let text = unescaped.as_ref().map_or(text, |view| &view.text);
-    let is_telling = |byte: &u8| *byte == b'-' || fold::is_kept(*byte);
+    let is_telling = |byte: &u8| *byte == b'-' || is_kept_by_folding(*byte);
     text.iter().copied().filter(is_telling).collect()
 }
 

@@ -10,9 +10,9 @@ use bstr::ByteSlice;
 use flate2::read::MultiGzDecoder;
 
 use crate::policy::KEY_FILE_STARTS;
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::redact::view::clues::in_base64;
-use crate::syntax::{line, pem};
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::redact::view::in_base64;
+use crate::syntax::{indentation, is_base64_byte};
 
 /// How gzip starts, in bytes and in base64.
 const GZIP: &[u8] = b"\x1f\x8b\x08";
@@ -24,7 +24,7 @@ const HIGHEST_RATIO: usize = 200;
 /// A line with less base64 than this does not go on in the next.
 const SHORTEST_WRAPPED: usize = 60;
 
-pub const BLOB: Source = Source::Caution("encoded data that holds a secret");
+pub const PACKED_SECRET: MaskReason = MaskReason::Caution("encoded data that holds a secret");
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -42,7 +42,7 @@ pub fn clues() -> impl Iterator<Item = String> {
 }
 
 fn is_digit(byte: &u8) -> bool {
-    pem::is_base64_byte(*byte) && *byte != b'='
+    is_base64_byte(*byte) && *byte != b'='
 }
 
 /// The base64 from `start` on, line by line where it is wrapped.
@@ -73,7 +73,7 @@ fn lines_from(text: &[u8], start: usize) -> Vec<Range<usize>> {
         else {
             return lines;
         };
-        let next = run_from(next_line + line::indentation(&text[next_line..]));
+        let next = run_from(next_line + indentation(&text[next_line..]));
         let fills_line = text
             .get(next.end)
             .is_none_or(|byte| b"\r\n\t\"".contains(byte));
@@ -130,7 +130,7 @@ pub fn key_file(text: &[u8], start: usize, found: &mut Findings) -> Range<usize>
     found.spans.extend(
         lines
             .into_iter()
-            .map(|line| Span::new(line, Source::shape("a key file", false))),
+            .map(|line| Span::new(line, MaskReason::shape("a key file", false))),
     );
     read
 }
@@ -140,7 +140,7 @@ pub fn blob(
     text: &[u8],
     at: usize,
     pace: Pace,
-    secret_in: &dyn Fn(&[u8]) -> Option<Source>,
+    secret_in: &dyn Fn(&[u8]) -> Option<MaskReason>,
     found: &mut Findings,
 ) -> Range<usize> {
     let is_gzip = text[at..].starts_with(GZIP_IN_BASE64.as_bytes());
@@ -154,13 +154,13 @@ pub fn blob(
     // Its next line may be yet to come.
     let after = text[read.end..].trim_ascii_start();
     if pace != Pace::Ended
-        && (read.end == text.len() || lines.len() > 1 && line::indentation(after) == after.len())
+        && (read.end == text.len() || lines.len() > 1 && indentation(after) == after.len())
     {
         found.hold_from(read.start);
     }
     let digits = digits_of(text, &lines);
     let secret = if is_gzip {
-        inflate(&decode(&digits)).map_or(Some(BLOB), |unpacked| secret_in(&unpacked))
+        inflate(&decode(&digits)).map_or(Some(PACKED_SECRET), |unpacked| secret_in(&unpacked))
     } else {
         let readings = (0..4.min(digits.len())).map(|alignment| decode(&digits[alignment..]));
         readings
@@ -169,10 +169,10 @@ pub fn blob(
     };
     if let Some(secret) = secret {
         // A guess would have the blob's own text learnt.
-        let source = if matches!(secret, Source::Secret(_)) {
+        let source = if matches!(secret, MaskReason::Secret(_)) {
             secret
         } else {
-            BLOB
+            PACKED_SECRET
         };
         found
             .spans

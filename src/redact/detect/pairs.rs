@@ -6,30 +6,30 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::values::Values;
-use crate::policy::{Placement, Policy, name_clues};
-use crate::redact::search::spotter::Spotter;
+use super::keyed_values::KeyedValues;
+use crate::policy::{KEY_PREFIXES, Placement, Policy, name_clues};
+use crate::redact::search::ShortTextFinder;
 use crate::redact::span::{Findings, Pace};
-use crate::syntax::cursor::{Cursor, Separator};
+use crate::syntax::{PairCursor, Separator};
 
 const LONGEST_KEY: usize = 128;
 
 pub struct Pairs {
-    hints: Spotter,
+    hints: ShortTextFinder,
 }
 
 impl Pairs {
-    pub fn new(values: &Values) -> Self {
+    pub fn new(values: &KeyedValues) -> Self {
         let hints = name_clues()
             .iter()
             .copied()
             .chain(values.own_names.iter().map(String::as_str));
         Self {
-            hints: Spotter::new(hints, true),
+            hints: ShortTextFinder::new(hints, true),
         }
     }
 
-    pub fn find(&self, values: &Values, text: &[u8], pace: Pace, found: &mut Findings) {
+    pub fn find(&self, values: &KeyedValues, text: &[u8], pace: Pace, found: &mut Findings) {
         if !values.policy.makes_guesses && !values.has_places() {
             return;
         }
@@ -44,7 +44,7 @@ impl Pairs {
             from = key.end;
             let name = &text[key.clone()];
 
-            let mut cursor = Cursor::new(text, key.end);
+            let mut cursor = PairCursor::new(text, key.end);
             let Some(separator) = cursor.separator(&key) else {
                 continue;
             };
@@ -94,9 +94,9 @@ fn key_around(text: &[u8], hint: Range<usize>) -> Range<usize> {
     let end = hint.end + text[hint.end..].iter().take_while(is_part).count();
     // The `n` of a `\n` is no part of the key.
     let follows_escape = start > 0 && text[start - 1] == b'\\' && start < hint.start;
-    match text[..start].strip_suffix(b"checksum/") {
-        // Helm charts keep the hash of a Secret under `checksum/secret`.
-        Some(before) => before.len()..end,
+    let mut prefixes = KEY_PREFIXES.iter();
+    match prefixes.find(|prefix| text[..start].ends_with_str(prefix)) {
+        Some(prefix) => start - prefix.len()..end,
         None => start + usize::from(follows_escape)..end,
     }
 }

@@ -6,7 +6,7 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, meta};
 
-use crate::redact::span::{Findings, Pace, Source, Span};
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
 
 #[derive(Clone)]
 pub struct Pattern {
@@ -54,7 +54,7 @@ impl Pattern {
         let matches = self.regex.find_iter(input);
         found
             .spans
-            .extend(matches.map(|hit| Span::new(hit.range(), Source::Pattern)));
+            .extend(matches.map(|hit| Span::new(hit.range(), MaskReason::Pattern)));
         if pace != Pace::Ended
             && let Some(start) = self.earliest_open_match(text, from)
         {

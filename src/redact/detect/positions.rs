@@ -6,16 +6,14 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::command_line::CommandLine;
+use super::keyed_values::KeyedValues;
 use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
-use super::values::Values;
-use crate::policy::providers::{self, MirrorKind, SECRET_KIND};
-use crate::policy::{Placement, Policy};
-use crate::redact::span::{Source, Span};
-use crate::syntax::cursor::Separator;
-use crate::syntax::line::indentation;
-use crate::syntax::outline::{self, Container, Line, Outline};
-use crate::syntax::pair::Entry;
-use crate::syntax::{leaves, pem};
+use crate::policy::{MirrorKind, Placement, Policy, SECRET_KIND, is_secret_data, mirror_of_type};
+use crate::redact::span::{MaskReason, Span};
+use crate::syntax::{
+    Container, Entry, Line, Outline, Separator, address_in_heading, indentation, is_pem_boundary,
+    names_a_pair,
+};
 
 const LONGEST_NAME: usize = 256;
 
@@ -66,7 +64,7 @@ impl Positions {
     pub fn read(
         &mut self,
         line: &[u8],
-        values: &Values,
+        values: &KeyedValues,
         mirrors: &Mirrors,
         report: &mut impl FnMut(Span),
     ) {
@@ -75,7 +73,7 @@ impl Positions {
             Line::Heading(heading) => {
                 let is_note = line[heading.clone()].starts_with(b"# (");
                 let marked =
-                    outline::address(&line[heading]).and_then(|address| mirrors.at(address));
+                    address_in_heading(&line[heading]).and_then(|address| mirrors.at(address));
                 if marked.is_some() || !is_note {
                     self.announced = marked.cloned();
                 }
@@ -83,7 +81,7 @@ impl Positions {
             }
             Line::Resource(resource_type) => {
                 let (rule, marked) = (
-                    providers::mirror(&line[resource_type.clone()]),
+                    mirror_of_type(&line[resource_type.clone()]),
                     self.announced.take(),
                 );
                 self.mirrored = (rule.is_some() || marked.is_some()).then(|| Mirrored {
@@ -139,7 +137,7 @@ impl Positions {
             self.guess_flagged(&row, column, values, report);
             self.guess_in_command(&row, values, report);
         }
-        if leaves::names_a_pair(row.key()) {
+        if names_a_pair(row.key()) {
             let name = row
                 .values()
                 .last()
@@ -153,7 +151,7 @@ impl Positions {
     }
 
     /// Most lines of a plan are `key = "text"` in a map, and need not be taken apart.
-    fn is_of_no_interest(&self, text: &[u8], values: &Values) -> bool {
+    fn is_of_no_interest(&self, text: &[u8], values: &KeyedValues) -> bool {
         let is_in_map = matches!(
             self.outline.containers().next_back(),
             Some((_, Container::Map))
@@ -178,7 +176,7 @@ impl Positions {
     }
 
     /// The first byte of an unfinished line that is masked so far, or may be when it is whole.
-    pub fn undecided(&self, line: &[u8], values: &Values, mirrors: &Mirrors) -> Option<usize> {
+    pub fn undecided(&self, line: &[u8], values: &KeyedValues, mirrors: &Mirrors) -> Option<usize> {
         let rest = Entry::read(line, indentation(line)).rest;
         let begun = line[rest.start..]
             .strip_prefix(b"\"")
@@ -191,7 +189,7 @@ impl Positions {
         first
     }
 
-    fn find_in_mirror(&mut self, row: &Row, values: &Values, report: &mut impl FnMut(Span)) {
+    fn find_in_mirror(&mut self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
         let Some(mirrored) = &mut self.mirrored else {
             return;
         };
@@ -211,7 +209,7 @@ impl Positions {
         } else if mirrored.hides(&path)
             && !path
                 .iter()
-                .any(|key| values.policy.allowances.has_name(&key.to_str_lossy()))
+                .any(|key| values.policy.allow_list.has_name(&key.to_str_lossy()))
         {
             let key = path.last().copied().unwrap_or_default();
             // In `ab=cd`, the first half is as likely the secret's as a key.
@@ -222,7 +220,7 @@ impl Positions {
                 let text = &row.line[value.clone()];
                 let is_hidden_already = text == b"(sensitive value)";
                 if !(is_hidden_already
-                    || pem::is_armour(text)
+                    || is_pem_boundary(text)
                     || mirrored.is_open(
                         key,
                         &row.line[row
@@ -235,7 +233,10 @@ impl Positions {
                 {
                     // The legend names no key that may be half a secret.
                     let named = if is_doubtful_key { path[0] } else { key };
-                    report(Span::new(value, Source::Mirror(values.key_number(named))));
+                    report(Span::new(
+                        value,
+                        MaskReason::Mirror(values.key_number(named)),
+                    ));
                 }
             }
         }
@@ -245,7 +246,7 @@ impl Positions {
         &self,
         row: &Row,
         is_paired: bool,
-        values: &Values,
+        values: &KeyedValues,
         report: &mut impl FnMut(Span),
     ) {
         // Releases share settings, and whose values are sensitive is known by address.
@@ -276,7 +277,7 @@ impl Positions {
         &mut self,
         row: &Row,
         column: usize,
-        values: &Values,
+        values: &KeyedValues,
         report: &mut impl FnMut(Span),
     ) {
         let key = row.key().to_str_lossy();
@@ -284,7 +285,7 @@ impl Positions {
             && self
                 .outline
                 .containers()
-                .any(|(key, _)| providers::is_secret_data(SECRET_KIND, &key.to_str_lossy()));
+                .any(|(key, _)| is_secret_data(SECRET_KIND, &key.to_str_lossy()));
         let is_flagged = is_in_data
             || key == "value" && self.flag_column == Some(column)
             || Policy::type_flags_value(&self.resource_type, &key)
@@ -305,7 +306,7 @@ impl Positions {
         }
     }
 
-    fn guess_in_command(&mut self, row: &Row, values: &Values, report: &mut impl FnMut(Span)) {
+    fn guess_in_command(&mut self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
         let is_item = row.entry.separator == Separator::None
             && matches!(
                 self.outline.containers().next_back(),
@@ -322,7 +323,7 @@ impl Positions {
         {
             report(Span::new(
                 item.start + secret.range.start..item.start + secret.range.end,
-                Source::shape("a password on a command line", secret.is_remembered),
+                MaskReason::shape("a password on a command line", secret.is_remembered),
             ));
             if !row.is_text && row.line.trim_ascii_start().starts_with(b"-") {
                 self.command = before;
@@ -331,7 +332,13 @@ impl Positions {
     }
 
     /// A quoted value on the line of its key is the pair finder's job.
-    fn guess(&self, row: &Row, is_paired: bool, values: &Values, report: &mut impl FnMut(Span)) {
+    fn guess(
+        &self,
+        row: &Row,
+        is_paired: bool,
+        values: &KeyedValues,
+        report: &mut impl FnMut(Span),
+    ) {
         let heredoc_key = self.outline.heredoc_key();
         let key = match (row.entry.separator, self.outline.containers().next_back()) {
             _ if is_paired => &self.pair_name,
@@ -374,7 +381,7 @@ impl Positions {
             let is_string = row.is_text || is_quoted;
             let is_flow =
                 row.is_text && !is_quoted && matches!(text, [b'{', .., b'}'] | [b'"' | b'\'', ..]);
-            if is_string && !is_flow && !pem::is_armour(text) {
+            if is_string && !is_flow && !is_pem_boundary(text) {
                 values
                     .guessed(key, row.line, value, placement)
                     .into_iter()

@@ -2,19 +2,19 @@
 
 use bstr::ByteSlice;
 
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::syntax::{line, pem};
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::syntax::{PemBlock, is_base64_byte, line_lead, pem_blocks};
 
 /// The base64 of each private key. A block that never ends stops at the first other line.
 pub fn find(text: &[u8], pace: Pace, found: &mut Findings) {
     let is_private =
-        |block: &pem::PemBlock| text[block.start..block.body.start].contains_str("PRIVATE KEY");
-    for block in pem::blocks(text).filter(is_private) {
+        |block: &PemBlock| text[block.start..block.body.start].contains_str("PRIVATE KEY");
+    for block in pem_blocks(text).filter(is_private) {
         let mut at = block.body.start;
         for line in text[block.body].split(|&b| b == b'\n') {
-            let lead = line::lead(line);
+            let lead = line_lead(line);
             let base64 = line[lead..]
-                .split(|&b| !pem::is_base64_byte(b) && b != b' ')
+                .split(|&b| !is_base64_byte(b) && b != b' ')
                 .next()
                 .unwrap_or_default();
             let (base64, rest) = (
@@ -39,7 +39,7 @@ pub fn find(text: &[u8], pace: Pace, found: &mut Findings) {
                 let range = at + lead..at + lead + base64.len();
                 found
                     .spans
-                    .push(Span::new(range, Source::shape("a private key", false)));
+                    .push(Span::new(range, MaskReason::shape("a private key", false)));
             }
             at += line.len() + 1;
         }

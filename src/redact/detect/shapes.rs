@@ -12,10 +12,9 @@ use super::{packed, private_keys};
 use crate::policy::{
     Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Placement, Policy, TOKENS,
 };
-use crate::redact::search::spotter::Spotter;
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::syntax::node::range_in;
-use crate::syntax::{pem, url};
+use crate::redact::search::ShortTextFinder;
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::syntax::{is_base64_byte, range_in, url_password_range};
 
 const BEARER: &str = "Bearer ";
 const LONGEST_CREDENTIALS: usize = 512;
@@ -26,7 +25,7 @@ const LONGEST_TOKEN: usize = 64 * 1024;
 const LONGEST_COMMAND: usize = 1024;
 
 #[derive(Clone, Copy)]
-enum Lead {
+enum Trigger {
     /// A row of `TOKENS`.
     Token(usize),
     /// A row of `PASSWORD_PHRASES`.
@@ -38,16 +37,16 @@ enum Lead {
     Packed,
 }
 
-struct Leads {
-    finder: Spotter,
-    leads: Vec<Lead>,
+struct Triggers {
+    finder: ShortTextFinder,
+    triggers: Vec<Trigger>,
     /// Each is compiled when it is first needed.
     patterns: Vec<OnceLock<Regex>>,
 }
 
-impl Leads {
-    fn pattern(&self, lead: usize, pattern: &str) -> &Regex {
-        self.patterns[lead].get_or_init(|| {
+impl Triggers {
+    fn pattern(&self, trigger: usize, pattern: &str) -> &Regex {
+        self.patterns[trigger].get_or_init(|| {
             RegexBuilder::new(pattern)
                 .unicode(false)
                 .build()
@@ -56,32 +55,39 @@ impl Leads {
     }
 }
 
-static LEADS: LazyLock<Leads> = LazyLock::new(|| {
+static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
     let tokens = TOKENS
         .iter()
         .enumerate()
-        .map(|(row, token)| (token.clue.to_owned(), Lead::Token(row)));
+        .map(|(row, token)| (token.clue.to_owned(), Trigger::Token(row)));
     let phrases = PASSWORD_PHRASES
         .iter()
         .enumerate()
-        .map(|(row, (clue, ..))| (clue.to_string(), Lead::Phrase(row)));
+        .map(|(row, (clue, ..))| (clue.to_string(), Trigger::Phrase(row)));
     let programs: BTreeSet<String> = PASSWORD_FLAGS
         .iter()
         .flat_map(|(programs, ..)| programs.split(' '))
         .map(|program| format!("{program} "))
         .collect();
-    let (texts, leads): (Vec<String>, Vec<Lead>) = tokens
+    let (texts, triggers): (Vec<String>, Vec<Trigger>) = tokens
         .chain(phrases)
-        .chain([(BEARER.into(), Lead::Bearer), ("://".into(), Lead::Url)])
-        .chain(programs.into_iter().map(|program| (program, Lead::Program)))
-        .chain(KEY_FILE_CLUES.map(|clue| (clue.into(), Lead::KeyFile)))
-        .chain(packed::clues().map(|clue| (clue, Lead::Packed)))
+        .chain([
+            (BEARER.into(), Trigger::Bearer),
+            ("://".into(), Trigger::Url),
+        ])
+        .chain(
+            programs
+                .into_iter()
+                .map(|program| (program, Trigger::Program)),
+        )
+        .chain(KEY_FILE_CLUES.map(|clue| (clue.into(), Trigger::KeyFile)))
+        .chain(packed::clues().map(|clue| (clue, Trigger::Packed)))
         .unzip();
 
-    Leads {
-        finder: Spotter::new(texts, false),
-        patterns: leads.iter().map(|_| OnceLock::new()).collect(),
-        leads,
+    Triggers {
+        finder: ShortTextFinder::new(texts, false),
+        patterns: triggers.iter().map(|_| OnceLock::new()).collect(),
+        triggers,
     }
 });
 
@@ -92,11 +98,11 @@ struct Search<'a> {
     found: Findings,
 }
 
-pub fn find(
+pub fn find_shapes(
     policy: &Policy,
     text: &[u8],
     pace: Pace,
-    secret_in: &dyn Fn(&[u8]) -> Option<Source>,
+    secret_in: &dyn Fn(&[u8]) -> Option<MaskReason>,
 ) -> Findings {
     let mut search = Search {
         policy,
@@ -105,30 +111,32 @@ pub fn find(
         found: Findings::default(),
     };
     // How far each lead has been dealt with, so that a long word is not read again and again.
-    let mut done = vec![0; LEADS.leads.len()];
-    for (index, hit) in LEADS.finder.find(text) {
-        let lead = LEADS.leads[index];
-        if hit.start < done[index] || !policy.makes_guesses && !matches!(lead, Lead::Packed) {
+    let mut done = vec![0; TRIGGERS.triggers.len()];
+    for (index, hit) in TRIGGERS.finder.find(text) {
+        let trigger = TRIGGERS.triggers[index];
+        if hit.start < done[index] || !policy.makes_guesses && !matches!(trigger, Trigger::Packed) {
             continue;
         }
-        let read = match lead {
-            Lead::Token(row) => search.token(LEADS.pattern(index, TOKENS[row].pattern), hit),
-            Lead::Phrase(row) => search.phrase(LEADS.pattern(index, PASSWORD_PHRASES[row].1), hit),
-            Lead::Bearer => search.bearer(hit),
-            Lead::Url => search.url(hit),
-            Lead::Program => search.command(hit),
-            Lead::KeyFile => packed::key_file(text, hit.start, &mut search.found),
-            Lead::Packed => packed::blob(text, hit.start, pace, secret_in, &mut search.found),
+        let read = match trigger {
+            Trigger::Token(row) => search.token(TRIGGERS.pattern(index, TOKENS[row].pattern), hit),
+            Trigger::Phrase(row) => {
+                search.phrase(TRIGGERS.pattern(index, PASSWORD_PHRASES[row].1), hit)
+            }
+            Trigger::Bearer => search.bearer(hit),
+            Trigger::Url => search.url(hit),
+            Trigger::Program => search.command(hit),
+            Trigger::KeyFile => packed::key_file(text, hit.start, &mut search.found),
+            Trigger::Packed => packed::blob(text, hit.start, pace, secret_in, &mut search.found),
         };
         if matches!(text[read.end..], [] | [b'.']) && pace != Pace::Ended {
-            let is_unbounded = matches!(lead, Lead::Packed | Lead::KeyFile);
+            let is_unbounded = matches!(trigger, Trigger::Packed | Trigger::KeyFile);
             search.found.hold_from(if is_unbounded {
                 read.start
             } else {
                 read.start.max(text.len().saturating_sub(LONGEST_TOKEN))
             });
         }
-        done[index] = if matches!(lead, Lead::Url | Lead::Phrase(_)) {
+        done[index] = if matches!(trigger, Trigger::Url | Trigger::Phrase(_)) {
             0
         } else {
             read.end
@@ -150,7 +158,7 @@ impl Search<'_> {
     fn report(&mut self, range: Range<usize>, what: &'static str) {
         self.found
             .spans
-            .push(Span::new(range, Source::shape(what, true)));
+            .push(Span::new(range, MaskReason::shape(what, true)));
     }
 
     /// `start` is where the value that was guessed from starts.
@@ -161,7 +169,7 @@ impl Search<'_> {
                     }| {
             Span::new(
                 start + range.start..start + range.end,
-                Source::shape(what, is_remembered),
+                MaskReason::shape(what, is_remembered),
             )
         };
         self.found.spans.extend(guess.map(span));
@@ -231,7 +239,7 @@ impl Search<'_> {
     }
 
     fn bearer(&mut self, hit: Range<usize>) -> Range<usize> {
-        let is_part = |byte: &&u8| pem::is_base64_byte(**byte) || b"_-.~".contains(byte);
+        let is_part = |byte: &&u8| is_base64_byte(**byte) || b"_-.~".contains(byte);
         let body =
             &self.text[hit.end..hit.end + self.text[hit.end..].iter().take_while(is_part).count()];
         let end = hit.end + body.strip_suffix(b".").unwrap_or(body).len();
@@ -248,7 +256,7 @@ impl Search<'_> {
     fn url(&mut self, hit: Range<usize>) -> Range<usize> {
         let rest = self.text[hit.end..].iter().take(LONGEST_CREDENTIALS);
         let end = hit.end + rest.take_while(|&&b| b > b' ' && b != b'"').count();
-        let password = url::password(&self.text[hit.end..end])
+        let password = url_password_range(&self.text[hit.end..end])
             .map(|range| hit.end + range.start..hit.end + range.end);
         if let Some(range) = password {
             self.guess_password(range, Placement::Value, "a password in a URL");

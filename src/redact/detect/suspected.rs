@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use crate::policy::Policy;
-use crate::redact::view::escapes;
-use crate::redact::view::map::View;
+use crate::redact::view::{View, unescape};
 
 /// Their places in `bytes`, which may have colours and escapes. A word that `is_open` is left.
-pub fn words(policy: &Policy, bytes: &[u8], is_open: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+pub fn find_suspected_words(
+    policy: &Policy,
+    bytes: &[u8],
+    is_open: impl Fn(&str) -> bool,
+) -> Vec<Range<usize>> {
     let plain = View::plain(bytes);
-    let unescaped = escapes::unescape(&plain.text);
+    let unescaped = unescape(&plain.text);
     let (mut found, mut start) = (Vec::new(), 0);
     for chunk in unescaped.as_ref().unwrap_or(&plain).text.utf8_chunks() {
         let text = chunk.valid();

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3};
 
-use crate::redact::detect::values::Values;
+use crate::redact::detect::KeyedValues;
 use crate::redact::span::{Span, Style};
 
 /// A string or number shorter than this is kept back until it is whole, to be judged by its path.
@@ -154,7 +154,7 @@ impl JsonFit {
         from: usize,
         is_last: bool,
         spans: &[Span],
-        values: &Values,
+        values: &KeyedValues,
     ) -> (usize, Vec<Span>) {
         let mut fitting = Fitting {
             raw,
@@ -213,7 +213,7 @@ impl JsonFit {
         fitting: &mut Fitting,
         at: usize,
         is_last: bool,
-        values: &Values,
+        values: &KeyedValues,
     ) -> Option<usize> {
         let is_inside = !self.open.is_empty();
         match fitting.raw[at] {
@@ -247,7 +247,7 @@ impl JsonFit {
         at: usize,
         start: usize,
         is_last: bool,
-        values: &Values,
+        values: &KeyedValues,
     ) -> Option<usize> {
         let raw = fitting.raw;
         let end = string_end(raw, start);
@@ -286,7 +286,7 @@ impl JsonFit {
         fitting: &mut Fitting,
         at: usize,
         is_last: bool,
-        values: &Values,
+        values: &KeyedValues,
     ) -> Option<usize> {
         let raw = fitting.raw;
         let length = raw[at..]

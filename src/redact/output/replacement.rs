@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::redact::span::Style;
-use crate::syntax::pair;
+use crate::syntax::unquote;
 
 pub struct Replacement {
     text: String,
@@ -34,9 +34,9 @@ impl Replacement {
     pub fn in_style(&self, style: Style) -> &[u8] {
         match style {
             Style::Text | Style::Unquoted => self.text.as_bytes(),
-            Style::InJsonString => pair::unquote(&self.as_json).as_bytes(),
+            Style::InJsonString => unquote(&self.as_json).as_bytes(),
             Style::JsonNumber => self.as_json.as_bytes(),
-            Style::NumberInJsonString => pair::unquote(&self.as_nested_json).as_bytes(),
+            Style::NumberInJsonString => unquote(&self.as_nested_json).as_bytes(),
         }
     }
 }

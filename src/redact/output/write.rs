@@ -2,15 +2,15 @@
 
 use super::replacement::Replacement;
 use crate::redact::legend::Legend;
-use crate::redact::span::{Source, Span, Style};
-use crate::redact::view::map;
-use crate::syntax::{line, pem};
+use crate::redact::span::{MaskReason, Span, Style};
+use crate::redact::view::invisible;
+use crate::syntax::{indentation, is_pem_boundary, line_lead};
 
 /// Where masked output goes.
 pub trait Sink {
     fn text(&mut self, bytes: &[u8]);
     /// `bytes` go in the place of `masked`.
-    fn replacement(&mut self, bytes: &[u8], masked: &[u8], source: Source);
+    fn replacement(&mut self, bytes: &[u8], masked: &[u8], source: MaskReason);
 }
 
 impl Sink for Vec<u8> {
@@ -18,16 +18,16 @@ impl Sink for Vec<u8> {
         self.extend_from_slice(bytes);
     }
 
-    fn replacement(&mut self, bytes: &[u8], _: &[u8], _: Source) {
+    fn replacement(&mut self, bytes: &[u8], _: &[u8], _: MaskReason) {
         self.extend_from_slice(bytes);
     }
 }
 
 /// Keeps only the reason for each replacement.
-impl Sink for Vec<Source> {
+impl Sink for Vec<MaskReason> {
     fn text(&mut self, _: &[u8]) {}
 
-    fn replacement(&mut self, _: &[u8], _: &[u8], source: Source) {
+    fn replacement(&mut self, _: &[u8], _: &[u8], source: MaskReason) {
         self.push(source);
     }
 }
@@ -49,11 +49,11 @@ pub fn split_into_lines(plain: &[u8], span: &Span, mut take: impl FnMut(Span)) {
     let mut at = start;
     for text in plain[start..end].split(|&byte| byte == b'\n') {
         let lead = if at == start {
-            line::indentation(text)
+            indentation(text)
         } else {
-            line::lead(text)
+            line_lead(text)
         };
-        if !pem::is_armour(&text[lead..]) {
+        if !is_pem_boundary(&text[lead..]) {
             take(as_text(
                 at + lead..at + text.trim_ascii_end().len().max(lead),
             ));
@@ -97,7 +97,7 @@ impl Writer {
                 );
             }
             if matches!(span.style, Style::Text | Style::Unquoted) {
-                map::invisible(masked).for_each(|range| sink.text(&masked[range]));
+                invisible(masked).for_each(|range| sink.text(&masked[range]));
             }
             at = span.range.end;
         }
@@ -105,7 +105,7 @@ impl Writer {
     }
 
     fn text(&mut self, bytes: &[u8], sink: &mut impl Sink) {
-        let is_invisible = || map::invisible(bytes).next() == Some(0..bytes.len());
+        let is_invisible = || invisible(bytes).next() == Some(0..bytes.len());
         self.is_in_span = self.is_in_span && (bytes.is_empty() || is_invisible());
         sink.text(bytes);
     }

@@ -14,10 +14,10 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::needle::{Bounds, Needle};
+use super::prefilter::{ANCHOR, Prefilter};
 use super::repetitive;
-use super::sieve::{ANCHOR, Sieve};
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::redact::view::fold::Folded;
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::redact::view::Folded;
 
 /// Beyond this many anchors, a DFA takes longer to build than it saves.
 const MOST_FOR_DFA: usize = 500;
@@ -26,7 +26,7 @@ const CONTINUATIONS_TRIED: usize = 16;
 
 pub struct Automaton {
     anchors: AhoCorasick,
-    sieve: Option<Sieve>,
+    prefilter: Option<Prefilter>,
     /// The needles behind each anchor.
     groups: Vec<Range<usize>>,
     needles: Vec<Needle>,
@@ -70,7 +70,7 @@ impl Automaton {
             _ => AhoCorasickKind::ContiguousNFA,
         };
         let patterns = groups.iter().map(|group| anchor(group.start));
-        let sieve = Sieve::new(patterns.clone());
+        let prefilter = Prefilter::new(patterns.clone());
         let anchors = AhoCorasick::builder()
             .kind(Some(kind))
             .dense_depth(2)
@@ -82,7 +82,7 @@ impl Automaton {
         let (leads, key_lengths) = (leads.collect(), keys.iter().map(|key| key.len()).collect());
         Ok(Self {
             anchors,
-            sieve,
+            prefilter,
             groups,
             needles,
             key_lengths,
@@ -134,9 +134,9 @@ impl Automaton {
         let mut repetitive_needles = FxHashSet::default();
         let whole = || std::iter::once(0..folded.text.len()).collect();
         let stretches = self
-            .sieve
+            .prefilter
             .as_ref()
-            .map_or_else(whole, |sieve| sieve.stretches(&folded.text));
+            .map_or_else(whole, |prefilter| prefilter.stretches(&folded.text));
         let inputs = stretches
             .into_iter()
             .map(|stretch| Input::new(&folded.text).range(stretch));
@@ -214,7 +214,7 @@ impl Search<'_> {
         if needle.leaves.is_empty() || self.is_encoded {
             self.found
                 .spans
-                .push(Span::new(range, Source::Secret(needle.secret)));
+                .push(Span::new(range, MaskReason::Secret(needle.secret)));
         } else {
             self.found
                 .spans

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::layer::Layer;
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::redact::view::fold::Folded;
-use crate::redact::view::map::View;
-use crate::redact::view::{encoded, escapes};
-use crate::store::secret::Target;
-use crate::syntax::line;
+use crate::inventory::Target;
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::redact::view::{
+    Folded, View, length_before_open_escape, reveal_encoded, reveal_encoded_end, unescape,
+};
+use crate::syntax::line_prefixes;
 
 /// Each layer of base64 adds a third, so nothing real is wrapped more often. What is, is masked.
 const DEEPEST_ENCODING: usize = 16;
@@ -23,11 +23,11 @@ const SMALL_LAYER: usize = 256;
 /// Each layer is at most half the size of the one before, so a new secret rebuilds little and a
 /// search visits few.
 #[derive(Clone, Default)]
-pub struct Known {
+pub struct KnownSecrets {
     layers: Vec<Arc<Layer>>,
 }
 
-impl Known {
+impl KnownSecrets {
     /// Takes in the `targets` past those that it has.
     pub fn extend(&mut self, targets: &[Target]) -> Result<()> {
         let mut start = self.layers.last().map_or(0, |layer| layer.targets.end);
@@ -67,7 +67,7 @@ impl Known {
         }
         let mut found = self.find_in_both(plain, unescaped, pace, 0);
         // A prefix cuts a secret in two, but its address may hold another.
-        let mut prefixes = line::prefixes(plain);
+        let mut prefixes = line_prefixes(plain);
         if let Some(last) = prefixes.last().cloned() {
             let unfinished = memchr::memrchr(b'\n', plain).map_or(0, |newline| newline + 1);
             if unfinished > last.start && plain[last].starts_with(&plain[unfinished..]) {
@@ -80,7 +80,7 @@ impl Known {
     }
 
     fn find_revealed(&self, text: &[u8], pace: Pace, depth: usize) -> Findings {
-        self.find_in_both(text, escapes::unescape(text).as_ref(), pace, depth)
+        self.find_in_both(text, unescape(text).as_ref(), pace, depth)
     }
 
     /// What looks like an escape may be a `\` or `%` that just stands before a secret, so the
@@ -107,7 +107,7 @@ impl Known {
         for layer in &self.layers {
             layer.pieces.find(text, pace, &mut found);
         }
-        let complete = escapes::complete_length(text);
+        let complete = length_before_open_escape(text);
         if pace == Pace::Paused && complete < text.len() {
             self.find_whole(&text[..complete], pace, depth, &mut found);
             // A lone `%` or `&` is more likely the end of a progress figure or a prompt.
@@ -118,14 +118,14 @@ impl Known {
         if depth <= DEEPEST_ENCODING {
             self.find_encoded(text, pace, depth + 1, &mut found);
         } else {
-            let source = Source::Caution("text that is encoded too deeply to be searched");
+            let source = MaskReason::Caution("text that is encoded too deeply to be searched");
             found.spans.push(Span::new(0..text.len(), source));
         }
         found
     }
 
     fn find_encoded(&self, text: &[u8], pace: Pace, depth: usize, found: &mut Findings) {
-        let (revealed, unfinished) = encoded::reveal(
+        let (revealed, unfinished) = reveal_encoded(
             text,
             &self
                 .layers
@@ -145,7 +145,7 @@ impl Known {
         match (pace, unfinished.map(|start| start.max(earliest_held))) {
             (Pace::Flowing, Some(start)) => found.hold_from(start),
             (Pace::Paused, unfinished) if depth <= 3 => {
-                for end in encoded::reveal_end(text, unfinished) {
+                for end in reveal_encoded_end(text, unfinished) {
                     let undecided = self.find_revealed(&end.text, pace, depth).undecided;
                     found.add_from(
                         &end,

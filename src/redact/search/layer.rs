@@ -1,4 +1,4 @@
-//! The matchers for one stretch of the store's targets.
+//! The matchers for one stretch of the inventory's targets.
 
 use std::ops::Range;
 
@@ -7,10 +7,8 @@ use anyhow::Result;
 use super::automaton::Automaton;
 use super::needle::{Bounds, Needle};
 use super::pieces::{Pieces, PiecesBuilder};
-use crate::redact::view::clues::Clues;
-use crate::redact::view::escapes;
-use crate::redact::view::map::View;
-use crate::store::secret::{Reach, Stretch, Target};
+use crate::inventory::{LeafRange, Reach, Target};
+use crate::redact::view::{Clues, View, unescape};
 
 pub struct Layer {
     pub targets: Range<usize>,
@@ -25,11 +23,11 @@ impl Layer {
         let (mut needles, mut pieces) = (Vec::new(), PiecesBuilder::default());
         for target in &all[targets.clone()] {
             let plain = View::plain(target.text.expose().as_bytes());
-            let unescaped = escapes::unescape(&plain.text);
-            let (bounds, stretches) = match &target.reach {
+            let unescaped = unescape(&plain.text);
+            let (bounds, leaf_ranges) = match &target.reach {
                 Reach::Anywhere => (Bounds::None, &[][..]),
-                Reach::Leaves(stretches) => (Bounds::None, &stretches[..]),
-                Reach::QuotedLeaves(stretches) => (Bounds::Quoted, &stretches[..]),
+                Reach::Leaves(leaf_ranges) => (Bounds::None, &leaf_ranges[..]),
+                Reach::QuotedLeaves(leaf_ranges) => (Bounds::Quoted, &leaf_ranges[..]),
                 Reach::Word => (Bounds::Word, &[][..]),
                 Reach::Line => (Bounds::Line, &[][..]),
                 Reach::Pieces | Reach::KeyPieces => {
@@ -43,26 +41,26 @@ impl Layer {
                 }
                 Reach::Named(_) | Reach::Copy(_) | Reach::Withdrawn => continue,
             };
-            let moved = |stretches: &[Stretch], view: &View| -> Vec<Stretch> {
-                let moved = |Stretch {
+            let moved = |leaf_ranges: &[LeafRange], view: &View| -> Vec<LeafRange> {
+                let moved = |LeafRange {
                                  range,
                                  needs_quotes,
-                             }: &Stretch| Stretch {
+                             }: &LeafRange| LeafRange {
                     range: view.position(range.start)..view.position(range.end),
                     needs_quotes: *needs_quotes,
                 };
-                stretches.iter().map(moved).collect()
+                leaf_ranges.iter().map(moved).collect()
             };
-            let stretches = moved(stretches, &plain);
+            let leaf_ranges = moved(leaf_ranges, &plain);
             if let Some(unescaped) = &unescaped {
                 needles.push(Needle::new(
                     &unescaped.text,
                     bounds,
-                    moved(&stretches, unescaped),
+                    moved(&leaf_ranges, unescaped),
                     target.secret,
                 ));
             }
-            needles.push(Needle::new(&plain.text, bounds, stretches, target.secret));
+            needles.push(Needle::new(&plain.text, bounds, leaf_ranges, target.secret));
         }
         let automaton = Automaton::new(needles)?;
         let texts = || automaton.needles().iter().map(|needle| &*needle.text);

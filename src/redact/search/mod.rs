@@ -1,10 +1,13 @@
-//! The search for secrets that are in the store.
+//! The search for secrets that are in the inventory.
 
-pub mod automaton;
-pub mod known;
-pub mod layer;
-pub mod needle;
-pub mod pieces;
-pub mod repetitive;
-pub mod sieve;
-pub mod spotter;
+mod automaton;
+mod known;
+mod layer;
+mod needle;
+mod pieces;
+mod prefilter;
+mod repetitive;
+mod short_texts;
+
+pub use self::known::KnownSecrets;
+pub use self::short_texts::ShortTextFinder;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::redact::span::{Source, Span, Style};
-use crate::redact::view::fold::{Folded, is_kept};
-use crate::store::secret::Stretch;
-use crate::syntax::line;
+use crate::inventory::LeafRange;
+use crate::redact::span::{MaskReason, Span, Style};
+use crate::redact::view::{Folded, is_kept_by_folding};
+use crate::syntax::line_lead;
 
 /// A needle with fewer kept bytes must match closely, or it would match by chance.
 const LOOSE_FROM: usize = 6;
@@ -32,22 +32,23 @@ pub struct Needle {
 
 #[derive(PartialEq)]
 pub struct NeedleLeaf {
-    stretch: Stretch,
+    leaf_range: LeafRange,
     /// Where it stands in the folded text.
     folded: Range<usize>,
 }
 
 impl Needle {
-    pub fn new(text: &[u8], bounds: Bounds, stretches: Vec<Stretch>, secret: usize) -> Self {
+    pub fn new(text: &[u8], bounds: Bounds, leaf_ranges: Vec<LeafRange>, secret: usize) -> Self {
         let folded = Folded::new(text);
         let length = folded.text.len();
         let gaps = (length > 0).then(|| folded.gaps(0..length).map(|(at, _)| at as u32).collect());
-        let leaf = |stretch: Stretch| NeedleLeaf {
-            folded: folded.kept_before(stretch.range.start)..folded.kept_before(stretch.range.end),
-            stretch,
+        let leaf = |leaf_range: LeafRange| NeedleLeaf {
+            folded: folded.kept_before(leaf_range.range.start)
+                ..folded.kept_before(leaf_range.range.end),
+            leaf_range,
         };
         Self {
-            leaves: stretches.into_iter().map(leaf).collect(),
+            leaves: leaf_ranges.into_iter().map(leaf).collect(),
             text: text.into(),
             gaps: gaps.unwrap_or_default(),
             folded: folded.text.as_slice().into(),
@@ -58,11 +59,20 @@ impl Needle {
 
     /// What folding drops from the start.
     pub fn lead(&self) -> &[u8] {
-        &self.text[..self.text.iter().take_while(|&&b| !is_kept(b)).count()]
+        &self.text[..self
+            .text
+            .iter()
+            .take_while(|&&b| !is_kept_by_folding(b))
+            .count()]
     }
 
     fn trail(&self) -> &[u8] {
-        let length = self.text.iter().rev().take_while(|&&b| !is_kept(b)).count();
+        let length = self
+            .text
+            .iter()
+            .rev()
+            .take_while(|&&b| !is_kept_by_folding(b))
+            .count();
         &self.text[self.text.len() - length..]
     }
 
@@ -103,7 +113,7 @@ impl Needle {
             Bounds::Line => {
                 let nearby = &text[start.saturating_sub(512)..start];
                 let on_line = nearby.rsplit(|&b| b == b'\n').next().unwrap_or_default();
-                line::lead(on_line) == on_line.len()
+                line_lead(on_line) == on_line.len()
             }
         };
         is_bounded.then_some(start)
@@ -138,15 +148,15 @@ impl Needle {
             .iter()
             .filter(|leaf| !leaf.folded.is_empty())
             .map(move |leaf| {
-                let own = &self.text[leaf.stretch.range.clone()];
+                let own = &self.text[leaf.leaf_range.range.clone()];
                 let (first, after) = (
                     folded.position(at + leaf.folded.start),
                     folded.position(at + leaf.folded.end - 1) + 1,
                 );
-                let lead = &own[..own.iter().take_while(|&&b| !is_kept(b)).count()];
+                let lead = &own[..own.iter().take_while(|&&b| !is_kept_by_folding(b)).count()];
                 let trail = &own[own
                     .iter()
-                    .rposition(|&b| is_kept(b))
+                    .rposition(|&b| is_kept_by_folding(b))
                     .map_or(0, |last| last + 1)..];
                 let start = first
                     - matching_edge(
@@ -155,14 +165,14 @@ impl Needle {
                     );
                 let end =
                     after + matching_edge(trail.iter().copied(), text[after..].iter().copied());
-                let style = if leaf.stretch.needs_quotes {
+                let style = if leaf.leaf_range.needs_quotes {
                     Style::Unquoted
                 } else {
                     Style::Text
                 };
                 Span {
                     range: start..end,
-                    source: Source::Secret(self.secret),
+                    source: MaskReason::Secret(self.secret),
                     style,
                 }
             })

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::redact::span::{Findings, Pace, Source, Span};
-use crate::syntax::pem;
+use crate::redact::span::{Findings, MaskReason, Pace, Span};
+use crate::syntax::pem_blocks;
 
 const SEED: usize = 6;
 const STRIDE: usize = 3;
@@ -134,7 +134,7 @@ impl Pieces {
                 if is_telling(text, &piece, owner.is_key, is_public) {
                     found
                         .spans
-                        .push(Span::new(piece.clone(), Source::Secret(owner.secret)));
+                        .push(Span::new(piece.clone(), MaskReason::Secret(owner.secret)));
                 }
                 covered = piece.start;
                 at = at.max(piece.end.saturating_sub(SEED + STRIDE - 1));
@@ -224,7 +224,7 @@ impl Pieces {
 }
 
 fn public_bodies(text: &[u8]) -> Vec<Range<usize>> {
-    pem::blocks(text)
+    pem_blocks(text)
         .filter(|block| block.is_public)
         .map(|block| block.body)
         .collect()

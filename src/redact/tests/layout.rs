@@ -1,6 +1,6 @@
 use super::Setup;
 use crate::hidden::Hidden;
-use crate::store::secret::MirrorRule;
+use crate::inventory::MirrorRule;
 
 fn marking(address: &str, path: &[&str]) -> Setup {
     let paths = Hidden::new(vec![path.iter().map(|key| key.to_string()).collect()]);

@@ -7,14 +7,14 @@ mod properties;
 mod readability;
 mod streaming;
 
-use super::detect::patterns::Pattern;
+use super::detect::Pattern;
 use super::masker::Masker;
-use super::output::replacement::Replacement;
+use super::output::Replacement;
 use super::redactor::{OutputOptions, Redactor};
 use super::stream::Stream;
 use crate::hidden::Hidden;
-use crate::policy::{Allowances, Candidate, Claim, OpenLeaf, Policy, Report};
-use crate::store::secret::MirrorRule;
+use crate::inventory::MirrorRule;
+use crate::policy::{AllowList, Candidate, Claim, OpenLeaf, Policy, Report};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -48,7 +48,7 @@ impl Setup {
     }
 
     fn masker(&self) -> Arc<Masker> {
-        let policy = Policy::new(!self.makes_no_guess, Allowances::default());
+        let policy = Policy::new(!self.makes_no_guess, AllowList::default());
         let open = self.open.iter().map(|text| OpenLeaf {
             key: Some("other".into()),
             text: Hidden::new(text.clone()),
@@ -68,10 +68,10 @@ impl Setup {
             })
             .unwrap();
         masker
-            .change(|store| {
+            .change(|inventory| {
                 self.mirrors
                     .iter()
-                    .for_each(|mirror| store.add_mirror(mirror.clone()));
+                    .for_each(|mirror| inventory.add_mirror(mirror.clone()));
                 Ok(())
             })
             .unwrap();

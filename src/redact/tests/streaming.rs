@@ -1,5 +1,4 @@
-use super::{MARK, Setup, knowing, run};
-use super::{Pattern, Stream};
+use super::{MARK, Pattern, Setup, Stream, knowing, run};
 
 /// What shows after the writer has written `text` and paused.
 fn shown(setup: &Setup, text: &str) -> String {

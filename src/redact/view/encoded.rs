@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use super::clues::{Clue, Clues, SHORTEST_REVEALED, TELLTALE_ASCII};
 use super::map::View;
-use crate::syntax::line;
+use crate::syntax::indentation;
 
 /// Stands between revealed stretches, and in no UTF-8 text.
 const BOUNDARY: u8 = 0xff;
@@ -98,7 +98,7 @@ impl Encoding {
                 [b'\r' | b'\t', b'\n', ..] => run.end + 2,
                 _ => return runs,
             };
-            let next = next_line + line::indentation(&text[next_line..]);
+            let next = next_line + indentation(&text[next_line..]);
             if run.len() < SHORTEST_WRAPPED || run_end(next) == next {
                 return runs;
             }
@@ -107,8 +107,8 @@ impl Encoding {
     }
 
     /// Each way of reading a stretch.
-    fn readings(self, text: &[u8], runs: &[Range<usize>], mut take: impl FnMut(&Reading)) {
-        let mut reading = Reading::default();
+    fn readings(self, text: &[u8], runs: &[Range<usize>], mut take: impl FnMut(&Decoded)) {
+        let mut reading = Decoded::default();
         let (group, digit, bits): (usize, fn(u8) -> Option<u8>, usize) = match self {
             Self::Base64 => (4, sextet, 6),
             Self::Hex => (2, nibble, 4),
@@ -145,12 +145,12 @@ impl Encoding {
 
 /// Decoded bytes, and the characters that each came from.
 #[derive(Default)]
-struct Reading {
+struct Decoded {
     bytes: Vec<u8>,
     sources: Vec<Range<usize>>,
 }
 
-impl Reading {
+impl Decoded {
     fn push(&mut self, byte: u8, source: Range<usize>) {
         self.bytes.push(byte);
         self.sources.push(source);
@@ -195,8 +195,8 @@ impl Reading {
     }
 }
 
-fn read_list(text: &[u8], run: Range<usize>, radix: u32) -> Reading {
-    let (mut reading, mut at) = (Reading::default(), run.start);
+fn read_list(text: &[u8], run: Range<usize>, radix: u32) -> Decoded {
+    let (mut reading, mut at) = (Decoded::default(), run.start);
     for word in text[run].split(|b| !b.is_ascii_alphanumeric()) {
         if !word.is_empty() {
             let digits =
@@ -268,7 +268,7 @@ impl Decoder {
 
 /// Each reading of the last stretch of `text`, with nothing after it, to see whether it ends in
 /// the start of a secret. A stretch that began at `unfinished` is read whole.
-pub fn reveal_end(text: &[u8], unfinished: Option<usize>) -> Vec<View> {
+pub fn reveal_encoded_end(text: &[u8], unfinished: Option<usize>) -> Vec<View> {
     let mut views = Vec::new();
     let Some(last) = text.iter().rposition(u8::is_ascii_alphanumeric) else {
         return views;
@@ -316,14 +316,14 @@ pub fn reveal_end(text: &[u8], unfinished: Option<usize>) -> Vec<View> {
 }
 
 /// All that `text` encodes, and the start of an encoded stretch that runs up to its end.
-pub fn reveal(text: &[u8], clues: &[&Clues]) -> (View, Option<usize>) {
+pub fn reveal_encoded(text: &[u8], clues: &[&Clues]) -> (View, Option<usize>) {
     let (mut view, mut unfinished) = (View::default(), None::<usize>);
     // It gives the stretch that it read.
     let mut decode = |encoding: Encoding, at: usize, is_wide: bool| {
         let runs = encoding.stretch(text, at);
         let read = runs[0].start..runs[runs.len() - 1].end;
         let after = text[read.end..].trim_ascii_start();
-        if line::indentation(after) == after.len() {
+        if indentation(after) == after.len() {
             unfinished = Some(unfinished.map_or(read.start, |start| start.min(read.start)));
         }
         encoding.readings(text, &runs, |reading| {

@@ -92,7 +92,7 @@ fn character<'a>(text: &[u8], escape: &[u8], buffer: &'a mut [u8; 4]) -> Option<
 }
 
 /// The length of `text` without an escape that has only begun.
-pub fn complete_length(text: &[u8]) -> usize {
+pub fn length_before_open_escape(text: &[u8]) -> usize {
     let from = text.len().saturating_sub(LONGEST_ESCAPE + 1);
     let is_hex = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
     let has_only_begun = |at: &usize| match &text[*at..] {

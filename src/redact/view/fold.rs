@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-pub fn is_kept(byte: u8) -> bool {
+pub fn is_kept_by_folding(byte: u8) -> bool {
     let is = |other: u8| byte == other;
     let is_quoting = is(b'\\') | is(b'\'') | is(b'"') | is(b'$') | is(b'%');
     (byte > b' ') & !(is_quoting | is(b'+') | is(b'-') | is(b'~') | is(0x7f))
@@ -20,7 +20,7 @@ const BLOCK: usize = 64;
 
 /// A bit for each kept byte. It is written so that the compiler can use vector instructions.
 fn kept_bits(block: &[u8; BLOCK]) -> u64 {
-    let flags = block.map(|byte| u8::from(is_kept(byte)));
+    let flags = block.map(|byte| u8::from(is_kept_by_folding(byte)));
     flags
         .as_chunks::<8>()
         .0

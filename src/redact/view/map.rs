@@ -156,7 +156,7 @@ pub fn invisible_length(raw: &[u8]) -> Option<usize> {
 }
 
 /// The length of `raw` without a colour code or gutter that has only begun.
-pub fn complete_length(raw: &[u8]) -> usize {
+pub fn length_before_open_colour(raw: &[u8]) -> usize {
     let from = raw.len().saturating_sub(LONGEST_COLOUR_CODE);
     let last = memchr::memrchr2(ESCAPE, GUTTER[0], &raw[from..]).map(|at| from + at);
     let has_only_begun = |at: &usize| match &raw[*at..] {

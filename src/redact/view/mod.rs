@@ -1,7 +1,13 @@
 //! Rewritten copies of the output, each with a map back to its bytes.
 
-pub mod clues;
-pub mod encoded;
-pub mod escapes;
-pub mod fold;
-pub mod map;
+mod clues;
+mod encoded;
+mod escapes;
+mod fold;
+mod map;
+
+pub use self::clues::{Clues, in_base64};
+pub use self::encoded::{reveal_encoded, reveal_encoded_end};
+pub use self::escapes::{length_before_open_escape, unescape};
+pub use self::fold::{Folded, is_kept_by_folding};
+pub use self::map::{View, invisible, invisible_length, length_before_open_colour, plain_text};

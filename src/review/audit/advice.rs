@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::sources::Way;
+use crate::sources::EntryPoint;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,11 +14,11 @@ pub enum Kind {
 }
 
 /// What is known of how a secret came to be exposed.
-pub struct Circumstances<'a> {
+pub struct ExposureFacts<'a> {
     pub kind: Kind,
     pub attribute: &'a str,
     /// It is not asked of what is gone, which would be compared with every instance.
-    pub way: &'a dyn Fn() -> Way,
+    pub entry_point: &'a dyn Fn() -> EntryPoint,
     /// The plan or the configuration no longer has it there.
     pub is_old: bool,
     pub is_in_key: bool,
@@ -27,28 +27,28 @@ pub struct Circumstances<'a> {
     pub is_in_argument: bool,
 }
 
-impl Circumstances<'_> {
+impl ExposureFacts<'_> {
     pub fn advice(&self) -> &'static str {
         if self.is_old {
             return "only the old value holds it; apply this change, and rotate the secret";
         }
-        match (self.kind, (self.way)()) {
+        match (self.kind, (self.entry_point)()) {
             (Kind::Argument, _) if self.is_in_key => {
                 "use names as the keys, or wrap the whole map in sensitive()"
             }
-            (Kind::Argument, Way::Nonsensitive) => {
+            (Kind::Argument, EntryPoint::Nonsensitive) => {
                 "wrap the value in sensitive(), or remove the nonsensitive()"
             }
-            (Kind::Argument, Way::RemoteState) => {
+            (Kind::Argument, EntryPoint::RemoteState) => {
                 "outputs of terraform_remote_state are not sensitive; wrap the value in sensitive()"
             }
-            (Kind::Argument, Way::Variable) => {
+            (Kind::Argument, EntryPoint::Variable) => {
                 "add sensitive = true to the variable that it comes from, or wrap the value in sensitive()"
             }
-            (Kind::Argument, Way::Written) => {
+            (Kind::Argument, EntryPoint::Written) => {
                 "it is written out in the configuration or a file; refer to the secret instead, and rotate it"
             }
-            (Kind::Argument, Way::Other) => "wrap the value in sensitive()",
+            (Kind::Argument, EntryPoint::Other) => "wrap the value in sensitive()",
             (Kind::Output, _) => "add sensitive = true, or take the secret out of the output",
             (Kind::Key, _) if self.attribute == "id" => {
                 "the provider makes the id from an argument; keep the secret out of that argument"

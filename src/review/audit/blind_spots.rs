@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::policy::providers;
-use crate::redact::masker::Masker;
+use crate::inventory::{Evidence, Inventory, Rule};
+use crate::policy::type_suggests_secret;
+use crate::redact::Masker;
 use crate::sources::RecordReader;
-use crate::store::ledger::Store;
-use crate::store::secret::{Evidence, Rule};
 use crate::terraform::Address;
 
 const EPHEMERAL: &str = "tfsafe can't read its values, so only those that look generated are masked; pass the others with --mask-env or --mask-file";
@@ -48,7 +47,7 @@ pub fn find(
             DATA_SOURCE,
         ),
         ("ordinary", masker.inspect(ordinary_origins), ORDINARY),
-        ("allow", masker.policy.allowances.unused().collect(), UNUSED),
+        ("allow", masker.policy.allow_list.unused().collect(), UNUSED),
         (
             "accept",
             unused_accepts.into_iter().map(str::to_owned).collect(),
@@ -77,7 +76,7 @@ fn with_secrets(mut data_sources: Vec<&Address>, reader: RecordReader) -> Vec<St
             .ok()
             .and_then(|schemas| schemas.of_type(address.kind()).ok());
         marks.map_or_else(
-            || providers::type_suggests_secret(address.resource_type()),
+            || type_suggests_secret(address.resource_type()),
             |marks| !marks.is_empty(),
         )
     };
@@ -88,9 +87,9 @@ fn with_secrets(mut data_sources: Vec<&Address>, reader: RecordReader) -> Vec<St
         .collect()
 }
 
-fn ordinary_origins(store: &Store) -> Vec<String> {
+fn ordinary_origins(inventory: &Inventory) -> Vec<String> {
     let counted = || {
-        store
+        inventory
             .secrets()
             .iter()
             .filter(|secret| secret.evidence >= Evidence::Marked)

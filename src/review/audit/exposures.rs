@@ -9,15 +9,13 @@ use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::advice::{Circumstances, Kind};
+use super::advice::{ExposureFacts, Kind};
 use super::marked_secrets::MarkedSecrets;
-use crate::policy::providers;
-use crate::redact::masker::Masker;
-use crate::redact::span::Source;
-use crate::redact::stream::Stream;
+use crate::policy::mirror_of_type;
+use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
-use crate::sources::{Position, Receivers, Ways};
-use crate::syntax::leaves::Step;
+use crate::sources::{EntryPoints, Position, Receivers};
+use crate::syntax::Step;
 use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role};
 use crate::value::scalar_text;
 
@@ -71,18 +69,22 @@ impl Exposure {
 struct Search<'a> {
     marked: MarkedSecrets,
     masker: &'a Masker,
-    found: Vec<Sighting>,
+    found: Vec<SecretsAtPath>,
 }
 
 /// The secrets at one path of one side of an object.
-struct Sighting {
+struct SecretsAtPath {
     path: Vec<Step>,
-    sources: Vec<Source>,
+    sources: Vec<MaskReason>,
     /// They are in the last key of that path.
     is_in_key: bool,
 }
 
-pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<Vec<Exposure>> {
+pub fn find_exposures(
+    record: &Record,
+    receivers: &Receivers,
+    masker: &Masker,
+) -> Result<Vec<Exposure>> {
     let mut search = Search {
         marked: MarkedSecrets::new(masker, |reach| !reach.is_in_place())?,
         masker,
@@ -96,46 +98,45 @@ pub fn find(record: &Record, receivers: &Receivers, masker: &Masker) -> Result<V
         .filter(|object| object.role == Role::Change)
         .map(|object| &*object.address)
         .collect();
-    let (mut exposures, ways) = (BTreeMap::new(), Ways::find(&receivers.flows));
+    let (mut exposures, entry_points) = (BTreeMap::new(), EntryPoints::find(&receivers.flows));
     for object in record.objects.iter().filter(|object| {
         object.role == Role::Change
             || object.role == Role::State && !changed.contains(&*object.address)
     }) {
         let address = Address::parse(&object.address);
         let position = receivers.position(&address);
-        let sightings = search.in_object(object)?;
-        let kind = |sighting: &Sighting| kind_of(object, position, &sighting.path);
-        let in_arguments = sightings
+        let places = search.in_object(object)?;
+        let kind = |place: &SecretsAtPath| kind_of(object, position, &place.path);
+        let in_arguments = places
             .iter()
-            .filter(|(sighting, _)| kind(sighting) == Kind::Argument);
-        let in_arguments: FxHashSet<&Source> = in_arguments
-            .flat_map(|(sighting, _)| &sighting.sources)
-            .collect();
-        for (sighting, is_old) in &sightings {
-            let (kind, attribute) = (kind(sighting), attribute_of(object, &sighting.path));
-            let circumstances = Circumstances {
+            .filter(|(place, _)| kind(place) == Kind::Argument);
+        let in_arguments: FxHashSet<&MaskReason> =
+            in_arguments.flat_map(|(place, _)| &place.sources).collect();
+        for (place, is_old) in &places {
+            let (kind, attribute) = (kind(place), attribute_of(object, &place.path));
+            let facts = ExposureFacts {
                 kind,
                 attribute,
-                way: &|| ways.to(&address, &sighting.path),
+                entry_point: &|| entry_points.to(&address, &place.path),
                 // A module's blocks may be missing only because it is not installed.
                 is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
-                is_in_key: sighting.is_in_key,
+                is_in_key: place.is_in_key,
                 is_in_data_source: object.mode == Mode::Data,
-                is_in_argument: sighting
+                is_in_argument: place
                     .sources
                     .iter()
                     .all(|source| in_arguments.contains(source)),
             };
-            let path = shown_path(masker, &sighting.path, |_| false);
+            let path = shown_path(masker, &place.path, |_| false);
             let identity = (kind, object.address.clone(), path.clone());
             exposures.entry(identity).or_insert_with(|| Exposure {
                 kind,
                 address: object.address.clone(),
                 path,
-                origin: search.origin(&sighting.sources),
+                origin: search.origin(&place.sources),
                 advice: Advice {
                     position: position.and_then(|position| position.of(attribute)),
-                    text: circumstances.advice(),
+                    text: facts.advice(),
                 },
             });
         }
@@ -152,7 +153,7 @@ fn attribute_of<'p>(object: &Object, path: &'p [Step]) -> &'p str {
 
 fn kind_of(object: &Object, position: Option<&Position>, path: &[Step]) -> Kind {
     let attribute = attribute_of(object, path);
-    let is_copy = providers::mirror(object.resource_type().as_bytes())
+    let is_copy = mirror_of_type(object.resource_type().as_bytes())
         .is_some_and(|mirror| mirror.copy[0] == attribute);
     // Without its configuration, only a provider's known copies can be told from arguments.
     let is_argument = position.map_or(!is_copy && object.mode == Mode::Managed, |position| {
@@ -168,7 +169,7 @@ fn kind_of(object: &Object, position: Option<&Position>, path: &[Step]) -> Kind 
 
 impl Search<'_> {
     /// Each with whether only the old side has it. The new side comes first.
-    fn in_object(&mut self, object: &Object) -> Result<Vec<(Sighting, bool)>> {
+    fn in_object(&mut self, object: &Object) -> Result<Vec<(SecretsAtPath, bool)>> {
         // The engine hides a value if either side is marked.
         let marks: Vec<&Marks> = object.sides().map(|side| &side.marks).collect();
         let may_return = |path: &[Step]| {
@@ -178,19 +179,19 @@ impl Search<'_> {
                 .as_ref()
                 .is_some_and(|after| after.unknown.touches(&path))
         };
-        let mut sightings = Vec::new();
+        let mut places = Vec::new();
         self.look_in(&object.address, &[Step::Key("for_each".into())], true);
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
                 self.visit(&side.value()?, &marks, &mut Vec::new());
-                sightings.extend(mem::take(&mut self.found).into_iter().map(|found| {
+                places.extend(mem::take(&mut self.found).into_iter().map(|found| {
                     let is_gone = is_old && !may_return(&found.path);
                     (found, is_gone)
                 }));
             }
         }
         self.found.clear();
-        Ok(sightings)
+        Ok(places)
     }
 
     fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool) {
@@ -198,7 +199,7 @@ impl Search<'_> {
             Stream::new(Arc::clone(&self.marked.redactor), false).sources_in(text.as_bytes());
         if !sources.is_empty() {
             let path = path.to_vec();
-            self.found.push(Sighting {
+            self.found.push(SecretsAtPath {
                 path,
                 sources,
                 is_in_key,
@@ -221,7 +222,7 @@ impl Search<'_> {
             if is_key {
                 search.look_in(name, path, true);
             }
-            if !search.masker.policy.allowances.has_name(name) {
+            if !search.masker.policy.allow_list.has_name(name) {
                 search.visit(inner, &below, path);
             }
             path.pop();
@@ -238,15 +239,15 @@ impl Search<'_> {
     }
 
     /// As in `var.db (terraform.tfvars), parts password and user`.
-    fn origin(&self, sources: &[Source]) -> String {
+    fn origin(&self, sources: &[MaskReason]) -> String {
         let mut parts: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         for source in sources {
             let (origin, part) = match source {
-                Source::Secret(index) => {
+                MaskReason::Secret(index) => {
                     let (origin, part) = &self.marked.origins[*index];
                     (&**origin.expose(), &**part.expose())
                 }
-                Source::Pattern => ("--mask-regex", ""),
+                MaskReason::Pattern => ("--mask-regex", ""),
                 _ => ("a secret inside encoded data", ""),
             };
             let is_named_already =

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::hidden::Hidden;
-use crate::policy::{Allowances, Policy};
-use crate::redact::masker::Masker;
-use crate::redact::redactor::Redactor;
-use crate::store::ledger::Store;
-use crate::store::secret::{Evidence, Reach};
+use crate::inventory::{Evidence, Inventory, Reach};
+use crate::policy::{AllowList, Policy};
+use crate::redact::{Masker, Redactor};
 
 pub struct MarkedSecrets {
     pub redactor: Arc<Redactor>,
@@ -19,14 +17,14 @@ pub struct MarkedSecrets {
 
 impl MarkedSecrets {
     pub fn new(masker: &Masker, counts: fn(&Reach) -> bool) -> Result<Self> {
-        let (mut marked, mut origins) = (Store::default(), Vec::new());
-        masker.inspect(|store| {
-            let targets = store.targets().iter();
+        let (mut marked, mut origins) = (Inventory::default(), Vec::new());
+        masker.inspect(|inventory| {
+            let targets = inventory.targets().iter();
             let mut targets = targets.filter(|target| {
-                store.evidence(target) >= Evidence::Marked && counts(&target.reach)
+                inventory.evidence(target) >= Evidence::Marked && counts(&target.reach)
             });
             targets.try_for_each(|target| {
-                let secret = &store.secrets()[target.secret];
+                let secret = &inventory.secrets()[target.secret];
                 origins.push((secret.origin.clone(), target.part.clone()));
                 marked.add(
                     secret.clone(),
@@ -35,7 +33,7 @@ impl MarkedSecrets {
             })
         })?;
         let blank = Redactor::new(
-            Arc::new(Policy::new(false, Allowances::default())),
+            Arc::new(Policy::new(false, AllowList::default())),
             Arc::clone(&masker.redactor().options),
         );
         let redactor = Arc::new(blank.caught_up(&marked)?.unwrap_or(blank));

@@ -8,17 +8,18 @@ mod marked_secrets;
 mod text;
 mod undeclared;
 
+pub use self::acceptance::Acceptance;
+pub use self::exposures::{Exposure, find_exposures};
+
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::Serialize;
 
-pub use self::acceptance::Acceptance;
 use self::blind_spots::BlindSpot;
-pub use self::exposures::{Exposure, find as exposures};
 use super::paths::make_printable;
-use crate::config::modules::Module;
-use crate::redact::masker::Masker;
+use crate::config::Module;
+use crate::redact::Masker;
 use crate::sources::RecordReader;
 
 /// It is fit to print.

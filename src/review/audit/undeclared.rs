@@ -5,17 +5,13 @@ use serde_json::Value;
 
 use super::blind_spots::BlindSpot;
 use super::marked_secrets::MarkedSecrets;
-use crate::config::assignments::Given;
-use crate::config::modules::{Module, ROOT};
-use crate::config::tree::{Body, Expr};
+use crate::config::{Body, Expr, GivenValue, Module, ROOT};
 use crate::files;
-use crate::redact::masker::Masker;
-use crate::redact::span::Source;
-use crate::redact::stream::Stream;
+use crate::inventory::Evidence;
+use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::shown_key;
 use crate::sources::Sources;
-use crate::store::secret::Evidence;
-use crate::syntax::leaves;
+use crate::syntax::{is_a_pairs_value, names_a_pair};
 use crate::value::{for_each_scalar, scalar_text};
 
 const OF_INPUT: &str = "it looks like a secret, but is not sensitive; add sensitive = true to the variable, or use --allow if it is not a secret";
@@ -29,7 +25,7 @@ pub fn find(modules: &[Module], sources: &Sources, masker: &Masker) -> Result<Ve
         spots: Vec::new(),
     };
     for name in modules[ROOT].variables().into_keys() {
-        let is_guessed = |given: &&Given| {
+        let is_guessed = |given: &&GivenValue| {
             let mut is_guessed = false;
             for_each_scalar(name, &given.value, &mut |key, text| {
                 is_guessed |= search.is_only_guessed(key, text)
@@ -37,7 +33,7 @@ pub fn find(modules: &[Module], sources: &Sources, masker: &Masker) -> Result<Ve
             is_guessed
         };
         let mut values = sources.given.expose().get(name).into_iter().flatten();
-        if let Some(Given { source, .. }) = values.find(is_guessed) {
+        if let Some(GivenValue { source, .. }) = values.find(is_guessed) {
             search.add(format!("var.{name} ({source})"), OF_INPUT);
         }
     }
@@ -108,14 +104,10 @@ impl Search<'_> {
                     .map(|(key, value)| (key.as_str().unwrap_or_default(), value));
                 let name = entries
                     .clone()
-                    .find(|(key, _)| leaves::names_a_pair(key.as_bytes()));
+                    .find(|(key, _)| names_a_pair(key.as_bytes()));
                 let name = name.and_then(|(_, name)| name.as_str());
                 entries.find_map(|(key, value)| {
-                    self.guessed_key(
-                        name.filter(|_| leaves::is_a_pairs_value(key))
-                            .unwrap_or(key),
-                        value,
-                    )
+                    self.guessed_key(name.filter(|_| is_a_pairs_value(key)).unwrap_or(key), value)
                 })
             }
             Expr::Template(parts) | Expr::Call(_, parts) => any("", parts),
@@ -136,10 +128,10 @@ impl Search<'_> {
         let unmarked = Stream::mask(&self.marked.redactor, &printed);
         let sources = Stream::new(self.masker.redactor(), false).sources_in(unmarked.as_bytes());
         sources.into_iter().any(|source| match source {
-            Source::Secret(index) => self
+            MaskReason::Secret(index) => self
                 .masker
-                .inspect(|store| store.secrets()[index].evidence == Evidence::Guessed),
-            source => matches!(source, Source::Guess { .. }),
+                .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),
+            source => matches!(source, MaskReason::Guess { .. }),
         })
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::config::exact::{Cause, Causes};
+use crate::config::{UnknownCause, UnknownCauses};
 
 pub const UNKNOWN: &str = "(known after apply)";
 
@@ -52,13 +52,13 @@ pub enum WorkedOut {
 }
 
 impl UnknownDocument {
-    pub fn new(path: String, worked_out: WorkedOut, causes: &Causes) -> Self {
+    pub fn new(path: String, worked_out: WorkedOut, causes: &UnknownCauses) -> Self {
         let (mut waits_for, mut not_worked_out) = (Vec::new(), Vec::new());
         for cause in causes {
             match cause {
-                Cause::WaitsFor(reference) => waits_for.push(reference.clone()),
-                Cause::NotWorkedOut(what) => not_worked_out.push(what.clone()),
-                Cause::Structure => {}
+                UnknownCause::WaitsFor(reference) => waits_for.push(reference.clone()),
+                UnknownCause::NotWorkedOut(what) => not_worked_out.push(what.clone()),
+                UnknownCause::Structure => {}
             }
         }
         Self {

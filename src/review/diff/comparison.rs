@@ -12,10 +12,10 @@ use super::open_parts;
 use super::prediction::{HOLE, Unknown};
 use super::shown_values::ShownValues;
 use crate::policy::{Claim, JudgedLeaf, MarkCause};
-use crate::redact::masker::Masker;
+use crate::redact::Masker;
 use crate::review::paths::shown_path;
-use crate::sources::candidate;
-use crate::syntax::leaves::Step;
+use crate::sources::marked_candidate;
+use crate::syntax::Step;
 use crate::terraform::{Mode, Object};
 use crate::value::scalar_text;
 
@@ -51,7 +51,7 @@ impl<'a> Comparison<'a> {
             return Some(Vec::new());
         };
         let keys = Vec::from_iter(Step::keys(self.attribute));
-        let marked = candidate(
+        let marked = marked_candidate(
             self.object,
             Claim::Marked(cause.clone()),
             &keys,
@@ -60,7 +60,7 @@ impl<'a> Comparison<'a> {
         let policy = &self.masker.policy;
         let (leaves, is_declared) = self
             .masker
-            .inspect(|store| policy.hidden_leaves(&marked, &store.known));
+            .inspect(|inventory| policy.hidden_leaves(&marked, &inventory.known));
         let is_hidden_line = |judged: &JudgedLeaf| {
             matches!(judged.leaf.path[..], [Step::Line(_)]) && !judged.hidden.is_empty()
         };

@@ -10,6 +10,8 @@ mod prediction;
 mod shown_values;
 mod text;
 
+pub use self::change::Diff;
+
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -17,23 +19,21 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-pub use self::change::Diff;
 use self::change::{HiddenValue, UnknownDocument};
 use self::comparison::Comparison;
 use self::planned::PlannedValues;
 use self::prediction::{Prediction, Unknown};
 use super::paths::make_printable;
-use crate::config::exact::Configuration;
-use crate::config::modules::Module;
+use crate::config::{Configuration, Module};
 use crate::files;
 use crate::policy::MarkCause;
-use crate::redact::masker::Masker;
-use crate::sources::{SavedFile, Sources, cause, modules_in};
-use crate::syntax::leaves::Step;
+use crate::redact::Masker;
+use crate::sources::{SavedFile, Sources, mark_cause, modules_in};
+use crate::syntax::Step;
 use crate::terraform::{Extract, Extraction, Marks, Mode, Object, Record, Role, workspace};
 
 /// The `record` is that of `saved`, which was written at `saved_at`. The `masker` has learnt its secrets.
-pub fn find(
+pub fn find_changes(
     (saved, saved_at): (&SavedFile, SystemTime),
     record: &Record,
     sources: &Sources,
@@ -63,7 +63,7 @@ pub fn find(
     for object in objects {
         let prediction = Prediction::of(object, &mut configuration)?;
         values.extend(compare(object, &prediction, masker, |path| {
-            cause(object, &spread, path)
+            mark_cause(object, &spread, path)
         })?);
     }
     let documents_and_addresses = values.iter_mut().flat_map(|value| {

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::policy::JudgedLeaf;
-use crate::syntax::leaves::{self, Step};
+use crate::syntax::{Step, names_a_pair};
 
 pub fn is_name_of_item(path: &[Step]) -> bool {
-    matches!(path, [.., Step::Item(_, Some(_)), Step::Key(key)] if leaves::names_a_pair(key.as_bytes()))
+    matches!(path, [.., Step::Item(_, Some(_)), Step::Key(key)] if names_a_pair(key.as_bytes()))
 }
 
 /// For each list whose items have changed places, the names of those that are on both sides, in the old

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::WorkedOut;
 use super::prediction::{HOLE, Unknown};
-use crate::config::exact::Cause;
+use crate::config::UnknownCause;
 use crate::policy::JudgedLeaf;
-use crate::syntax::leaves::{Leaf, Step};
+use crate::syntax::{Leaf, Step};
 
 /// The path of each such part. The leaves in it are taken out of both sides.
 pub fn take(
@@ -71,7 +71,7 @@ pub fn verdict(unknown: &Unknown, path: &[String], parts: &[Vec<Step>]) -> Optio
         .causes
         .as_ref()?
         .iter()
-        .all(|cause| matches!(cause, Cause::WaitsFor(_)));
+        .all(|cause| matches!(cause, UnknownCause::WaitsFor(_)));
     Some(match outermost {
         _ if unknown.is_open && !has_open_part && !unknown.is_document => return None,
         _ if unknown.is_open => WorkedOut::No,

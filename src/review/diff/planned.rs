@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::config::exact::{Cause, Exact, Planned, Type};
-use crate::syntax::json;
+use crate::config::{Exact, Planned, Type, UnknownCause};
+use crate::syntax::parse_json_tree;
 use crate::terraform::{Address, Marks, Mode, Object, Record, Role};
 
 pub struct PlannedValues<'a> {
@@ -69,14 +69,14 @@ impl Planned for PlannedValues<'_> {
 }
 
 fn waiting_for(reference: &str) -> Exact {
-    Exact::open(&[], [Cause::WaitsFor(reference.to_owned())])
+    Exact::open(&[], [UnknownCause::WaitsFor(reference.to_owned())])
 }
 
 fn attributes(address: &str, object: &Object) -> Option<Exact> {
     let side = object.after.as_ref()?;
     let value = match object.role {
         Role::State => side.value(),
-        _ => json::parse_tree(&side.json),
+        _ => parse_json_tree(&side.json),
     };
     let entries = with_unknown_keys(value.ok()?.as_object()?, &side.unknown, |key| {
         format!("{address}.{key}")

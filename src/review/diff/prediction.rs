@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::config::exact::{Cause, Causes, Configuration, Exact};
-use crate::syntax::{json, leaves};
+use crate::config::{Configuration, Exact, UnknownCause, UnknownCauses};
+use crate::syntax::{is_compound, parse_json_tree};
 use crate::terraform::{Address, Marks, Mode, Object};
 use crate::value::{members, scalar_text};
 
@@ -25,7 +25,7 @@ pub struct Prediction<'a> {
 pub struct Unknown {
     pub path: Vec<String>,
     /// Of what is still open in it. `None` if it is the provider that computes it.
-    pub causes: Option<Causes>,
+    pub causes: Option<UnknownCauses>,
     /// Nothing of it could be worked out.
     pub is_open: bool,
     /// The configuration sets it, and its old or new value is JSON, YAML, a script or the like, or it
@@ -38,7 +38,7 @@ impl Unknown {
     pub fn lacks_structure(&self) -> bool {
         self.causes
             .as_ref()
-            .is_some_and(|causes| causes.contains(&Cause::Structure))
+            .is_some_and(|causes| causes.contains(&UnknownCause::Structure))
     }
 }
 
@@ -68,10 +68,10 @@ impl<'a> Prediction<'a> {
         let before = object
             .before
             .as_ref()
-            .map(|side| json::parse_tree(&side.json));
+            .map(|side| parse_json_tree(&side.json));
         let (before, mut after) = (
             before.transpose()?.unwrap_or_default(),
-            json::parse_tree(&side.json)?,
+            parse_json_tree(&side.json)?,
         );
         let place = Place {
             path: Vec::new(),
@@ -143,8 +143,7 @@ impl Place<'_> {
 }
 
 fn holds_document(value: &Value) -> bool {
-    value.is_string() && leaves::is_compound(value)
-        || members(value).into_iter().any(holds_document)
+    value.is_string() && is_compound(value) || members(value).into_iter().any(holds_document)
 }
 
 fn has_known_member(value: &Value) -> bool {
@@ -174,7 +173,7 @@ fn unmatched(configured: &Exact) -> Exact {
         Exact::Open(_) | Exact::Null(_) => configured.clone(),
         _ => Exact::open(
             std::slice::from_ref(configured),
-            [Cause::NotWorkedOut("which block this is".into())],
+            [UnknownCause::NotWorkedOut("which block this is".into())],
         ),
     }
 }

@@ -8,10 +8,8 @@ use serde_json::Value;
 use super::change::UNKNOWN;
 use super::prediction::HOLE;
 use crate::policy::JudgedLeaf;
-use crate::redact::masker::Masker;
-use crate::redact::span::{KeyNumber, Source, Span};
-use crate::redact::stream::Stream;
-use crate::syntax::node::range_in;
+use crate::redact::{KeyNumber, MaskReason, Masker, Span, Stream};
+use crate::syntax::range_in;
 use crate::value::scalar_text;
 
 pub struct ShownValues<'a> {
@@ -27,14 +25,14 @@ impl ShownValues<'_> {
     }
 
     /// Why a value under `key` is hidden, if `--explain` asks.
-    fn source(&self, key: &str) -> Source {
+    fn source(&self, key: &str) -> MaskReason {
         let redactor = self.masker.redactor();
         let Some(legend) = &redactor.options.legend else {
-            return Source::HiddenLeaf(KeyNumber::default());
+            return MaskReason::HiddenLeaf(KeyNumber::default());
         };
         let is_named = !key.is_empty() && self.masker.shows_key(key);
         let key = if is_named { key } else { self.name };
-        Source::HiddenLeaf(legend.key_number(key.as_bytes()))
+        MaskReason::HiddenLeaf(legend.key_number(key.as_bytes()))
     }
 
     /// What stands for the whole of a hidden `text` under `key`.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::change::{Action, Change, Diff, HiddenValue, UNKNOWN, UnknownDocument, WorkedOut};
 use crate::notice;
-use crate::redact::masker::Masker;
+use crate::redact::Masker;
 use crate::review::markdown::{self, Section, code};
 use crate::terraform::Invocation;
 

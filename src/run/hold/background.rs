@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Error, Result, anyhow};
 
-use super::step::Reading;
+use super::step::ReadStatus;
 use crate::limits::STACK_BYTES;
 use crate::locking::lock;
 use crate::terraform::HelperFailure;
@@ -39,13 +39,13 @@ impl<T> Attempt<T> {
         }
     }
 
-    fn reading(&self, since: Instant) -> Reading {
+    fn reading(&self, since: Instant) -> ReadStatus {
         match &self.outcome {
-            _ if self.thread.is_some() => Reading::Running,
-            _ if self.began < Some(since) => Reading::NotAsked,
-            Some(Err(error)) if error.is::<HelperFailure>() => Reading::Refused,
-            Some(Err(_)) => Reading::Failed,
-            _ => Reading::Done,
+            _ if self.thread.is_some() => ReadStatus::Running,
+            _ if self.began < Some(since) => ReadStatus::NotAsked,
+            Some(Err(error)) if error.is::<HelperFailure>() => ReadStatus::Refused,
+            Some(Err(_)) => ReadStatus::Failed,
+            _ => ReadStatus::Done,
         }
     }
 }
@@ -60,14 +60,14 @@ impl<T: Send + 'static> BackgroundRead<T> {
     }
 
     /// A read that began before `since` does not count once it is over.
-    pub fn reading(&self, since: Instant) -> Reading {
+    pub fn reading(&self, since: Instant) -> ReadStatus {
         self.attempt().reading(since)
     }
 
     /// Does nothing if the other stream has just started one that counts.
     pub fn start(&self, since: Instant, read: impl FnOnce() -> Result<T> + Send + 'static) {
         let attempt = &mut *self.attempt();
-        if attempt.reading(since) == Reading::NotAsked {
+        if attempt.reading(since) == ReadStatus::NotAsked {
             attempt.began = Some(Instant::now());
             match thread::Builder::new().stack_size(STACK_BYTES).spawn(read) {
                 Ok(thread) => attempt.thread = Some(thread),

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::late_secrets::LateSecrets;
 use super::step::{Awaited, Content};
-use crate::redact::view::map::plain_text;
+use crate::redact::plain_text;
 use crate::run::parse::{Event, HIDDEN_OUTPUT};
 use crate::run::suspect::new_ids;
 use crate::terraform::is_terragrunt_log;
@@ -144,12 +144,12 @@ impl Classifier {
             _ => Content::Progress,
         };
         class.is_about_any_block = is_unrecognised;
-        let is_familiar = || {
+        let is_recorded = || {
             let text = plain_text(bytes);
             *event == Event::Valueless && text.contains_str(HIDDEN_OUTPUT)
-                || late.context.sources.familiar.has(&text.to_str_lossy())
+                || late.context.sources.recorded_text.has(&text.to_str_lossy())
         };
-        class.has_new_value = class.content == Content::Progress || !is_familiar();
+        class.has_new_value = class.content == Content::Progress || !is_recorded();
     }
 }
 

@@ -9,13 +9,13 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Context, Error, Result, anyhow};
 
 use super::background::BackgroundRead;
-use super::step::{Awaited, Reading, Reads, Source, Treatment};
+use super::step::{Awaited, ReadStatus, Reads, RecordKind, Treatment};
 use crate::files::{self, Stamp};
 use crate::locking::lock;
-use crate::policy::{Gap, Unread};
-use crate::process::private::Inlet;
+use crate::policy::{Gap, GapKind};
+use crate::process::MemoryPipe;
 use crate::run::context::RunContext;
-use crate::run::gaps::Moment;
+use crate::run::gaps::RunStage;
 use crate::run::parse::Event;
 use crate::run::suspect::Suspects;
 use crate::sources::SavedFile;
@@ -44,7 +44,7 @@ pub enum SecretSource {
 pub enum PlanSource {
     /// With the stamp of what was there before the run.
     File(PathBuf, Option<Stamp>),
-    Pipe(Inlet),
+    Pipe(MemoryPipe),
 }
 
 impl SecretSource {
@@ -61,8 +61,8 @@ impl PlanSource {
     /// Unless the plan `is_due`, the engine may be in the middle of writing it.
     fn is_written(&self, is_due: bool) -> bool {
         match self {
-            Self::Pipe(inlet) => {
-                inlet.peek(|bytes| is_whole_zip(bytes) || is_due && !bytes.is_empty())
+            Self::Pipe(pipe) => {
+                pipe.peek(|bytes| is_whole_zip(bytes) || is_due && !bytes.is_empty())
             }
             Self::File(file, before) => {
                 let is_whole =
@@ -74,8 +74,8 @@ impl PlanSource {
 
     fn read(&self, context: &RunContext) -> Result<SavedFile> {
         let saved = match self {
-            Self::Pipe(inlet) => {
-                let plan = PlanFile::read(io::Cursor::new(inlet.take()))
+            Self::Pipe(pipe) => {
+                let plan = PlanFile::read(io::Cursor::new(pipe.take()))
                     .and_then(|plan| plan.context("its format is unknown"));
                 SavedFile::Plan(plan.context("can't read the plan")?)
             }
@@ -135,7 +135,7 @@ impl LateSecrets {
             refusal: Mutex::default(),
         });
         if late.awaited() == Awaited::PriorState {
-            late.ask(Source::PriorState, late.started);
+            late.ask(RecordKind::PriorState, late.started);
         }
         late
     }
@@ -153,17 +153,17 @@ impl LateSecrets {
     /// For text that was `printed` then.
     pub(super) fn reads(&self, printed: Instant) -> Reads {
         let prior_state = match self.prior_state_with_prompts.reading(self.started) {
-            _ if self.context.has_state() => Reading::Done,
-            Reading::NotAsked => self.prior_state.reading(self.started),
-            Reading::Refused => Reading::Failed,
+            _ if self.context.has_state() => ReadStatus::Done,
+            ReadStatus::NotAsked => self.prior_state.reading(self.started),
+            ReadStatus::Refused => ReadStatus::Failed,
             reading => reading,
         };
         let awaited = match self.source {
-            SecretSource::NewState if self.seen.has_final_state.load(SeqCst) => Reading::Done,
+            SecretSource::NewState if self.seen.has_final_state.load(SeqCst) => ReadStatus::Done,
             SecretSource::NewState => self.new_state.reading(printed),
             SecretSource::Plan { .. } => self.plan.reading(self.started),
-            SecretSource::InnerRun if self.context.has_inner_run.load(SeqCst) => Reading::Done,
-            SecretSource::InnerRun => Reading::Running,
+            SecretSource::InnerRun if self.context.has_inner_run.load(SeqCst) => ReadStatus::Done,
+            SecretSource::InnerRun => ReadStatus::Running,
             _ => prior_state,
         };
         Reads {
@@ -172,29 +172,29 @@ impl LateSecrets {
         }
     }
 
-    pub(super) fn ask(&self, source: Source, printed: Instant) {
+    pub(super) fn ask(&self, source: RecordKind, printed: Instant) {
         let (context, started_at) = (Arc::clone(&self.context), self.started_at);
         match source {
-            Source::PriorState => self
+            RecordKind::PriorState => self
                 .prior_state
                 .start(self.started, move || context.read_state(PromptAccess::None)),
-            Source::PriorStateWithPrompts => self
+            RecordKind::PriorStateWithPrompts => self
                 .prior_state_with_prompts
                 .start(self.started, move || context.read_state(context.access)),
-            Source::NewState => self.new_state.start(printed, move || {
+            RecordKind::NewState => self.new_state.start(printed, move || {
                 let report = context.fetch_late(|reader| {
                     reader.final_state(started_at, &|record| reader.report(record))
                 });
                 report.map(|report| context.learn(report))
             }),
-            Source::Plan => self.look_for_plan(true),
+            RecordKind::Plan => self.look_for_plan(true),
         }
     }
 
     /// Starts to read the plan if it has been written.
     pub fn look_for_plan(&self, is_due: bool) {
         if let SecretSource::Plan { source, .. } = &self.source
-            && self.plan.reading(self.started) == Reading::NotAsked
+            && self.plan.reading(self.started) == ReadStatus::NotAsked
             && let source = self.other_plan.get().unwrap_or(source)
             && source.is_written(is_due)
         {
@@ -205,7 +205,7 @@ impl LateSecrets {
 
     /// Whether the plan has come to where tfsafe asked for it.
     pub fn has_own_plan(&self) -> bool {
-        self.other_plan.get().is_none() && self.plan.reading(self.started) != Reading::NotAsked
+        self.other_plan.get().is_none() && self.plan.reading(self.started) != ReadStatus::NotAsked
     }
 
     /// The plan that was read, for the step that applies it.
@@ -216,26 +216,26 @@ impl LateSecrets {
     }
 
     /// What becomes of held text whose `source` can't be had.
-    pub(super) fn give_up(&self, source: Source, has_body: bool) -> Treatment {
-        let (failure, moment) = match source {
+    pub(super) fn give_up(&self, source: RecordKind, has_body: bool) -> Treatment {
+        let (failure, stage) = match source {
             // What is held may be an apply's error, which must never be lost.
-            Source::NewState => (self.new_state.failure(), Moment::Running),
-            Source::Plan => (
+            RecordKind::NewState => (self.new_state.failure(), RunStage::Running),
+            RecordKind::Plan => (
                 self.plan
                     .failure()
                     .or_else(|| Some(anyhow!(NOT_SAVED).into())),
                 match self.awaited() {
                     Awaited::Plan { is_needed: true } => {
-                        Moment::CanRefuse("the plan was withheld, and nothing was applied")
+                        RunStage::CanRefuse("the plan was withheld, and nothing was applied")
                     }
-                    _ => Moment::Running,
+                    _ => RunStage::Running,
                 },
             ),
-            Source::PriorState | Source::PriorStateWithPrompts => (
+            RecordKind::PriorState | RecordKind::PriorStateWithPrompts => (
                 self.prior_state_with_prompts
                     .failure()
                     .or_else(|| self.prior_state.failure()),
-                Moment::CanRefuse(if has_body {
+                RunStage::CanRefuse(if has_body {
                     "the output was withheld"
                 } else {
                     "the refresh lines were left out"
@@ -244,7 +244,7 @@ impl LateSecrets {
         };
         let cause =
             failure.unwrap_or_else(|| anyhow!("the state could not be read in time").into());
-        match self.context.meet(&Gap::new(Unread::Record, cause), moment) {
+        match self.context.meet(&Gap::new(GapKind::Record, cause), stage) {
             Ok(()) => Treatment::SuspectAll,
             Err(refusal) => {
                 *lock(&self.refusal) = Some(refusal);
@@ -297,7 +297,7 @@ impl LateSecrets {
             && invocation.saved_file().is_none()
             && let Err(error) = context.read_state(PromptAccess::None)
         {
-            context.learn(Gap::new(Unread::Record, error).into());
+            context.learn(Gap::new(GapKind::Record, error).into());
         }
     }
 
@@ -337,11 +337,11 @@ impl LateSecrets {
         is_cancelled.store(false, SeqCst);
         // Behind a wrapper, the plan may have gone out as text that was not recognised.
         if self.awaited() == (Awaited::Plan { is_needed: false })
-            && self.plan.reading(self.started) != Reading::Done
+            && self.plan.reading(self.started) != ReadStatus::Done
             && !self.has_failed()
             && !self.suspects.after_data_sources(&self.context).is_empty()
         {
-            self.give_up(Source::Plan, true);
+            self.give_up(RecordKind::Plan, true);
         }
         lock(&self.refusal).take()
     }

@@ -11,5 +11,5 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-pub use late_secrets::{LateSecrets, PlanSource, SecretSource};
-pub use queue::Queue;
+pub use self::late_secrets::{LateSecrets, PlanSource, SecretSource};
+pub use self::queue::Queue;

@@ -7,10 +7,9 @@ use std::{mem, thread};
 use super::classifier::{Class, Classifier};
 use super::late_secrets::LateSecrets;
 use super::step::{Action, Awaited, Content, Input, Phase, Treatment, step};
-use crate::redact::output::write::Sink;
-use crate::redact::stream::Stream;
+use crate::redact::{Sink, Stream};
 use crate::run::parse::Event;
-use crate::run::suspect::{Circumstances, SuspectedText};
+use crate::run::suspect::{HoldFacts, SuspectedText};
 
 const MOST_HELD: usize = 32 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(2);
@@ -159,7 +158,7 @@ impl Queue {
             Treatment::SuspectReached => class.is_reached,
             Treatment::Plain => false,
         };
-        let circumstances = Circumstances {
+        let facts = HoldFacts {
             is_all_suspected: is_reached
                 || class.lacks_other_state
                 || class.is_from_helper
@@ -170,7 +169,7 @@ impl Queue {
         };
         let (text, suspected) =
             self.suspected
-                .read(&self.late.suspects, context, event, bytes, circumstances);
+                .read(&self.late.suspects, context, event, bytes, facts);
         self.stream.add_suspected(&text, suspected, sink);
     }
 }

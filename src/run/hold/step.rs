@@ -60,7 +60,7 @@ pub enum Input {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reading {
+pub enum ReadStatus {
     NotAsked,
     Running,
     Done,
@@ -71,12 +71,12 @@ pub enum Reading {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reads {
-    pub prior_state: Reading,
-    pub awaited: Reading,
+    pub prior_state: ReadStatus,
+    pub awaited: ReadStatus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
+pub enum RecordKind {
     PriorState,
     PriorStateWithPrompts,
     NewState,
@@ -98,12 +98,12 @@ pub enum Treatment {
 pub enum Action {
     Keep,
     /// Start this read, and give the same input again.
-    Ask(Source),
+    Ask(RecordKind),
     /// Give the same input again shortly, and take no more text meanwhile.
     Wait,
     Release(Treatment),
     /// The held text needs what can't be had. That is a gap, whose response gives the treatment.
-    GiveUp(Source),
+    GiveUp(RecordKind),
 }
 
 #[derive(Clone, Copy)]
@@ -148,7 +148,7 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
         _ => {}
     }
     // An apply writes its state again and again, so that one is never known for good.
-    if reads.awaited == Reading::Done && phase.awaited != Awaited::NewState {
+    if reads.awaited == ReadStatus::Done && phase.awaited != Awaited::NewState {
         phase.awaited = Awaited::Nothing;
     }
     let Some(held) = phase.held else {
@@ -165,7 +165,7 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
         }
         Awaited::InnerRun => Action::Keep,
         Awaited::NewState => in_an_apply(held, input, reads.awaited, now),
-        Awaited::Plan { .. } if reads.awaited == Reading::Running => {
+        Awaited::Plan { .. } if reads.awaited == ReadStatus::Running => {
             match is_last_chance || input == Input::Prompt {
                 true => Action::Wait,
                 false => Action::Keep,
@@ -186,7 +186,7 @@ fn before_the_record(
     phase: Phase,
     held: Held,
     input: Input,
-    state: Reading,
+    state: ReadStatus,
     now: Instant,
 ) -> Action {
     let waited = now - held.since;
@@ -198,10 +198,10 @@ fn before_the_record(
     let is_due = waited >= patience || input == Input::Prompt;
     match (held.content, state) {
         (Content::Body, _) => Action::Keep,
-        (_, Reading::Done) if is_due => Action::Release(Treatment::SuspectReached),
+        (_, ReadStatus::Done) if is_due => Action::Release(Treatment::SuspectReached),
         // A progress line shows ids from the state, which no look gives away.
-        (Content::Progress, Reading::NotAsked) if waited >= BEFORE_PULL => {
-            Action::Ask(Source::PriorState)
+        (Content::Progress, ReadStatus::NotAsked) if waited >= BEFORE_PULL => {
+            Action::Ask(RecordKind::PriorState)
         }
         (Content::Progress, _) if input != Input::Prompt => Action::Keep,
         _ if is_due => Action::Release(Treatment::SuspectAll),
@@ -225,33 +225,33 @@ fn without_the_record(
     let shows_state = held.content >= Content::Progress;
     let lacks_plan = held.content == Content::Body
         && (phase.awaited == Awaited::Plan { is_needed: true }
-            || reads.awaited != Reading::NotAsked);
+            || reads.awaited != ReadStatus::NotAsked);
     match reads.prior_state {
-        Reading::Done if lacks_plan => Action::GiveUp(Source::Plan),
-        Reading::Done => Action::Release(Treatment::SuspectReached),
-        Reading::NotAsked => Action::Ask(Source::PriorState),
-        Reading::Running if !is_overdue => Action::Wait,
-        Reading::Refused if shows_state && input == (Input::Ended { has_failed: false }) => {
-            Action::Ask(Source::PriorStateWithPrompts)
+        ReadStatus::Done if lacks_plan => Action::GiveUp(RecordKind::Plan),
+        ReadStatus::Done => Action::Release(Treatment::SuspectReached),
+        ReadStatus::NotAsked => Action::Ask(RecordKind::PriorState),
+        ReadStatus::Running if !is_overdue => Action::Wait,
+        ReadStatus::Refused if shows_state && input == (Input::Ended { has_failed: false }) => {
+            Action::Ask(RecordKind::PriorStateWithPrompts)
         }
-        _ if shows_state => Action::GiveUp(Source::PriorState),
+        _ if shows_state => Action::GiveUp(RecordKind::PriorState),
         _ => Action::Release(Treatment::SuspectAll),
     }
 }
 
 /// The state is written before the final errors and outputs. Behind a wrapper those may not be
 /// recognised, so other text waits a moment to see whether the apply ends.
-fn in_an_apply(held: Held, input: Input, new_state: Reading, now: Instant) -> Action {
+fn in_an_apply(held: Held, input: Input, new_state: ReadStatus, now: Instant) -> Action {
     let may_go_on = matches!(input, Input::Text(..) | Input::Tick);
     match (held.content, input) {
         (Content::Body, _) if may_go_on => Action::Keep,
         (Content::Message, _) if may_go_on && now - held.since < PATIENCE => Action::Keep,
         (Content::Body, _) | (Content::Message, Input::Ended { .. }) => match new_state {
             _ if !held.has_new_value => Action::Release(Treatment::Plain),
-            Reading::Done => Action::Release(Treatment::Plain),
-            Reading::NotAsked => Action::Ask(Source::NewState),
-            Reading::Running => Action::Wait,
-            Reading::Refused | Reading::Failed => Action::GiveUp(Source::NewState),
+            ReadStatus::Done => Action::Release(Treatment::Plain),
+            ReadStatus::NotAsked => Action::Ask(RecordKind::NewState),
+            ReadStatus::Running => Action::Wait,
+            ReadStatus::Refused | ReadStatus::Failed => Action::GiveUp(RecordKind::NewState),
         },
         _ => Action::Release(Treatment::SuspectReached),
     }

@@ -3,19 +3,19 @@
 
 use std::time::{Duration, Instant};
 
-use super::step::Action::*;
+use super::step::Action::{self, *};
 use super::step::Content::*;
-use super::step::Input::*;
-use super::step::Reading::*;
+use super::step::Input::{self, *};
+use super::step::ReadStatus::*;
 use super::step::Treatment::*;
-use super::step::{Action, Awaited, Input, Phase, Reading, Reads, Source, step};
+use super::step::{Awaited, Phase, ReadStatus, Reads, RecordKind, step};
 
 const PLAN: Awaited = Awaited::Plan { is_needed: false };
 const SUCCESS: Input = Ended { has_failed: false };
 const FAILURE: Input = Ended { has_failed: true };
 
 #[track_caller]
-fn play(awaited: Awaited, rows: &[(u64, Input, Reading, Reading, Action)]) {
+fn play(awaited: Awaited, rows: &[(u64, Input, ReadStatus, ReadStatus, Action)]) {
     let (start, mut phase) = (Instant::now(), Phase::awaiting(awaited));
     for (index, &(time, input, prior_state, awaited, expected)) in rows.iter().enumerate() {
         let reads = Reads {
@@ -71,7 +71,7 @@ fn a_remote_state_is_pulled_after_three_seconds() {
     play(PLAN, &[
         (0, Text(Progress, false), NotAsked, NotAsked, Keep),
         (2999, Idle, NotAsked, NotAsked, Keep),
-        (3000, Tick, NotAsked, NotAsked, Ask(Source::PriorState)),
+        (3000, Tick, NotAsked, NotAsked, Ask(RecordKind::PriorState)),
         (9000, Tick, Running, NotAsked, Keep),
         (9001, Tick, Done, NotAsked, Release(SuspectReached)),
     ]);
@@ -105,10 +105,10 @@ fn a_message_waits_one_second_and_needs_no_state() {
 #[test]
 #[rustfmt::skip]
 fn after_a_failure_the_backend_has_three_seconds() {
-    for (content, outcome) in [(Message, Release(SuspectAll)), (Progress, GiveUp(Source::PriorState))] {
+    for (content, outcome) in [(Message, Release(SuspectAll)), (Progress, GiveUp(RecordKind::PriorState))] {
         play(PLAN, &[
             (0, Text(content, false), NotAsked, NotAsked, Keep),
-            (100, FAILURE, NotAsked, NotAsked, Ask(Source::PriorState)),
+            (100, FAILURE, NotAsked, NotAsked, Ask(RecordKind::PriorState)),
             (3099, FAILURE, Running, NotAsked, Wait),
             (3100, FAILURE, Running, NotAsked, outcome),
         ]);
@@ -123,8 +123,8 @@ fn after_a_success_the_backend_has_all_its_time_and_may_then_ask_the_user() {
         (1, Prompt, Running, Running, Keep),
         (2, SUCCESS, Running, Running, Wait),
         (50_000, SUCCESS, Running, Running, Wait),
-        (50_001, SUCCESS, Refused, Refused, Ask(Source::PriorStateWithPrompts)),
-        (50_002, SUCCESS, Failed, Failed, GiveUp(Source::PriorState)),
+        (50_001, SUCCESS, Refused, Refused, Ask(RecordKind::PriorStateWithPrompts)),
+        (50_002, SUCCESS, Failed, Failed, GiveUp(RecordKind::PriorState)),
     ]);
 }
 
@@ -133,8 +133,8 @@ fn after_a_success_the_backend_has_all_its_time_and_may_then_ask_the_user() {
 fn a_body_without_its_plan_is_suspected_or_a_gap() {
     for (is_needed, plan, outcome) in [
         (false, NotAsked, Release(SuspectReached)),
-        (false, Failed, GiveUp(Source::Plan)),
-        (true, NotAsked, GiveUp(Source::Plan)),
+        (false, Failed, GiveUp(RecordKind::Plan)),
+        (true, NotAsked, GiveUp(RecordKind::Plan)),
     ] {
         play(Awaited::Plan { is_needed }, &[
             (0, Text(Body, false), Done, plan, Keep),
@@ -172,9 +172,9 @@ fn the_end_of_an_apply_waits_for_the_new_state_only_if_it_has_a_new_value() {
         (1, Text(Body, false), Done, NotAsked, Keep),
         (2, Idle, Done, NotAsked, Release(Plain)),
         (3, Text(Body, true), Done, NotAsked, Keep),
-        (4, FAILURE, Done, NotAsked, Ask(Source::NewState)),
+        (4, FAILURE, Done, NotAsked, Ask(RecordKind::NewState)),
         (50_000, FAILURE, Done, Running, Wait),
-        (50_001, FAILURE, Done, Failed, GiveUp(Source::NewState)),
+        (50_001, FAILURE, Done, Failed, GiveUp(RecordKind::NewState)),
     ]);
 }
 
@@ -188,7 +188,7 @@ fn other_text_in_an_apply_waits_one_second_for_its_end() {
         (1001, Text(Message, true), Done, NotAsked, Keep),
         (1002, Text(Progress, true), Done, NotAsked, Release(SuspectReached)),
         (1003, Text(Message, true), Done, NotAsked, Keep),
-        (1004, SUCCESS, Done, NotAsked, Ask(Source::NewState)),
+        (1004, SUCCESS, Done, NotAsked, Ask(RecordKind::NewState)),
         (1005, SUCCESS, Done, Done, Release(Plain)),
     ]);
 }

@@ -13,12 +13,11 @@ use tempfile::TempDir;
 
 use super::outer_run::{Message, SOCKET_VARIABLE};
 use super::stand_ins::{self, SOCKET_NAME};
+use crate::inventory::SharedSecrets;
 use crate::limits::STATE_BYTES;
 use crate::notice;
-use crate::process::private::in_private_folder;
-use crate::process::signals::hangup_flag;
-use crate::store::sharing::SharedSecrets;
-use crate::syntax::json;
+use crate::process::{hangup_flag, in_private_folder};
+use crate::syntax::parse_json;
 
 pub struct InnerRuns(TempDir);
 
@@ -66,7 +65,7 @@ fn receive(
 ) -> Result<()> {
     let mut line = String::new();
     io::BufRead::read_line(&mut BufReader::new(socket.take(STATE_BYTES)), &mut line)?;
-    if let Some(secrets) = answer(json::parse(&line)?) {
+    if let Some(secrets) = answer(parse_json(&line)?) {
         socket.write_all(&serde_json::to_vec(&secrets)?)?;
     }
     Ok(())

@@ -4,6 +4,6 @@ mod inner_runs;
 mod outer_run;
 mod stand_ins;
 
-pub use inner_runs::InnerRuns;
-pub use outer_run::{Message, OuterRun};
-pub use stand_ins::is_stand_in;
+pub use self::inner_runs::InnerRuns;
+pub use self::outer_run::{Message, OuterRun};
+pub use self::stand_ins::is_stand_in;

@@ -11,17 +11,17 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::stand_ins;
+use crate::inventory::{SharedSecrets, SharingProgress};
 use crate::locking::lock;
 use crate::notice;
-use crate::redact::masker::Masker;
-use crate::store::sharing::{Shared, SharedSecrets};
-use crate::syntax::json;
+use crate::redact::Masker;
+use crate::syntax::parse_json;
 
 /// The path of that tfsafe's socket.
 pub const SOCKET_VARIABLE: &str = "TFSAFE_INTERNAL_SOCKET";
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 
-/// It is sent as one line of JSON. The answer comes once `secrets` are in the outer store.
+/// It is sent as one line of JSON. The answer comes once `secrets` are in the outer inventory.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Message {
     pub secrets: SharedSecrets,
@@ -33,7 +33,7 @@ pub struct Message {
 pub struct OuterRun {
     socket: PathBuf,
     /// `None` after a failure.
-    told: Mutex<Option<Shared>>,
+    told: Mutex<Option<SharingProgress>>,
     /// The outer tfsafe waits to hear from the first run, even if that has no secrets.
     first_word: Once,
 }
@@ -43,7 +43,7 @@ impl OuterRun {
         let named = || env::var_os(SOCKET_VARIABLE).filter(|path| !path.is_empty());
         Some(Self {
             socket: stand_ins::own_socket().or_else(|| named().map(PathBuf::from))?,
-            told: Mutex::new(Some(Shared::default())),
+            told: Mutex::new(Some(SharingProgress::default())),
             first_word: Once::new(),
         })
     }
@@ -55,7 +55,7 @@ impl OuterRun {
         let before = *told;
         let mut message = Message {
             is_first: false,
-            secrets: masker.inspect(|store| store.share(told)),
+            secrets: masker.inspect(|inventory| inventory.share(told)),
             asks_for_secrets: false,
         };
         self.first_word.call_once(|| message.is_first = true);
@@ -88,6 +88,6 @@ impl OuterRun {
         socket.write_all(&[serde_json::to_vec(message)?, b"\n".to_vec()].concat())?;
         socket.read_to_string(&mut answer)?;
         ensure!(!answer.is_empty(), "it gave no answer");
-        json::parse(&answer)
+        parse_json(&answer)
     }
 }

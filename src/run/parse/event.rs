@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::redact::view::map::{invisible_length, plain_text};
-use crate::syntax::{json, outline};
+use crate::redact::{invisible_length, plain_text};
+use crate::syntax::{address_in_heading, parse_json};
 
 /// How a rendered plan, or the explanation for its absence, can start.
 #[rustfmt::skip]
@@ -148,7 +148,7 @@ impl Event {
             [] => Self::Valueless,
             b"}" | b"    }" => Self::BlockEnd,
             [b' ', b' ', b'#', b' ', ..] | [b'#', b' ', ..] => {
-                outline::address(line.trim_ascii_start()).map_or(Self::Text, |address| {
+                address_in_heading(line.trim_ascii_start()).map_or(Self::Text, |address| {
                     Self::Heading(address.to_str_lossy().into_owned())
                 })
             }
@@ -183,7 +183,7 @@ impl Event {
     pub fn of_json(text: &[u8]) -> Self {
         let envelope = text
             .starts_with(br#"{"@"#)
-            .then(|| json::parse::<Envelope>(&text.to_str_lossy()).ok());
+            .then(|| parse_json::<Envelope>(&text.to_str_lossy()).ok());
         let Some(Envelope {
             level,
             message,

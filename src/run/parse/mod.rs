@@ -3,5 +3,5 @@
 mod event;
 mod reader;
 
-pub use event::{BOX_BOTTOM, Event, HIDDEN_OUTPUT};
-pub use reader::EventReader;
+pub use self::event::{BOX_BOTTOM, Event, HIDDEN_OUTPUT};
+pub use self::reader::EventReader;

@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 
 use super::event::{BOX_BOTTOM, BOX_TOP, Event, HEAD};
 use crate::limits::HELD_JSON_BYTES;
-use crate::redact::view::map::{invisible_length, plain_text};
-use crate::syntax::json_end::{JsonEnd, Progress};
+use crate::redact::{invisible_length, plain_text};
+use crate::syntax::{JsonEnd, Progress};
 
 /// A longer diagnostic or log entry is handed on in parts.
 const LONGEST_GROUP: usize = 4 * 1024 * 1024;

@@ -10,9 +10,9 @@ use bstr::ByteSlice;
 use super::approval::{self, destroys};
 use super::private_plan::{folder_with_file, plan_path};
 use crate::locking::lock;
-use crate::policy::{Gap, Unread};
+use crate::policy::{Gap, GapKind};
 use crate::run::context::RunContext;
-use crate::run::gaps::Moment;
+use crate::run::gaps::RunStage;
 use crate::run::hold::SecretSource;
 use crate::run::launch::{Launch, open_engine_session};
 use crate::run::rewording::{PlanningOutput, Rewording};
@@ -104,8 +104,8 @@ pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
         Ok(summary) => summary,
         Err(error) => {
             context.meet(
-                &Gap::new(Unread::Record, error),
-                Moment::CanRefuse("nothing was applied"),
+                &Gap::new(GapKind::Record, error),
+                RunStage::CanRefuse("nothing was applied"),
             )?;
             PlanSummary::default()
         }

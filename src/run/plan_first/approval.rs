@@ -1,8 +1,7 @@
 //! The question before an apply, and what follows a no, in the engine's own words.
 
 use crate::notice;
-use crate::process::session::Session;
-use crate::process::terminal;
+use crate::process::{Session, read_line, show_prompt};
 use crate::run::prompt;
 use crate::terraform::{Invocation, workspace};
 
@@ -14,15 +13,15 @@ pub fn destroys(invocation: &Invocation) -> bool {
 pub fn ask(product: &str, invocation: &Invocation, session: &mut Session) -> bool {
     let (question, description) = question(product, invocation);
     let (heading, line) = prompt::layout(invocation, &question, Some(&description));
-    terminal::show(&(heading + &line));
-    let answer = match session.unless_interrupted(terminal::read_line) {
+    show_prompt(&(heading + &line));
+    let answer = match session.unless_interrupted(read_line) {
         Some(Some(answer)) => answer,
         Some(None) => {
             notice::pass_on(&error_box(invocation, "error asking for approval: EOF"));
             return false;
         }
         None => {
-            terminal::show("\n");
+            show_prompt("\n");
             notice::pass_on(&error_box(
                 invocation,
                 "error asking for approval: interrupted",
@@ -31,7 +30,7 @@ pub fn ask(product: &str, invocation: &Invocation, session: &mut Session) -> boo
         }
     };
     let is_approved = answer.trim_end() == "yes";
-    terminal::show(match (is_approved, destroys(invocation)) {
+    show_prompt(match (is_approved, destroys(invocation)) {
         (true, _) => "\n",
         (false, true) => "\nDestroy cancelled.\n",
         (false, false) => "\nApply cancelled.\n",

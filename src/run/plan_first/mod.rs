@@ -4,5 +4,5 @@ mod apply;
 mod approval;
 mod private_plan;
 
-pub use apply::{applies_to, apply};
-pub use private_plan::plan;
+pub use self::apply::{applies_to, apply};
+pub use self::private_plan::plan;

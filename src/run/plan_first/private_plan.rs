@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::limits::STATE_BYTES;
-use crate::process::private::{Inlet, file_in_memory, private_file, private_folder};
+use crate::process::{MemoryPipe, file_in_memory, private_file, private_folder};
 use crate::run::context::RunContext;
 use crate::run::hold::{PlanSource, SecretSource};
 use crate::run::launch::{Launch, open_engine_session};
@@ -34,13 +34,13 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         .then(|| pipe(engine, context))
         .flatten();
     let (folder, _file, awaited) = match piped {
-        Some((folder, inlet)) => {
+        Some((folder, pipe)) => {
             context.require_state_unless_remote()?;
             (
                 folder,
                 None,
                 SecretSource::Plan {
-                    source: PlanSource::Pipe(inlet),
+                    source: PlanSource::Pipe(pipe),
                     is_needed,
                 },
             )
@@ -88,9 +88,9 @@ pub fn folder_with_file(engine: &Engine) -> Result<(TempDir, File)> {
 }
 
 /// A named pipe that the engine is sure to reach.
-fn pipe(engine: &Engine, context: &RunContext) -> Option<(TempDir, Inlet)> {
+fn pipe(engine: &Engine, context: &RunContext) -> Option<(TempDir, MemoryPipe)> {
     let folder = private_folder().ok()?;
-    let inlet = Inlet::create(&plan_path(&folder), STATE_BYTES as usize + 1).ok()?;
+    let pipe = MemoryPipe::create(&plan_path(&folder), STATE_BYTES as usize + 1).ok()?;
     // A wrapper may start the engine in a container. If its log arrives, so will its plan.
     if engine.may_be_wrapper() {
         let mut command = engine.command(&["version".into()]);
@@ -106,9 +106,9 @@ fn pipe(engine: &Engine, context: &RunContext) -> Option<(TempDir, Inlet)> {
             .env("TF_LOG", "info")
             .env("TF_LOG_PATH", plan_path(&folder));
         helper.ask("version", command).ok()?;
-        if inlet.take().is_empty() {
+        if pipe.take().is_empty() {
             return None;
         }
     }
-    Some((folder, inlet))
+    Some((folder, pipe))
 }

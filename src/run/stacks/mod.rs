@@ -3,17 +3,18 @@
 
 mod stack;
 
+pub use self::stack::{OwnState, Stack};
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Error, anyhow};
 use rustc_hash::FxHashSet;
 
-pub use self::stack::{OwnState, Stack};
 use super::context::RunContext;
-use super::gaps::Moment;
+use super::gaps::RunStage;
 use crate::hidden::Hidden;
-use crate::policy::{Gap, Unread};
+use crate::policy::{Gap, GapKind};
 use crate::{files, notice, parallel};
 
 /// The warning names no more stacks than this.
@@ -86,6 +87,9 @@ impl RunContext {
         };
         let line =
             format!("{}: {cause:#}{also}", files::shown(first)).replace(char::is_control, " ");
-        let _ = self.meet(&Gap::new(Unread::Elsewhere, anyhow!(line)), Moment::Running);
+        let _ = self.meet(
+            &Gap::new(GapKind::Elsewhere, anyhow!(line)),
+            RunStage::Running,
+        );
     }
 }

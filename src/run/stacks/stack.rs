@@ -1,4 +1,4 @@
-//! Reads one stack into a store of its own.
+//! Reads one stack into an inventory of its own.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,21 +6,20 @@ use std::sync::Arc;
 use anyhow::{Context, Error, Result};
 
 use super::MarkedValues;
-use crate::policy::{Policy, Report, Unread};
-use crate::process::program::NotFound;
+use crate::inventory::{Inventory, SharedSecrets};
+use crate::policy::{GapKind, Policy, Report};
+use crate::process::NotFound;
 use crate::run::settings::Settings;
 use crate::sources::{
-    CollectOptions, Collected, EngineCalls, Files, RecordReader, RemoteState, SavedFile, Sources,
-    cannot_read_plan, collect,
+    CollectOptions, Collected, EngineCalls, RecordReader, RemoteState, SavedFile, Sources,
+    StackFiles, cannot_read_plan, collect,
 };
-use crate::store::ledger::Store;
-use crate::store::sharing::SharedSecrets;
 use crate::terraform::{Engine, FileKind, Flag, Invocation, PlanFile, PromptAccess, data_folder};
 use crate::{files, limits};
 
 pub struct Stack {
     pub folder: PathBuf,
-    pub files: Files,
+    pub files: StackFiles,
     pub settings: Arc<Settings>,
     pub own_state: OwnState,
 }
@@ -48,11 +47,11 @@ pub struct StackSecrets {
     pub failure: Option<Error>,
 }
 
-struct Reading<'a> {
+struct StackReader<'a> {
     stack: &'a Stack,
     engine: Result<Engine, NotFound>,
     policy: Policy,
-    store: Store,
+    inventory: Inventory,
     found: StackSecrets,
 }
 
@@ -68,14 +67,14 @@ impl Stack {
             )),
             Err(missing) => Err(missing.clone()),
         };
-        let mut reading = Reading {
+        let mut reading = StackReader {
             stack: self,
             engine,
             policy: self.settings.policy.for_another_stack(),
-            store: Store::default(),
+            inventory: Inventory::default(),
             found: StackSecrets::default(),
         };
-        reading.attempt(Reading::all_but_plans);
+        reading.attempt(StackReader::all_but_plans);
         for path in self.files_of_kind(FileKind::Plan) {
             reading.attempt(|reading| reading.plan(path));
         }
@@ -88,7 +87,7 @@ impl Stack {
         StackSecrets {
             folder: self.folder.clone(),
             secrets: reading
-                .store
+                .inventory
                 .share_as_stack(|origin| match is_named(origin) {
                     true => origin.to_owned(),
                     false => format!("{origin} (in {name})"),
@@ -115,7 +114,7 @@ fn reader(sources: &Sources) -> RecordReader<'_> {
     })
 }
 
-impl Reading<'_> {
+impl StackReader<'_> {
     fn all_but_plans(&mut self) -> Result<()> {
         let (stack, sources) = (self.stack, self.configuration(None)?);
         let (reader, own_file) = (
@@ -187,10 +186,10 @@ impl Reading<'_> {
 
     fn learn(&mut self, report: Report) -> Result<()> {
         let is_left_to_engines = self.stack.own_state == OwnState::LeftToEngines;
-        let counts = |unread: Unread| match unread {
-            Unread::Module | Unread::Schema if is_left_to_engines => false,
+        let counts = |unread: GapKind| match unread {
+            GapKind::Module | GapKind::Schema if is_left_to_engines => false,
             // A shared module is never initialised, and has no values that its own modules could mark.
-            Unread::Module => !self.stack.files.is_empty(),
+            GapKind::Module => !self.stack.files.is_empty(),
             _ => true,
         };
         if let Some(gap) = report.gaps.iter().find(|gap| counts(gap.unread)) {
@@ -198,7 +197,7 @@ impl Reading<'_> {
                 .failure
                 .get_or_insert(limits::copy_of(&gap.cause));
         }
-        self.policy.admit(report, &mut self.store)
+        self.policy.admit(report, &mut self.inventory)
     }
 
     /// A failure leaves the rest to be read.

@@ -23,7 +23,7 @@ pub fn new_ids(context: &RunContext, lines: &[u8]) -> Vec<Range<usize>> {
             .filter_map(|found| found.get(1).or(found.get(2)))
         {
             let text = id.as_bytes().to_str_lossy();
-            if context.sources.familiar.has(&text)
+            if context.sources.recorded_text.has(&text)
                 || context.masker.policy.shows_suspected_id(&text)
             {
                 continue;

@@ -3,8 +3,8 @@
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
-use crate::config::evaluate::Link;
-use crate::redact::view::map::plain_text;
+use crate::config::Link;
+use crate::redact::plain_text;
 use crate::sources::{Flows, Routes};
 use crate::terraform::Address;
 

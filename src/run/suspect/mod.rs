@@ -1,6 +1,6 @@
 //! Masks what may be a secret that tfsafe does not hold, by the place where it is printed.
 //!
-//! `unheld` says which secrets those are in this run, and where the configuration lets them arrive.
+//! `unknown_secrets` says which secrets those are in this run, and where the configuration lets them arrive.
 //! `text` goes through one stream. A value on one line is reported like any source's and then masked
 //! wherever it shows; in prose, the words that look generated are masked where they stand.
 
@@ -11,8 +11,8 @@ mod printed_values;
 mod search;
 mod state_readers;
 mod text;
-mod unheld;
+mod unknown_secrets;
 
-pub use ids::new_ids;
-pub use text::{Circumstances, SuspectedText};
-pub use unheld::Suspects;
+pub use self::ids::new_ids;
+pub use self::text::{HoldFacts, SuspectedText};
+pub use self::unknown_secrets::Suspects;

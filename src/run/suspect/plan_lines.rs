@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use crate::policy::providers::{self, MirrorKind};
-use crate::syntax::cursor::Separator;
-use crate::syntax::leaves;
-use crate::syntax::outline::{self, Line, Outline};
-use crate::syntax::pair::{self, Entry};
+use crate::policy::{MirrorKind, mirror_of_type};
+use crate::syntax::{
+    Entry, Line, Outline, Separator, address_in_heading, names_a_pair, unescape_quoted,
+};
 use crate::terraform::Address;
 
 #[derive(Default)]
@@ -55,7 +54,7 @@ impl PlanLines {
                 let heading =
                     Some(&line[heading]).filter(|heading| !heading.starts_with(b"# ("))?;
                 let address =
-                    outline::address(heading).filter(|address| address.contains(&b'.'))?;
+                    address_in_heading(heading).filter(|address| address.contains(&b'.'))?;
                 self.address = Address::parse(&address.to_str_lossy());
                 return None;
             }
@@ -70,16 +69,16 @@ impl PlanLines {
         }
         let keys = self.outline.path(key).into_iter();
         let path = self.in_configuration(
-            keys.map(|key| pair::unescape(&key.to_str_lossy()))
+            keys.map(|key| unescape_quoted(&key.to_str_lossy()))
                 .collect(),
         );
-        let value = |range| pair::unescape(&<[u8]>::to_str_lossy(&line[range]));
+        let value = |range| unescape_quoted(&<[u8]>::to_str_lossy(&line[range]));
         let is_one_line = self.outline.heredoc_key().is_none();
         let values: Option<Vec<String>> =
             is_one_line.then(|| entry.hcl_values(line).map(value).collect());
         self.outline.enter(line, &entry, column);
         self.pair = match values.as_deref() {
-            Some([name]) if leaves::names_a_pair(key) => Some((column, name.clone())),
+            Some([name]) if names_a_pair(key) => Some((column, name.clone())),
             _ => self.pair.take().filter(|(named_at, _)| *named_at <= column),
         };
         let pair = self
@@ -107,8 +106,8 @@ impl PlanLines {
 
     fn in_configuration(&self, mut path: Vec<String>) -> Vec<String> {
         let kind = self.address.kind();
-        let mirror = providers::mirror(kind.as_bytes())
-            .filter(|mirror| mirror.kind == MirrorKind::SamePaths);
+        let mirror =
+            mirror_of_type(kind.as_bytes()).filter(|mirror| mirror.kind == MirrorKind::SamePaths);
         match (path.first_mut(), mirror) {
             (Some(name), _) if kind == "output" => *name = "value".into(),
             (Some(name), _) if name == "action" && kind.starts_with("action.") => {

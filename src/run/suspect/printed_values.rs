@@ -7,9 +7,9 @@ use bstr::ByteSlice;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::redact::view::map::plain_text;
+use crate::redact::plain_text;
 use crate::sources::{Attribute, Copies, Flows, Routes};
-use crate::syntax::{json, pair};
+use crate::syntax::{parse_json_tree, unescape_quoted, unquote};
 use crate::terraform::Address;
 use crate::value::{for_each_scalar, members};
 
@@ -32,7 +32,7 @@ pub fn text_of(bytes: &[u8], is_diagnostic: bool) -> Option<String> {
         return None;
     }
     let text = plain_text(bytes).to_str_lossy().into_owned();
-    let Ok(event) = json::parse_tree::<Value>(&text) else {
+    let Ok(event) = parse_json_tree::<Value>(&text) else {
         return Some(text);
     };
     let mut lines = String::new();
@@ -53,10 +53,7 @@ pub fn find(text: &str, routes: &Routes, flows: &Flows, copies: &mut Copies) {
         let keys = steps
             .split(['.', '[', ']'])
             .filter(|step| step.parse::<usize>().is_err());
-        let keys: Vec<&str> = keys
-            .filter(|step| !step.is_empty())
-            .map(pair::unquote)
-            .collect();
+        let keys: Vec<&str> = keys.filter(|step| !step.is_empty()).map(unquote).collect();
         let (Some(name), Some(key)) = (keys.first(), keys.last()) else {
             continue;
         };
@@ -73,7 +70,7 @@ pub fn find(text: &str, routes: &Routes, flows: &Flows, copies: &mut Copies) {
             copies.in_text(
                 attribute,
                 &arguments.at(&keys, None),
-                &pair::unescape(pair::unquote(value)),
+                &unescape_quoted(unquote(value)),
             );
         }
     }

@@ -8,9 +8,9 @@ use super::ids::new_ids;
 use super::mentions::Mentions;
 use super::plan_lines::PlanLine;
 use super::printed_values;
-use super::unheld::{Reached, Suspects};
+use super::unknown_secrets::{Reached, Suspects};
 use crate::policy::{Policy, Report};
-use crate::redact::detect::suspected;
+use crate::redact::find_suspected_words;
 use crate::run::context::RunContext;
 use crate::sources::{Attribute, Copies, Flows, OtherEvidence, Place, SecretsFound, own_text};
 use crate::terraform::Address;
@@ -48,7 +48,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_too_old(self, reached: &Reached, text: &str) -> bool {
-        reached.is_new && self.context.sources.familiar.has(text)
+        reached.is_new && self.context.sources.recorded_text.has(text)
     }
 
     fn words(
@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
         is_own: impl Fn(&str) -> bool,
     ) -> Vec<Range<usize>> {
         let is_open = |word: &str| self.is_too_old(reached, word) || is_own(word);
-        suspected::words(&self.context.masker.policy, text, is_open)
+        find_suspected_words(&self.context.masker.policy, text, is_open)
     }
 
     fn learn(self, find: impl Fn(&Reached, &mut Copies)) {

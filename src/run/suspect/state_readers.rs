@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bstr::ByteSlice;
 
 use super::mentions::Mentions;
-use crate::config::evaluate::Link;
-
+use crate::config::Link;
 use crate::run::context::RunContext;
 use crate::sources::Sources;
 use crate::terraform::Address;

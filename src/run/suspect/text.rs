@@ -11,10 +11,9 @@ use super::ids::new_ids;
 use super::mentions::Mentions;
 use super::plan_lines::PlanLines;
 use super::search::Search;
-use super::unheld::Suspects;
-use crate::policy::providers::STORE_LOG_CLUES;
-use crate::redact::detect::suspected;
-use crate::redact::view::map::plain_text;
+use super::unknown_secrets::Suspects;
+use crate::policy::STORE_LOG_CLUES;
+use crate::redact::{find_suspected_words, plain_text};
 use crate::run::context::RunContext;
 use crate::run::parse::Event;
 
@@ -24,7 +23,7 @@ const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
 /// What the hold knows of a piece of text.
 #[derive(Clone, Copy)]
-pub struct Circumstances {
+pub struct HoldFacts {
     pub is_all_suspected: bool,
     /// Nothing says which block it is about.
     pub is_about_any_block: bool,
@@ -44,21 +43,21 @@ pub struct SuspectedText {
 
 impl SuspectedText {
     /// Gives the text that can go out now, and the ranges of it that are suspected. The values that
-    /// it finds are in the store by then. No bytes at all end the stream.
+    /// it finds are in the inventory by then. No bytes at all end the stream.
     pub fn read<'a>(
         &mut self,
         suspects: &Suspects,
         context: &RunContext,
         event: &Event,
         bytes: &'a [u8],
-        circumstances: Circumstances,
+        facts: HoldFacts,
     ) -> (Cow<'a, [u8]>, Vec<Range<usize>>) {
         let search = Search {
             suspects,
             context,
-            lacks_plan: circumstances.lacks_plan,
+            lacks_plan: facts.lacks_plan,
         };
-        let has_values = suspects.has_unseen_plan() || circumstances.lacks_plan;
+        let has_values = suspects.has_unseen_plan() || facts.lacks_plan;
         let is_prose = self.note_subject(event, bytes);
         let text = match suspects.has_unseen_plan() {
             true => self.whole_lines(bytes, !is_prose && !bytes.is_empty()),
@@ -71,10 +70,12 @@ impl SuspectedText {
             true => self.read_plan(search, &text),
             false => Vec::new(),
         };
-        if circumstances.is_all_suspected || self.is_a_stores_log() {
-            ranges.extend(suspected::words(&context.masker.policy, &text, |_| false));
+        if facts.is_all_suspected || self.is_a_stores_log() {
+            ranges.extend(find_suspected_words(&context.masker.policy, &text, |_| {
+                false
+            }));
             ranges.extend(
-                circumstances
+                facts
                     .has_ids
                     .then(|| new_ids(context, &text))
                     .into_iter()
@@ -82,8 +83,8 @@ impl SuspectedText {
             );
         } else if *event == Event::Read && suspects.has_unseen_plan() {
             ranges.extend(search.ids_of_reached_blocks(&text));
-        } else if self.subject.is_some() || circumstances.is_about_any_block {
-            ranges.extend(search.in_prose(&text, |blocks| self.is_about(blocks, circumstances)));
+        } else if self.subject.is_some() || facts.is_about_any_block {
+            ranges.extend(search.in_prose(&text, |blocks| self.is_about(blocks, facts)));
         }
         (text, ranges)
     }
@@ -121,12 +122,12 @@ impl SuspectedText {
         matches!(&self.subject, Some((Event::Log, entry)) if STORE_LOG_CLUES.iter().any(|clue| entry.contains_str(clue)))
     }
 
-    fn is_about(&self, blocks: &Mentions, circumstances: Circumstances) -> bool {
+    fn is_about(&self, blocks: &Mentions, facts: HoldFacts) -> bool {
         match &self.subject {
             Some((Event::Provisioner, line)) if plain_text(line).starts_with(b"Action ") => {
                 blocks.are_in(line)
             }
-            _ if circumstances.is_about_any_block => !blocks.is_empty(),
+            _ if facts.is_about_any_block => !blocks.is_empty(),
             Some((Event::Diagnostic { summary, .. }, text))
                 if summary.starts_with(FAILED_ASSERTION) =>
             {

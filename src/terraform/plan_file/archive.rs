@@ -17,7 +17,7 @@ use super::packed::unpack;
 use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::{self, FILE_BYTES, STATE_BYTES};
-use crate::syntax::json;
+use crate::syntax::{parse_json, parse_json_tree};
 use crate::terraform::address::Address;
 use crate::terraform::marks::{EVERY, Marks};
 use crate::terraform::record::{Object, Record, RecordedVariable, Role, Side, major_and_minor};
@@ -90,7 +90,7 @@ impl PlanFile {
         };
         let state_before = text("tfstate-prev").unwrap_or_else(|| state.clone());
         let mut modules: Vec<ModuleCopy> =
-            json::parse(&text("tfconfig/modules.json").unwrap_or_default()).unwrap_or_default();
+            parse_json(&text("tfconfig/modules.json").unwrap_or_default()).unwrap_or_default();
         for module in &mut modules {
             let folder = format!("tfconfig/m-{}/", module.key);
             let inside = parts.range(folder.clone()..).map_while(|(name, bytes)| {
@@ -194,7 +194,7 @@ impl PlanFile {
 
 /// The managed resources of a state, whole.
 fn managed(state: &str) -> Result<Vec<Value>> {
-    let mut state: Value = json::parse_tree(state)?;
+    let mut state: Value = parse_json_tree(state)?;
     let resources = state
         .get_mut("resources")
         .and_then(Value::as_array_mut)

@@ -6,4 +6,4 @@ mod packed;
 #[cfg(test)]
 mod tests;
 
-pub use archive::{PlanFile, ZIP_END_BYTES, is_whole_zip};
+pub use self::archive::{PlanFile, ZIP_END_BYTES, is_whole_zip};

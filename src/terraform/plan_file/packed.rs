@@ -6,7 +6,7 @@ use rmpv::ValueRef;
 use serde_json::Value;
 
 use crate::limits::{self, NESTING};
-use crate::syntax::number;
+use crate::syntax::number_as_typed;
 use crate::terraform::marks::Marks;
 use crate::value::scalar_text;
 
@@ -30,7 +30,7 @@ fn restore_numbers(value: &mut Value, kind: &Value) {
         &kind[1],
     );
     match value {
-        Value::String(text) if kind == "number" => *value = number::as_typed(text),
+        Value::String(text) if kind == "number" => *value = number_as_typed(text),
         Value::Array(items) => {
             for (at, item) in items.iter_mut().enumerate() {
                 restore_numbers(item, if has_one_type { inner } else { &inner[at] });
@@ -56,9 +56,9 @@ fn convert(packed: &ValueRef) -> (Value, Marks) {
         ValueRef::Nil | ValueRef::Binary(_) => Value::Null,
         ValueRef::Ext(..) => return (Value::Null, Marks::whole_if(true)),
         ValueRef::Boolean(flag) => (*flag).into(),
-        ValueRef::Integer(number) => number::as_typed(&number.to_string()),
-        ValueRef::F32(number) => number::as_typed(&number.to_string()),
-        ValueRef::F64(number) => number::as_typed(&number.to_string()),
+        ValueRef::Integer(number) => number_as_typed(&number.to_string()),
+        ValueRef::F32(number) => number_as_typed(&number.to_string()),
+        ValueRef::F64(number) => number_as_typed(&number.to_string()),
         ValueRef::String(text) => text.as_bytes().to_str_lossy().into(),
         ValueRef::Array(items) => match &items[..] {
             // A value of dynamic type comes after its type.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::archive::PlanFile;
-use crate::syntax::json;
+use crate::syntax::parse_json_tree;
 use crate::terraform::extract::{Extraction, unwrapped};
 use crate::terraform::record::{Record, Role, Side};
 use crate::terraform::shown::ShownJson;
@@ -51,7 +51,7 @@ fn digest(record: &Record) -> BTreeMap<String, Vec<(String, Value)>> {
             .map(|extract| (extract.keys().join("."), extract.value.clone()))
             .collect();
         found.sort_by_key(|(path, value)| (path.clone(), value.to_string()));
-        let whole = unwrapped(json::parse_tree(&side.json).unwrap());
+        let whole = unwrapped(parse_json_tree(&side.json).unwrap());
         found.extend(["id", "length", "list"].map(|key| (key.to_owned(), whole[key].clone())));
         found
     };

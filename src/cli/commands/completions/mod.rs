@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::cli::options::{Cli, Options, Shell, own_option_length};
-use crate::process::program::replace_with;
+use crate::process::replace_with;
 use crate::terraform::Engine;
 
-pub fn script(shell: &Shell) -> String {
+pub fn completion_script(shell: &Shell) -> String {
     let definition = Cli::command();
     let options = definition
         .get_arguments()
@@ -35,7 +35,7 @@ pub fn script(shell: &Shell) -> String {
 }
 
 /// Lets the engine complete `line`, less the options that it would not know.
-pub fn ask_engine(line: &OsStr, arguments: &[OsString]) -> Result<u8> {
+pub fn complete_with_engine(line: &OsStr, arguments: &[OsString]) -> Result<u8> {
     let mut command =
         Engine::find(Options::default().engine().as_deref(), arguments)?.command(arguments);
     let line = line.to_string_lossy();

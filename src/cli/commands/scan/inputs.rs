@@ -9,7 +9,7 @@ use crate::sources::Repository;
 use crate::terraform::FileKind;
 use crate::walk::Walk;
 
-pub struct Input {
+pub struct ScannedFile {
     pub path: PathBuf,
     /// Rather than found in a folder.
     pub is_named: bool,
@@ -23,7 +23,7 @@ pub fn find(
     paths: &[PathBuf],
     repository: &mut Repository,
     unread: &mut Vec<(PathBuf, Error)>,
-) -> Vec<Input> {
+) -> Vec<ScannedFile> {
     let mut files = Vec::new();
     for path in paths {
         if path == STDIN {
@@ -63,7 +63,7 @@ pub fn find(
     repository
         .other_folders
         .extend(folders.map(|folder| Path::new(".").join(folder)));
-    let input = |(path, is_named, kind): (PathBuf, bool, Option<FileKind>)| Input {
+    let input = |(path, is_named, kind): (PathBuf, bool, Option<FileKind>)| ScannedFile {
         known_as: kind.map(|kind| repository.add_file(&path, kind)),
         path,
         is_named,

@@ -11,19 +11,19 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use self::inputs::Input;
+use self::inputs::ScannedFile;
 use self::text::Found;
-use crate::cli::as_plan::AsPlan;
+use crate::cli::collecting::CommandInputs;
 use crate::cli::input;
 use crate::cli::output::{FAILURE, print, print_json, search_code};
 use crate::notice;
-use crate::redact::span::Source;
-use crate::review::paths::{printable, printable_origins};
+use crate::redact::MaskReason;
+use crate::review::{printable, printable_origins};
 use crate::run::{MarkedValues, OwnState, RunContext};
 use crate::terraform::FileKind;
 
 #[derive(Serialize)]
-struct Report {
+struct ScanResult {
     findings: Vec<Finding>,
 }
 
@@ -34,9 +34,9 @@ struct Finding {
     origin: String,
 }
 
-pub fn run(as_plan: AsPlan, paths: &[PathBuf], as_json: bool) -> Result<u8> {
+pub fn run_scan(inputs: CommandInputs, paths: &[PathBuf], as_json: bool) -> Result<u8> {
     // A commit may touch any stack, also below a folder that is one itself.
-    let (mut scope, mut unread) = (as_plan.resolve()?, Vec::new());
+    let (mut scope, mut unread) = (inputs.resolve()?, Vec::new());
     scope.repository.search(scope.invocation.folder());
     let inputs = inputs::find(paths, &mut scope.repository, &mut unread);
     let (context, stacks) = scope.gather(OwnState::Read, input::prompt_access(paths))?;
@@ -76,7 +76,7 @@ pub fn run(as_plan: AsPlan, paths: &[PathBuf], as_json: bool) -> Result<u8> {
     };
     let line = |found: &Finding| format!("{}:{}: {}\n", found.file, found.line, found.origin);
     if as_json {
-        print_json(&Report { findings })?
+        print_json(&ScanResult { findings })?
     } else {
         print(&findings.iter().map(line).collect::<String>())?
     }
@@ -84,8 +84,8 @@ pub fn run(as_plan: AsPlan, paths: &[PathBuf], as_json: bool) -> Result<u8> {
 }
 
 /// States come last. Away from its configuration, more of one counts as secret, and the other files would be held to that.
-fn search_all(inputs: &[Input], context: &Arc<RunContext>) -> Vec<Result<Found>> {
-    let search = |input: &Input| match input.kind {
+fn search_all(inputs: &[ScannedFile], context: &Arc<RunContext>) -> Vec<Result<Found>> {
+    let search = |input: &ScannedFile| match input.kind {
         Some(FileKind::Plan) => text::search_plan(&input.path, context),
         _ => text::search(input::open(&input.path)?, context),
     };
@@ -102,14 +102,14 @@ fn search_all(inputs: &[Input], context: &Arc<RunContext>) -> Vec<Result<Found>>
 
 /// Each line and origin once. A sensitive value counts even where it is too ordinary to be searched for.
 fn places(
-    input: &Input,
+    input: &ScannedFile,
     found: Found,
     origins: &[String],
     marked: &MarkedValues,
     context: &RunContext,
 ) -> Result<Vec<(u64, String)>> {
-    let origin = |source: Source| match source {
-        Source::Secret(index) => origins[index].clone(),
+    let origin = |source: MaskReason| match source {
+        MaskReason::Secret(index) => origins[index].clone(),
         other => other.describe().to_owned(),
     };
     let mut places: Vec<_> = found
@@ -134,7 +134,7 @@ fn places(
 }
 
 /// Folders and commits hold archives that are no logs.
-fn is_only_a_gap(input: &Input, context: &RunContext) -> bool {
+fn is_only_a_gap(input: &ScannedFile, context: &RunContext) -> bool {
     let is_archive = || {
         input.kind.is_none()
             && input.path.is_file()

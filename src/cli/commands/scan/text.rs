@@ -9,18 +9,15 @@ use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
 use crate::cli::input::{COMPRESSED, is_compressed};
+use crate::inventory::Evidence;
 use crate::policy::Policy;
-use crate::redact::masker::Masker;
-use crate::redact::output::write::Sink;
-use crate::redact::span::Source;
-use crate::redact::stream::Stream;
+use crate::redact::{MaskReason, Masker, Sink, Stream};
 use crate::run::{Console, RunContext};
 use crate::sources::SavedFile;
-use crate::store::secret::Evidence;
 
 const READ_BYTES: u64 = 256 * 1024;
 
-pub type Found = Vec<(u64, Source)>;
+pub type Found = Vec<(u64, MaskReason)>;
 
 /// Notes the line of each replacement, and keeps no text.
 struct Lines<'a> {
@@ -33,12 +30,12 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     /// Text that was masked before is none, though its own marks call it sensitive.
-    fn is_a_finding(&self, masked: &str, source: Source) -> bool {
+    fn is_a_finding(&self, masked: &str, source: MaskReason) -> bool {
         let is_guess = || match source {
-            Source::Secret(index) => self
+            MaskReason::Secret(index) => self
                 .masker
-                .inspect(|store| store.secrets()[index].evidence == Evidence::Guessed),
-            other => matches!(other, Source::Guess { .. }),
+                .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),
+            other => matches!(other, MaskReason::Guess { .. }),
         };
         masked != self.masker.redactor().options.replacement.text()
             && !(is_guess() && Policy::is_placeholder(masked))
@@ -54,7 +51,7 @@ impl Sink for Lines<'_> {
         }
     }
 
-    fn replacement(&mut self, _: &[u8], masked: &[u8], source: Source) {
+    fn replacement(&mut self, _: &[u8], masked: &[u8], source: MaskReason) {
         /// Repeats are looked for only this far back, since one line can hold a whole plan.
         const RECENT: usize = 64;
         let finding = (self.newlines + 1, source);
@@ -92,7 +89,7 @@ pub fn search(mut text: impl Read, context: &Arc<RunContext>) -> Result<Found> {
         stream.finish(&mut lines);
         lines
             .found
-            .retain(|(_, source)| matches!(source, Source::Secret(_) | Source::Pattern));
+            .retain(|(_, source)| matches!(source, MaskReason::Secret(_) | MaskReason::Pattern));
     } else {
         let mut console = Console::for_a_log(context);
         while !batch.is_empty() {

@@ -1,0 +1,15 @@
+//! The secrets of one run. Learning never unmasks, but for a part that a plan shows to be public.
+
+mod contents;
+mod forms;
+mod known;
+mod secret;
+mod sharing;
+
+pub use self::contents::{Generation, Inventory};
+pub use self::forms::{targets_of_hidden_value, targets_of_private_keys};
+pub use self::known::KnownTexts;
+pub use self::secret::{
+    Allow, Decision, Evidence, LeafRange, MirrorRule, Reach, Rule, Secret, Target, Targets,
+};
+pub use self::sharing::{SharedSecrets, SharingProgress};

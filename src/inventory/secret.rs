@@ -1,0 +1,225 @@
+//! What the inventory holds.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::hidden::Hidden;
+
+/// Who says that a value is secret, from the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Evidence {
+    Suspected,
+    Guessed,
+    Marked,
+    Declared,
+    Given,
+}
+
+impl Evidence {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Suspected => "suspected",
+            Self::Guessed => "guessed",
+            Self::Marked => "marked",
+            Self::Declared => "declared",
+            Self::Given => "given",
+        }
+    }
+}
+
+/// The rules of `docs/masking.md`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Rule {
+    NoGuess,
+    Allowed,
+    Certificate,
+    Harmless,
+    Public,
+    Plain,
+    Explained,
+    Hidden,
+    Mistyped,
+    Suspected,
+    Ordinary,
+    Guessed,
+    Part,
+    Declared,
+    Given,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoGuess => "no-guess",
+            Self::Allowed => "allowed",
+            Self::Certificate => "certificate",
+            Self::Harmless => "harmless",
+            Self::Public => "public",
+            Self::Plain => "plain",
+            Self::Explained => "explained",
+            Self::Hidden => "hidden",
+            Self::Mistyped => "mistyped",
+            Self::Suspected => "suspected",
+            Self::Ordinary => "ordinary",
+            Self::Guessed => "guessed",
+            Self::Part => "part",
+            Self::Declared => "declared",
+            Self::Given => "given",
+        }
+    }
+}
+
+/// What `--allow` must name for a secret to show.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Allow {
+    Nothing,
+    Key(Hidden<String>),
+    /// The key of each part. The inventory turns it into `Key`.
+    OwnKey,
+    /// A variable or an address, which frees its value wherever that is marked or guessed.
+    Value(Hidden<String>),
+    /// A declaration, which nothing else frees.
+    Declaration(Hidden<String>),
+    /// Both of these.
+    DeclaredVariable(Hidden<String>),
+}
+
+/// The parts of one value that one rule masks.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Secret {
+    /// Hidden, because an address can have a secret as its key.
+    pub origin: Hidden<String>,
+    pub evidence: Evidence,
+    pub rule: Rule,
+    pub allow: Allow,
+    /// How many parts are masked wherever they stand, and how many only in place.
+    #[serde(skip)]
+    pub everywhere: usize,
+    #[serde(skip)]
+    pub in_place: usize,
+}
+
+impl Secret {
+    pub fn new(origin: Hidden<String>, evidence: Evidence, rule: Rule, allow: Allow) -> Self {
+        Self {
+            origin,
+            evidence,
+            rule,
+            allow,
+            everywhere: 0,
+            in_place: 0,
+        }
+    }
+}
+
+/// Texts to mask, and where.
+pub type Targets = Vec<(String, Reach)>;
+
+/// What a rule has said of one part of a value.
+#[derive(Hash, Serialize, Deserialize)]
+pub struct Decision {
+    pub rule: Rule,
+    pub key: String,
+    /// Empty if it is about the value as a whole.
+    pub text: String,
+    /// A part that is spared has none.
+    pub targets: Targets,
+    /// It is masked only because it is not known to be public.
+    pub may_become_public: bool,
+}
+
+impl Decision {
+    pub fn new(rule: Rule, key: &str, text: &str, targets: Targets) -> Self {
+        Self {
+            rule,
+            key: key.to_owned(),
+            text: text.to_owned(),
+            targets,
+            may_become_public: false,
+        }
+    }
+
+    pub fn is_everywhere(&self) -> bool {
+        self.targets.iter().any(|(_, reach)| !reach.is_in_place())
+    }
+}
+
+/// A value, or the part of it under `key`, that a rule leaves readable.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spared {
+    pub origin: Hidden<String>,
+    pub key: Hidden<String>,
+    pub rule: Rule,
+}
+
+/// One text to mask, and where.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub text: Hidden<String>,
+    pub reach: Reach,
+    /// The index of the secret that it came from.
+    pub secret: usize,
+    /// Its key in that, unless it is all of it.
+    pub part: Hidden<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub enum Reach {
+    /// A plan has shown it to be public.
+    Withdrawn,
+    Anywhere,
+    /// Not inside a longer word or number.
+    Word,
+    /// Only as all there is on a line.
+    Line,
+    /// Anywhere, but only these stretches of it: a document keeps its keys and its open leaves.
+    Leaves(Vec<LeafRange>),
+    /// As `Leaves`, but only where a string starts with it, as in `show -json`.
+    QuotedLeaves(Vec<LeafRange>),
+    /// Any long enough piece.
+    Pieces,
+    /// Any piece that stands alone, since a public key repeats parts of the private one.
+    KeyPieces,
+    /// Only as the whole value of this name or of a secret-like key.
+    Named(Hidden<String>),
+    /// Only in a copy of the structure: its name, then the keys that lead to the part.
+    Copy(Hidden<Vec<String>>),
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct LeafRange {
+    pub range: Range<usize>,
+    /// It is a JSON number or boolean.
+    pub needs_quotes: bool,
+}
+
+impl LeafRange {
+    pub fn of_text(range: Range<usize>) -> Self {
+        Self {
+            range,
+            needs_quotes: false,
+        }
+    }
+}
+
+impl Reach {
+    pub fn is_in_place(&self) -> bool {
+        matches!(
+            self,
+            Self::Withdrawn | Self::Line | Self::QuotedLeaves(_) | Self::Named(_) | Self::Copy(_)
+        )
+    }
+}
+
+/// What to mask in the attribute into which one resource copies a sensitive one.
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct MirrorRule {
+    pub address: Hidden<String>,
+    /// The keys that lead to each copy, without list indices.
+    pub paths: Hidden<Vec<Vec<String>>>,
+    /// Unmarked values that share such a path with a marked one, in another element of a list.
+    pub clear: Hidden<Vec<String>>,
+    /// The key and text of each leaf that shows.
+    pub open: Hidden<Vec<(String, String)>>,
+}

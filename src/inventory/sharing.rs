@@ -1,0 +1,131 @@
+//! What one inventory hands to another: that of a stack to a repository's, or that of an inner tfsafe to the outer one's.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::contents::Inventory;
+use super::secret::{Decision, MirrorRule, Reach, Secret, Spared, Target};
+use crate::hidden::Hidden;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct SharedSecrets {
+    secrets: Vec<SharedSecret>,
+    mirrors: Vec<MirrorRule>,
+    /// Parts that the other inventory may still hold, as it has seen no plan.
+    public: Vec<Hidden<String>>,
+    #[serde(skip)]
+    spared: Vec<Spared>,
+}
+
+#[derive(Hash, Serialize, Deserialize)]
+struct SharedSecret {
+    secret: Secret,
+    decisions: Vec<Decision>,
+    /// Only lists of secrets need it, and an outer tfsafe prints none.
+    #[serde(skip)]
+    value: Hidden<Arc<Value>>,
+}
+
+/// How much of an inventory has been handed on.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct SharingProgress {
+    targets: usize,
+    mirrors: usize,
+    public: usize,
+}
+
+impl Inventory {
+    /// All that has come since `shared`, which is moved on.
+    pub fn share(&self, shared: &mut SharingProgress) -> SharedSecrets {
+        let now = SharingProgress {
+            targets: self.targets().len(),
+            mirrors: self.mirrors().len(),
+            public: self.public.len(),
+        };
+        let since = std::mem::replace(shared, now);
+        let targets = self.targets().iter().enumerate().skip(since.targets);
+        let targets: Vec<_> = targets
+            .filter(|(_, target)| target.reach != Reach::Withdrawn)
+            .collect();
+        let of_secret = |targets: &[(usize, &Target)]| {
+            let index = targets[0].1.secret;
+            let decisions = targets.iter().map(|&(at, _)| self.decision_of(at));
+            SharedSecret {
+                secret: self.secrets()[index].clone(),
+                decisions: decisions.collect(),
+                value: self.values()[index].clone(),
+            }
+        };
+        SharedSecrets {
+            secrets: targets
+                .chunk_by(|(_, a), (_, b)| a.secret == b.secret)
+                .map(of_secret)
+                .collect(),
+            mirrors: self.mirrors()[since.mirrors..].to_vec(),
+            public: self.public[since.public..].to_vec(),
+            spared: Vec::new(),
+        }
+    }
+
+    /// All that one stack has, each origin as `rename` gives it. What is public in one stack need not be in the next.
+    pub fn share_as_stack(&self, rename: impl Fn(&str) -> String) -> SharedSecrets {
+        let mut shared = SharedSecrets {
+            public: Vec::new(),
+            spared: self.spared.iter().cloned().collect(),
+            ..self.share(&mut SharingProgress::default())
+        };
+        let secrets = shared.secrets.iter_mut().map(|one| &mut one.secret.origin);
+        for origin in secrets.chain(shared.spared.iter_mut().map(|spared| &mut spared.origin)) {
+            *origin = Hidden::new(rename(origin.expose()));
+        }
+        shared
+    }
+
+    fn decision_of(&self, at: usize) -> Decision {
+        let target = &self.targets()[at];
+        let next = self
+            .undecided
+            .partition_point(|part| part.targets.end <= at);
+        let part = self
+            .undecided
+            .get(next)
+            .filter(|part| part.targets.contains(&at));
+        let (key, text) = part.map_or(("", ""), |part| (part.key.expose(), part.text.expose()));
+        let targets = vec![(target.text.expose().clone(), target.reach.clone())];
+        Decision {
+            may_become_public: part.is_some(),
+            ..Decision::new(self.secrets()[target.secret].rule, key, text, targets)
+        }
+    }
+
+    pub fn add_shared(&mut self, shared: SharedSecrets) -> Result<()> {
+        self.spared.extend(shared.spared);
+        for mirror in shared.mirrors {
+            self.add_mirror(mirror);
+        }
+        for entry in shared.secrets {
+            if self.is_new(&entry) {
+                let SharedSecret {
+                    secret,
+                    decisions,
+                    value,
+                } = entry;
+                for (text, reach) in decisions.iter().flat_map(|decision| &decision.targets) {
+                    if *reach == Reach::Anywhere {
+                        self.known.add_secret(text, true);
+                    }
+                }
+                self.add_decisions(secret, value, decisions)?;
+            }
+        }
+        let public: FxHashSet<&str> = shared.public.iter().map(|text| &**text.expose()).collect();
+        if !public.is_empty() {
+            self.withdraw(|_, text| public.contains(text));
+        }
+        Ok(())
+    }
+}

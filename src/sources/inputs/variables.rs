@@ -1,0 +1,258 @@
+//! Every value that is given for a root variable, overridden ones too.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::config::{
+    Assignments, Expr, GivenValue, Module, ModuleFile, Variable, VariablesFile, files_in,
+    into_value, parse_value, parse_variables, to_value,
+};
+use crate::files;
+use crate::hidden::Hidden;
+use crate::limits::FILE_BYTES;
+use crate::policy::Policy;
+use crate::process::PipedFiles;
+use crate::terraform::Invocation;
+
+const TEST_FILES: [&str; 4] = [
+    ".tftest.hcl",
+    ".tftest.json",
+    ".tofutest.hcl",
+    ".tofutest.json",
+];
+
+#[derive(Default)]
+pub struct GivenValues {
+    /// Each variable's last value is the one that the engine uses.
+    pub values: Assignments,
+    /// The variables that a test file marks.
+    pub marked_by_tests: Vec<String>,
+    /// The variables that a test file sets from an earlier run, each with the name of that output.
+    pub set_by_runs: Vec<(String, String)>,
+    /// The `source` of each module that a test runs in the root's stead.
+    pub test_modules: BTreeSet<String>,
+    pub broken: Vec<BrokenFile>,
+}
+
+/// A file that the engine will reject, and quote.
+pub struct BrokenFile {
+    pub path: PathBuf,
+    pub text: Hidden<String>,
+    pub fault: Option<usize>,
+}
+
+struct Reader<'a> {
+    declared: BTreeMap<&'a str, Variable<'a>>,
+    given: GivenValues,
+    /// One may be named twice, and a pipe can be read only once.
+    read_files: BTreeSet<PathBuf>,
+}
+
+pub fn read_variables(
+    invocation: &Invocation,
+    root: &Module,
+    piped_files: &mut PipedFiles,
+) -> Result<GivenValues> {
+    let mut reader = Reader {
+        declared: root.variables(),
+        given: GivenValues::default(),
+        read_files: BTreeSet::new(),
+    };
+    for (name, text) in env::vars_os() {
+        let source = name.to_string_lossy();
+        if let Some(name) = source.strip_prefix("TF_VAR_") {
+            reader.text(name, &text.to_string_lossy(), &source)?;
+        }
+    }
+    for path in automatic_files(invocation) {
+        reader.file(&path, piped_files)?;
+    }
+    for flag in invocation.flags.iter().filter(|flag| flag.is_variable()) {
+        let value = flag.value.as_deref().unwrap_or_default();
+        if flag.name == "var-file" {
+            reader.file(&invocation.folder().join(value), piped_files)?;
+        } else if let Some((name, text)) = value.to_string_lossy().split_once('=') {
+            reader.text(name.trim(), text, "-var")?;
+        }
+    }
+    if invocation.is(&["test"]) {
+        for folder in [invocation.folder().to_owned(), test_folder(invocation)] {
+            files_in(&folder, &TEST_FILES)
+                .into_iter()
+                .try_for_each(|path| reader.test_file(path))?;
+        }
+    }
+    Ok(reader.given)
+}
+
+impl Reader<'_> {
+    fn add(&mut self, name: &str, source: &str, value: Value) {
+        self.given
+            .values
+            .entry(name.to_owned())
+            .or_default()
+            .push(GivenValue {
+                source: source.to_owned(),
+                value: value.into(),
+            });
+    }
+
+    fn text(&mut self, name: &str, text: &str, source: &str) -> Result<()> {
+        let type_name = self.declared.get(name).and_then(Variable::type_name);
+        let values = parse_value(text, type_name)
+            .with_context(|| format!("can't read the value of {name} in {source}"))?;
+        values
+            .into_iter()
+            .for_each(|value| self.add(name, source, value));
+        Ok(())
+    }
+
+    fn file(&mut self, path: &Path, piped_files: &mut PipedFiles) -> Result<()> {
+        let source = files::shown(path);
+        if self.read_files.insert(path.to_owned()) {
+            let is_wanted =
+                |name: &str| self.declared.contains_key(name) || Policy::may_name_a_secret(name);
+            for (name, expr) in read_file(path, piped_files, &mut self.given.broken, is_wanted)? {
+                self.add(&name, &source, into_value(expr));
+            }
+        } else {
+            // Named again, it overrides what came between.
+            for values in self.given.values.values_mut() {
+                values.sort_by_key(|given| given.source == source);
+            }
+        }
+        Ok(())
+    }
+
+    fn test_file(&mut self, path: PathBuf) -> Result<()> {
+        let source = files::shown(&path);
+        let mut file = Module {
+            folder: PathBuf::new(),
+            files: vec![ModuleFile::read(path)?],
+            callers: Vec::new(),
+        };
+        for (name, variable) in file.variables() {
+            self.given
+                .marked_by_tests
+                .extend(variable.is_marked().then(|| name.to_owned()));
+            variable
+                .defaults
+                .iter()
+                .for_each(|(_, default)| self.add(name, &source, to_value(default)));
+        }
+        let ModuleFile {
+            path,
+            body,
+            text,
+            fault,
+            ..
+        } = file.files.remove(0);
+        let modules = body.blocks("run").flat_map(|run| run.body.blocks("module"));
+        let sources = modules.filter_map(|module| module.body.get("source")?.as_str());
+        self.given.test_modules.extend(sources.map(str::to_owned));
+        let of_runs = body
+            .blocks("run")
+            .flat_map(|run| run.body.blocks("variables"));
+        for (name, expr) in body
+            .blocks("variables")
+            .chain(of_runs)
+            .flat_map(|block| &block.body.attributes)
+        {
+            expr.walk(name, &mut |_, part| {
+                if let Expr::Reference(root, steps) = part
+                    && root == "run"
+                {
+                    let output = steps.get(1).and_then(Expr::as_str).unwrap_or_default();
+                    self.given
+                        .set_by_runs
+                        .push((name.clone(), output.to_owned()));
+                }
+            });
+            match expr {
+                Expr::Call(function, inner) if function == "sensitive" => {
+                    self.given.marked_by_tests.push(name.clone());
+                    inner
+                        .iter()
+                        .for_each(|expr| self.add(name, &source, to_value(expr)));
+                }
+                _ => self.add(name, &source, to_value(expr)),
+            }
+        }
+        self.given
+            .broken
+            .extend(fault.map(|_| BrokenFile { path, text, fault }));
+        Ok(())
+    }
+}
+
+/// The assignments in a variables or backend file. That it is missing is Terraform's to report.
+pub fn read_file(
+    path: &Path,
+    piped_files: &mut PipedFiles,
+    broken: &mut Vec<BrokenFile>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(String, Expr)>> {
+    let describe = || format!("can't read {}", files::shown(path));
+    let text = match piped_files.read(path, FILE_BYTES) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
+            return Ok(Vec::new());
+        }
+        bytes => files::decode(&bytes.with_context(describe)?),
+    };
+    let VariablesFile {
+        assignments,
+        is_broken,
+        fault,
+    } = parse_variables(path, &text, is_wanted).with_context(describe)?;
+    broken.extend(is_broken.then(|| BrokenFile {
+        path: path.to_owned(),
+        text: Hidden::new(text),
+        fault,
+    }));
+    Ok(assignments)
+}
+
+fn test_folder(invocation: &Invocation) -> PathBuf {
+    invocation
+        .path("test-directory")
+        .unwrap_or_else(|| invocation.folder().join("tests"))
+}
+
+fn automatic_files(invocation: &Invocation) -> Vec<PathBuf> {
+    let folder = invocation.folder();
+    let automatic = |folder: &Path| {
+        let mut paths = vec![
+            folder.join("terraform.tfvars"),
+            folder.join("terraform.tfvars.json"),
+        ];
+        paths.extend(files_in(folder, &[".auto.tfvars", ".auto.tfvars.json"]));
+        paths
+    };
+    let mut paths = automatic(folder);
+    if invocation.is(&["test"]) {
+        paths.extend(automatic(&test_folder(invocation)));
+    }
+    // `fmt` quotes the files that it formats, whether or not a plan would load them.
+    if invocation.is(&["fmt"]) {
+        paths.extend(files_in(folder, &[".tfvars"]));
+        for target in invocation
+            .operands
+            .iter()
+            .map(|operand| folder.join(operand))
+        {
+            paths.extend(files_in(&target, &[".tfvars"]));
+            paths.extend(
+                target
+                    .extension()
+                    .is_some_and(|ending| ending == "tfvars")
+                    .then_some(target),
+            );
+        }
+    }
+    paths
+}

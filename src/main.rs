@@ -1,5 +1,6 @@
 //! tfsafe runs Terraform or OpenTofu with secrets masked in its output.
 
+mod byte_search;
 mod cli;
 mod config;
 mod files;

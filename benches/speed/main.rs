@@ -20,13 +20,15 @@ const JOBS: &[Job] = &[
     ("AWS and S3: plan", |at| on_aws(at, "plan -var round=2")),
     ("AWS and S3: plan -out", |at| on_aws(at, "plan -var round=2 -out=saved")),
     ("AWS and S3: show -json", |at| on_aws(at, "show -json saved")),
+    ("AWS and S3: apply", |at| on_aws(at, "apply -auto-approve -replace='aws_ssm_parameter.login[\"a\"]'")),
     ("AWS and S3: output", |at| on_aws(at, "output")),
     ("stream: 50 MB of plan, 100 secrets", |at| stream(at, 100)),
     ("stream: 50 MB of plan, 10,000 secrets", |at| stream(at, 10_000)),
     ("stream: 50 MB through `exec`", |at| wrapped(at, "exec -- cat log")),
     ("stream: 50 MB from a wrapped engine", |at| wrapped(at, "--binary ./engine show")),
     ("start-up, 30 MB state", start_up),
-    ("start-up, 16 MB variables file", variables),
+    ("start-up, 60 MB variables file", variables),
+    ("start-up, 3,000 module instances that share a map", shared_map),
     ("start-up, 1,000 stacks", stacks),
     ("memory, 20 MB of plan", |at| piped(at, 1)),
     ("memory, 200 MB of plan", |at| piped(at, 10)),
@@ -231,10 +233,31 @@ fn variables(at: &Scratch) -> String {
             index % 10
         )
     };
-    let entries: String = (0..(16 * MB - 100) / entry(0).len()).map(entry).collect();
+    let entries: String = (0..60 * MB / entry(0).len()).map(entry).collect();
     at.write("main.tf", "variable \"hosts\" {}\n");
     at.write("terraform.tfvars", format!("hosts = {{\n{entries}}}\n"));
     alone(at, "$TFSAFE mask")
+}
+
+fn shared_map(at: &Scratch) -> String {
+    let secrets = input::secrets(3000);
+    let entry = |(index, secret)| format!("  user{index} = {{ word = \"{secret}\" }}\n");
+    let entries: String = secrets.iter().enumerate().map(entry).collect();
+    at.write("terraform.tfvars", format!("users = {{\n{entries}}}\n"));
+    at.write("module/main.tf", "variable \"all\" { sensitive = true }\n");
+    at.write(
+        "main.tf",
+        r#"variable "users" {}
+           module "user" {
+             source   = "./module"
+             for_each = var.users
+             all      = { for name, user in var.users : name => user }
+           }"#,
+    );
+    at.write("log", secrets.join("\n") + "\n");
+    let figures = alone(at, FILTER);
+    at.measure(&format!("test \"$(sort -u out)\" = '{MASK}'"));
+    figures
 }
 
 fn on_aws(at: &Scratch, arguments: &str) -> String {

@@ -1,6 +1,7 @@
 //! Configuration files as one small syntax tree, whether HCL, JSON, or broken.
 
 use std::borrow::Borrow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::{iter, mem};
 
@@ -162,6 +163,21 @@ impl Expr {
     /// Terraform converts `"true"` too.
     pub fn is_true(&self) -> bool {
         matches!(self, Self::Literal(value) if *value == true || value == "true")
+    }
+
+    /// Adds the name that each reference in it starts with.
+    pub fn add_root_names<'a>(&'a self, names: &mut BTreeSet<&'a str>) {
+        self.walk("", &mut |_, part| match part {
+            Self::Reference(name, steps) => {
+                names.insert(name);
+                steps.iter().for_each(|step| step.add_root_names(names));
+            }
+            Self::Access(_, steps) => steps.iter().for_each(|step| step.add_root_names(names)),
+            Self::Object(entries) => entries
+                .iter()
+                .for_each(|(key, _)| key.add_root_names(names)),
+            _ => {}
+        });
     }
 
     /// Calls `visit` on this expression and all inside it, each with the nearest key above it.

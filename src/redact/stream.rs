@@ -18,6 +18,7 @@ use super::output::{JsonFit, Sink, Writer, split_into_lines};
 use super::redactor::Redactor;
 use super::span::{self, Findings, MaskReason, Pace, Span};
 use super::view::{View, length_before_open_colour, unescape};
+use crate::byte_search::positions_of;
 use crate::syntax::pem_blocks;
 
 const CONTEXT: usize = 1024;
@@ -384,7 +385,7 @@ impl Stream {
         let text = &plain.text;
         let from = plain.position(self.laid_out);
         let mut start = from;
-        for newline in memchr::memchr_iter(b'\n', &text[from..]).map(|at| from + at) {
+        for newline in positions_of(&text[from..], [b'\n']).map(|at| from + at) {
             self.lay_out_line(plain, start..newline);
             self.long_line = None;
             start = newline + 1;

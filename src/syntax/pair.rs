@@ -1,12 +1,16 @@
 //! Keys and values, as a whole line has them: in a plan, or in YAML, JSON or dotenv text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use super::pair_cursor::{PairCursor, Separator};
 
 const LONGEST_KEY: usize = 256;
+
+static ARROW: LazyLock<Finder> = LazyLock::new(|| Finder::new(" -> "));
 
 pub struct Entry {
     /// Without its quotes. Empty where the line has no key.
@@ -124,7 +128,7 @@ impl Entry {
                     let is_scalar = is_number || word == b"true" || word == b"false";
                     (is_scalar.then_some(at..at + length), at + length)
                 };
-                next = memchr::memmem::find(&line[end..], b" -> ").map(|arrow| end + arrow + 4);
+                next = ARROW.find(&line[end..]).map(|arrow| end + arrow + 4);
                 if value.is_some() {
                     return value;
                 }

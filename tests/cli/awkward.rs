@@ -279,3 +279,33 @@ fn a_large_variables_file_is_read_whole_and_a_typo_in_it_is_masked() {
         format!("100003: phrase \"{MASK}\"\n")
     );
 }
+
+#[test]
+fn a_secret_is_found_in_data_that_is_too_large_to_take_apart() {
+    let hosts: String = (0..60_000)
+        .map(|index| format!("\"host{index}\": 1,\n"))
+        .collect();
+    let data = format!(r#"{{{hosts} "db": {{"motto": "quiet harbour", "password": "{OTHER}"}}}}"#);
+    for (file, text, name) in [
+        (
+            "a.tf.json",
+            format!(r#"{{"locals": {{"all": {data}}}}}"#),
+            "local.all",
+        ),
+        ("a.auto.tfvars", format!("all = {data}"), "var.all"),
+    ] {
+        for motto in ["NAME.db.motto", "merge(NAME, {}).db.motto"] {
+            let (sandbox, motto) = (Sandbox::new(), motto.replace("NAME", name));
+            sandbox.write(file, &text);
+            sandbox.write(
+                "main.tf",
+                format!("variable \"all\" {{}}\nlocals {{ motto = sensitive({motto}) }}\n"),
+            );
+            assert_eq!(
+                sandbox.mask("", &format!("quiet harbour, {OTHER}, host7")),
+                format!("{MASK}, {MASK}, host7"),
+                "{motto}"
+            );
+        }
+    }
+}

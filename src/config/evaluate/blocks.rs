@@ -48,20 +48,40 @@ pub fn evaluate<'a>(
     inputs: RootInputs<'a>,
     is_urgent: fn(&Block) -> bool,
 ) -> Result<Evaluated<'a>> {
-    let (mut now, cache, left_out) = evaluate_once(modules, inputs, is_urgent, Default::default())?;
+    let once = |most_bytes, start| evaluate_once(modules, inputs, is_urgent, most_bytes, start);
+    // Taking a large input apart costs many times its size, so that is done only for a secret.
+    let mut most_bytes = SMALL_INPUT_BYTES;
+    let mut first = once(most_bytes, Default::default())?;
+    if first.0.has_failed_secret(is_urgent) {
+        drop(first);
+        most_bytes = limits::FILE_BYTES;
+        first = once(most_bytes, Default::default())?;
+    }
+    let (mut now, cache, left_out) = first;
     if let Some(left_out) = left_out.take_back(&now.values) {
-        let again = (cache.templates_only(), left_out);
-        now.earlier = Some(Box::new(
-            evaluate_once(modules, inputs, is_urgent, again)?.0,
-        ));
+        let again = once(most_bytes, (cache.templates_only(), left_out))?;
+        now.earlier = Some(Box::new(again.0));
     }
     Ok(now)
+}
+
+impl Evaluated<'_> {
+    fn has_failed_secret(&self, is_urgent: fn(&Block) -> bool) -> bool {
+        let has_failed = |value: Traced| {
+            let mut traces = self.values.traces_of(value).into_iter();
+            traces.any(|trace| self.values.traces.failure(trace).is_some())
+        };
+        let mut instances = self.instances.iter();
+        self.marked.iter().any(|marked| has_failed(marked.value))
+            || instances.any(|instance| has_failed(instance.arguments) && is_urgent(instance.block))
+    }
 }
 
 fn evaluate_once<'a>(
     modules: &'a [Module],
     inputs: RootInputs<'a>,
     is_urgent: fn(&Block) -> bool,
+    most_bytes: u64,
     (cache, left_out): (Cache, LeftOut),
 ) -> Result<(Evaluated<'a>, Cache, LeftOut)> {
     let mut evaluator = Evaluator {
@@ -70,7 +90,7 @@ fn evaluate_once<'a>(
         marked: Vec::new(),
         files: FileReader {
             root: &modules[ROOT].folder,
-            most_bytes: limits::FILE_BYTES,
+            most_bytes,
         },
         look_up: names::look_up,
         cache,

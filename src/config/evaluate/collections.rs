@@ -338,19 +338,28 @@ impl Values {
                     values.make(Shape::Object(entries, *rest), Trace::NONE)
                 }
                 ("map" | "list" | "set", [kind], Shape::Object(..) | Shape::List(..)) => {
-                    let mut members = values.entries(bare);
-                    for member in &mut members {
-                        member.value = values.with_optional_attributes(member.value, kind);
-                    }
-                    if name == "map" {
-                        values.object(members, Self::one_of)
-                    } else {
-                        values.list(members)
-                    }
+                    values.with_optional_members(bare, kind, name == "map")
                 }
                 _ => return value,
             };
             values.within(value, filled)
         })
+    }
+
+    /// It is worked out once, however many instances of a module are handed the collection.
+    fn with_optional_members(&mut self, collection: Traced, kind: &Expr, is_map: bool) -> Traced {
+        let place = (collection, std::ptr::from_ref(kind).addr());
+        if let Some(filled) = self.filled_collections.get(&place) {
+            return *filled;
+        }
+        let mut members = self.entries(collection);
+        for member in &mut members {
+            member.value = self.with_optional_attributes(member.value, kind);
+        }
+        let filled = match is_map {
+            true => self.object(members, Self::one_of),
+            false => self.list(members),
+        };
+        *self.filled_collections.entry(place).or_insert(filled)
     }
 }

@@ -10,7 +10,7 @@ use super::values::{Traced, Values};
 use crate::limits;
 use crate::value::weight;
 
-/// The largest file or variable that is worked out for a block which is not urgent.
+/// The largest file or variable that is worked out unless a secret is made from it.
 pub const SMALL_INPUT_BYTES: u64 = 4_000_000;
 
 /// The member of `root` at `path`.

@@ -1,5 +1,6 @@
 //! Works out one expression.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -105,6 +106,9 @@ pub struct Evaluator<'a, N> {
 #[derive(Default)]
 pub struct Cache {
     literals: FxHashMap<*const Expr, Traced>,
+    root_names: FxHashMap<*const Expr, Vec<String>>,
+    /// By the expression, its module instance, and whether its branch is taken.
+    repeated: FxHashMap<(*const Expr, usize, bool), Traced>,
     pub templates: FxHashMap<String, Option<Rc<Expr>>>,
     depth: usize,
 }
@@ -127,9 +131,30 @@ impl<'a, N> Evaluator<'a, N> {
         // Past the budget, an expression is still read once for its traces.
         let _ = self.values.spend(STEP_BYTES);
         self.cache.depth += 1;
-        let value = self.work_out(expr, scope);
+        let place = (std::ptr::from_ref(expr), scope.module, scope.is_taken);
+        let value = if !self.is_same_in_each_repetition(expr, scope) {
+            self.work_out(expr, scope)
+        } else if let Some(value) = self.cache.repeated.get(&place) {
+            *value
+        } else {
+            let value = self.work_out(expr, scope);
+            *self.cache.repeated.entry(place).or_insert(value)
+        };
         self.cache.depth -= 1;
         self.with_former_member(expr, value)
+    }
+
+    /// Whether it is a loop or a call that is repeated, but uses neither `each` nor a loop's variable.
+    fn is_same_in_each_repetition(&mut self, expr: &Expr, scope: &Scope<'a>) -> bool {
+        if scope.bindings.is_none() || !matches!(expr, Expr::For(_) | Expr::Call(..)) {
+            return false;
+        }
+        let names = self.cache.root_names.entry(expr).or_insert_with(|| {
+            let mut names = BTreeSet::new();
+            expr.add_root_names(&mut names);
+            names.into_iter().map(str::to_owned).collect()
+        });
+        names.iter().all(|name| scope.get(name).is_none())
     }
 
     /// As `value`, for an expression that stands under `key`.

@@ -157,12 +157,16 @@ fn each_leaf_keeps_its_own_trace_through_loops_and_functions() {
 }
 
 #[test]
-fn picking_from_a_large_map_in_each_instance_takes_linear_work() {
+fn using_a_large_map_in_each_instance_takes_linear_work() {
     let text = r#"variable "users" {}
-                  resource "acme_user" "all" {
+                  module "user" {
+                    source   = "./m"
                     for_each = var.users
                     word     = sensitive(var.users[each.key].word)
+                    others   = { for name, user in var.users : name => user }
                   }"#;
+    let module = r#"variable "word" {}
+                    variable "others" { type = map(object({ team = optional(string) })) }"#;
     let work = |count: usize| {
         let users: Value = (0..count)
             .map(|number| {
@@ -173,7 +177,7 @@ fn picking_from_a_large_map_in_each_instance_takes_linear_work() {
             })
             .collect();
         evaluated(
-            &[("main.tf", text)],
+            &[("main.tf", text), ("m/main.tf", module)],
             json!({ "users": users }),
             |evaluated| {
                 assert_eq!(evaluated.marked.len(), count);
@@ -187,6 +191,20 @@ fn picking_from_a_large_map_in_each_instance_takes_linear_work() {
         )
     };
     assert!(work(2000) <= 21 * work(100));
+}
+
+#[test]
+fn an_expression_is_shared_between_repetitions_only_if_it_uses_none_of_their_names() {
+    for (element, second) in [
+        ("upper(n)", "B"),
+        ("lower({ a = \"X\", b = \"Y\" }[n])", "y"),
+        ("keys({ (n) = 1 })[0]", "b"),
+        ("[for m in [1] : n][0]", "b"),
+        ("upper(var.mode)", "NEW"),
+    ] {
+        let text = format!("[for n in [\"a\", \"b\"] : {element}][1]");
+        assert_eq!(value_of(&text), second, "{element}");
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ const VALUE_BYTES: u64 = 100;
 const SHORTEST_TRACED: usize = 3;
 const LONGEST_SHARED: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Certainty {
     Sure,
     /// Near enough to be masked, but it decides no condition.
@@ -29,7 +29,7 @@ pub enum Certainty {
     Overridden,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Traced {
     pub id: usize,
     /// What it has passed through as a whole. Its members inherit this.
@@ -90,6 +90,8 @@ pub struct Values {
     /// The same as one list, by the id of their object.
     pub(super) keys_of_objects: FxHashMap<usize, Traced>,
     pub(super) root_variables: FxHashMap<usize, String>,
+    /// With their optional attributes, by the collection and the address of its members' type.
+    pub(super) filled_collections: FxHashMap<(Traced, usize), Traced>,
     pub(super) large_data: LargeData,
     spent: u64,
     /// Something was left unknown for want of budget.

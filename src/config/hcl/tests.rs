@@ -73,7 +73,7 @@ fn expressions_group_as_in_terraform() {
     }
     assert_eq!(
         outline(&parse_template("%{ for x in y ~}\n\"${x}\\n\n%{ endfor }").unwrap()),
-        r#"(join "" (for x y (text "" "\"" x "\\n\n")))"#
+        r#"(join "" (for x y (text "\"" x "\\n\n")))"#
     );
 }
 

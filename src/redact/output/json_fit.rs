@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3};
 
+use crate::byte_search::positions_of;
 use crate::redact::detect::KeyedValues;
 use crate::redact::span::{Span, Style};
 
@@ -197,7 +198,7 @@ impl JsonFit {
         let raw = fitting.raw;
         let may_be_json =
             |line: &usize| self.is_declared || matches!(raw.get(*line), None | Some(b'{' | b'['));
-        let next = memchr::memchr_iter(b'\n', &raw[start..])
+        let next = positions_of(&raw[start..], [b'\n'])
             .map(|at| start + at + 1)
             .find(may_be_json);
         if next.is_some() {

@@ -1,44 +1,44 @@
 //! Finds a few hundred short texts, several times faster than an automaton.
 //!
-//! An automaton's every step waits for the last. This looks up the three bytes at each position
-//! independently, and compares texts only where one may start.
+//! An automaton's every step waits for the last. This hashes the three bytes at many positions at
+//! once, and compares texts only where one may start.
 
 use std::ops::Range;
 
-const SLOT_BITS: u32 = 15;
-/// The positions whose three bytes lie in one word of eight.
-const STEP: usize = 6;
+/// The positions that are hashed in one go.
+const CHUNK: usize = 1024;
+/// The hash leaves out the other bits, which tell letter case and ASCII apart.
+const HASHED_BITS: u8 = 0x5f;
 
 pub struct ShortTextFinder {
     texts: Vec<Vec<u8>>,
     ignores_case: bool,
-    /// For each slot, its index in `groups`. Group 0 is empty.
-    slots: Box<[u16; 1 << SLOT_BITS]>,
+    /// For each hash, its index in `groups`. Group 0 is empty.
+    slots: Box<[u8; 1 << u16::BITS]>,
     groups: Vec<Vec<usize>>,
 }
 
-/// Of the first three bytes, less the bits that tell letter case and ASCII apart.
-fn slot(bytes: u32) -> usize {
-    ((bytes & 0x005f_5f5f).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
+fn hash(bytes: [u8; 3]) -> u16 {
+    let [first, second, third] = bytes.map(|byte| u16::from(byte & HASHED_BITS));
+    first << 8 ^ (second * 43) ^ third
 }
 
 impl ShortTextFinder {
     pub fn new(texts: impl IntoIterator<Item = impl Into<Vec<u8>>>, ignores_case: bool) -> Self {
         let texts: Vec<Vec<u8>> = texts.into_iter().map(Into::into).collect();
-        let (mut slots, mut groups) = (Box::new([0; 1 << SLOT_BITS]), vec![Vec::new()]);
+        let (mut slots, mut groups) = (Box::new([0; 1 << u16::BITS]), vec![Vec::new(); 256]);
         for (index, text) in texts.iter().enumerate() {
             let Some(&first) = text.first() else { continue };
             // Any byte may follow a short text.
-            let choices = |at: usize| text.get(at).map_or(0..=0x5f, |&byte| byte..=byte);
+            let choices = |at: usize| text.get(at).map_or(0..=HASHED_BITS, |&byte| byte..=byte);
             for (second, third) in
                 choices(1).flat_map(|second| choices(2).map(move |third| (second, third)))
             {
-                let group = &mut slots[slot(u32::from_le_bytes([first, second, third, 0]))];
-                if *group == 0 {
-                    *group = groups.len() as u16;
-                    groups.push(Vec::new());
+                let slot = &mut slots[usize::from(hash([first, second, third]))];
+                if *slot == 0 {
+                    *slot = (1 + index % 255) as u8;
                 }
-                let group: &mut Vec<usize> = &mut groups[usize::from(*group)];
+                let group: &mut Vec<usize> = &mut groups[usize::from(*slot)];
                 if group.last() != Some(&index) {
                     group.push(index);
                 }
@@ -54,46 +54,38 @@ impl ShortTextFinder {
 
     /// The index and place of every text, overlapping ones too, in the order of their starts.
     pub fn find<'a>(&'a self, haystack: &'a [u8]) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let mut from = 0;
-        let candidates = std::iter::from_fn(move || {
-            let (at, group) = self.next_candidate(haystack, from)?;
-            from = at + 1;
-            Some(
-                self.groups[usize::from(group)]
-                    .iter()
-                    .map(move |&index| (index, at..at + self.texts[index].len())),
-            )
-        });
-        candidates.flatten().filter(move |(index, range)| {
-            let text = &self.texts[*index];
-            haystack.get(range.clone()).is_some_and(|found| {
-                if self.ignores_case {
-                    found.eq_ignore_ascii_case(text)
-                } else {
-                    found == text
-                }
-            })
-        })
+        let chunks = (0..haystack.len()).step_by(CHUNK);
+        chunks.flat_map(|start| self.find_in_chunk(haystack, start))
     }
 
-    /// Kept apart so that its loop stays in registers.
-    #[inline(never)]
-    fn next_candidate(&self, haystack: &[u8], mut at: usize) -> Option<(usize, u16)> {
-        let group = |word: u64, skipped: usize| self.slots[slot((word >> (8 * skipped)) as u32)];
-        loop {
-            let rest = haystack.get(at..).filter(|rest| !rest.is_empty())?;
-            let word = match rest.first_chunk() {
-                Some(&eight) => u64::from_le_bytes(eight),
-                None => rest
-                    .iter()
-                    .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-            };
-            if (0..STEP).fold(0, |any, skipped| any | group(word, skipped)) != 0 {
-                let skipped = (0..STEP).find(|&skipped| group(word, skipped) != 0)?;
-                return Some((at + skipped, group(word, skipped)));
-            }
-            at += STEP;
+    fn find_in_chunk(&self, haystack: &[u8], start: usize) -> Vec<(usize, Range<usize>)> {
+        let (mut bytes, mut hashes) = ([0; CHUNK + 2], [0; CHUNK]);
+        let length = bytes.len().min(haystack.len() - start);
+        bytes[..length].copy_from_slice(&haystack[start..start + length]);
+        for at in 0..length.min(CHUNK) {
+            hashes[at] = hash([bytes[at], bytes[at + 1], bytes[at + 2]]);
         }
+        let group = |hash: &u16| usize::from(self.slots[usize::from(*hash)]);
+        let mut found = Vec::new();
+        let eights = hashes.as_chunks::<8>().0.iter();
+        for (first, eight) in (start..start + length).step_by(8).zip(eights) {
+            if eight.iter().fold(0, |any, hash| any | group(hash)) == 0 {
+                continue;
+            }
+            for (at, hash) in (first..).zip(eight) {
+                for &index in &self.groups[group(hash)] {
+                    let (text, range) = (&self.texts[index], at..at + self.texts[index].len());
+                    let is_text = |here: &[u8]| match self.ignores_case {
+                        true => here.eq_ignore_ascii_case(text),
+                        false => here == text,
+                    };
+                    if haystack.get(range.clone()).is_some_and(is_text) {
+                        found.push((index, range));
+                    }
+                }
+            }
+        }
+        found
     }
 }
 
@@ -113,7 +105,7 @@ mod tests {
                     .map(|_| *dice.choice(b"aAbz~-\xc3").unwrap())
                     .collect()
             };
-            let (texts, haystack) = ([(); 5].map(|()| text(6)), text(300));
+            let (texts, haystack) = ([(); 5].map(|()| text(6)), text(3000));
             let automaton = AhoCorasick::builder()
                 .ascii_case_insensitive(ignores_case)
                 .build(&texts)

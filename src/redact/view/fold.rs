@@ -4,10 +4,21 @@
 
 use std::ops::Range;
 
+use wide::{CmpGt, CmpLt, i8x16};
+
+use crate::byte_search::{BLOCK, append_start, is_any_of, matching_bits};
+
+/// Besides white space and control characters.
+const DROPPED: [u8; 9] = *b"\\'\"$%+-~\x7f";
+
 pub fn is_kept_by_folding(byte: u8) -> bool {
-    let is = |other: u8| byte == other;
-    let is_quoting = is(b'\\') | is(b'\'') | is(b'"') | is(b'$') | is(b'%');
-    (byte > b' ') & !(is_quoting | is(b'+') | is(b'-') | is(b'~') | is(0x7f))
+    byte > b' ' && !DROPPED.contains(&byte)
+}
+
+/// The same for sixteen bytes, of which those past ASCII count as negative.
+fn are_kept(lanes: i8x16) -> i8x16 {
+    let is_above_space = lanes.cmp_gt(i8x16::splat(b' '.cast_signed())) | lanes.cmp_lt(i8x16::ZERO);
+    is_above_space & !is_any_of(lanes, DROPPED)
 }
 
 pub struct Folded {
@@ -16,46 +27,19 @@ pub struct Folded {
     runs: Vec<(u32, u32)>,
 }
 
-const BLOCK: usize = 64;
-
-/// A bit for each kept byte. It is written so that the compiler can use vector instructions.
-fn kept_bits(block: &[u8; BLOCK]) -> u64 {
-    let flags = block.map(|byte| u8::from(is_kept_by_folding(byte)));
-    flags
-        .as_chunks::<8>()
-        .0
-        .iter()
-        .rev()
-        .fold(0, |bits, &eight| {
-            bits << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
-        })
-}
-
 impl Folded {
     pub fn new(source: &[u8]) -> Self {
         let (mut text, mut runs) = (
             Vec::with_capacity(source.len() + BLOCK),
             Vec::with_capacity(source.len() / 8),
         );
-        let (blocks, rest) = source.as_chunks::<BLOCK>();
-        let mut last = [b' '; BLOCK];
-        last[..rest.len()].copy_from_slice(rest);
-        for (index, block) in blocks.iter().chain([&last]).enumerate() {
-            let mut bits = kept_bits(block);
+        for block in (0..source.len()).step_by(BLOCK) {
+            let mut bits = matching_bits(&source[block..], are_kept);
             while bits != 0 {
                 let offset = bits.trailing_zeros();
-                let (start, length) = (
-                    index * BLOCK + offset as usize,
-                    (bits >> offset).trailing_ones() as usize,
-                );
+                let (start, length) = (block + offset as usize, (bits >> offset).trailing_ones());
                 runs.push((text.len() as u32, start as u32));
-                let end = text.len() + length;
-                // Copying a fixed amount and cutting it back is faster than copying exactly.
-                match source[start..].first_chunk::<16>() {
-                    Some(ample) if length <= 16 => text.extend_from_slice(ample),
-                    _ => text.extend_from_slice(&source[start..start + length]),
-                }
-                text.truncate(end);
+                append_start::<16>(&mut text, &source[start..], length as usize);
                 bits &= bits.wrapping_add(1 << offset);
             }
         }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::byte_search::{append_start, positions_of};
+
 /// The error box's `│`.
 const GUTTER: &[u8] = "│".as_bytes();
 const ESCAPE: u8 = 0x1b;
@@ -30,7 +32,7 @@ impl View {
         let mut view = Self::with_capacity(source.len());
         let mut copied = 0;
         for range in dropped {
-            view.text.extend_from_slice(&source[copied..range.start]);
+            append_start::<64>(&mut view.text, &source[copied..], range.start - copied);
             copied = range.end;
             view.push(&[], range);
         }
@@ -46,6 +48,7 @@ impl View {
     }
 
     /// Appends `bytes`, which stand for `source`.
+    #[inline]
     pub fn push(&mut self, bytes: &[u8], source: Range<usize>) {
         let start = self.text.len() as u32;
         self.text.extend_from_slice(bytes);
@@ -113,22 +116,16 @@ impl View {
 
 /// The stretches that the plain view drops.
 pub fn invisible(raw: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            // Colour codes come in clusters, for which a look ahead beats a search.
-            let mut nearby = raw[at..].iter().take(2);
-            let near = nearby.position(|&byte| byte == ESCAPE || byte == 0 || byte == GUTTER[0]);
-            let start = at + near.or_else(|| memchr::memchr3(ESCAPE, 0, GUTTER[0], &raw[at..]))?;
-            at = start;
-            while let Some(length) = invisible_length(&raw[at..]) {
-                at += length;
-            }
-            if at > start {
-                return Some(start..at);
-            }
-            at += 1;
+    let mut end = 0;
+    positions_of(raw, [ESCAPE, 0, GUTTER[0]]).filter_map(move |start| {
+        if start < end {
+            return None;
         }
+        end = start;
+        while let Some(length) = invisible_length(&raw[end..]) {
+            end += length;
+        }
+        (end > start).then_some(start..end)
     })
 }
 

@@ -6,6 +6,7 @@ use std::mem;
 use bstr::ByteSlice;
 
 use super::event::{BOX_BOTTOM, BOX_TOP, Event, HEAD};
+use crate::byte_search::positions_of;
 use crate::limits::HELD_JSON_BYTES;
 use crate::redact::{invisible_length, plain_text};
 use crate::syntax::{JsonEnd, Progress};
@@ -54,7 +55,14 @@ impl EventReader {
     pub fn push(&mut self, bytes: &[u8], take: Take) {
         // Plain lines in a row are handed on together.
         let (mut plain_from, mut at) = (0, 0);
-        for piece in bytes.lines_with_terminator() {
+        let ends = positions_of(bytes, [b'\n']).map(|newline| newline + 1);
+        for end in ends.chain(
+            bytes
+                .last()
+                .filter(|&&last| last != b'\n')
+                .map(|_| bytes.len()),
+        ) {
+            let piece = &bytes[at..end];
             let is_whole_line =
                 self.line.is_empty() && self.rest_of_line.is_none() && piece.ends_with(b"\n");
             let event = (is_whole_line && self.open.is_none() && !starts_group(piece))

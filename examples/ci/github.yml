@@ -1,5 +1,6 @@
 # Plans each pull request and comments on it. On main it plans, waits for the `production`
 # environment's approval, and applies that plan. The variable TFSAFE_REPOSITORY names tfsafe's repository.
+# If that is private, put a token that can read it in the secret TFSAFE_TOKEN.
 on:
   pull_request:
   push:
@@ -23,15 +24,18 @@ jobs:
       - uses: actions/checkout@v4
         with:
           repository: ${{ vars.TFSAFE_REPOSITORY }}
-          ref: v0.2.0
+          ref: v0.3.0
           path: .tfsafe-action
+          token: ${{ secrets.TFSAFE_TOKEN || github.token }}
+          persist-credentials: false
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
       - uses: ./.tfsafe-action
         with:
-          version: 0.2.0
+          version: 0.3.0
           repository: ${{ vars.TFSAFE_REPOSITORY }}
+          token: ${{ secrets.TFSAFE_TOKEN }}
       - name: Use the base branch's settings
         if: github.event_name == 'pull_request'
         run: |
@@ -81,15 +85,18 @@ jobs:
       - uses: actions/checkout@v4
         with:
           repository: ${{ vars.TFSAFE_REPOSITORY }}
-          ref: v0.2.0
+          ref: v0.3.0
           path: .tfsafe-action
+          token: ${{ secrets.TFSAFE_TOKEN || github.token }}
+          persist-credentials: false
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
       - uses: ./.tfsafe-action
         with:
-          version: 0.2.0
+          version: 0.3.0
           repository: ${{ vars.TFSAFE_REPOSITORY }}
+          token: ${{ secrets.TFSAFE_TOKEN }}
       - uses: actions/download-artifact@v4
         with:
           name: plan

@@ -217,7 +217,7 @@ fn it_says_how_to_put_the_folder_on_path_only_if_that_is_needed() {
 fn a_script_that_was_cut_off_does_nothing() {
     let release = Release::new("acme/open");
     let script = release.sandbox.read("dist/install.sh");
-    let end = script.rfind('}').unwrap();
+    let end = script.trim_end().len() - 1;
     let line_ends = script[..end].match_indices('\n').map(|(index, _)| index);
     for length in line_ends.chain(end - 60..=end) {
         release.sandbox.write("cut", &script[..length]);

@@ -53,7 +53,9 @@ impl Sentinel {
                 .get(index)
                 .map_or(Ok(Stdio::null()), |fd| fd.try_clone().map(Stdio::from))
         };
-        let mut command = Command::new(env::current_exe()?);
+        // Once an upgrade has replaced the program, Linux gives the name of a file that is gone.
+        let own = Some(env::current_exe()?).filter(|path| path.exists());
+        let mut command = Command::new(own.unwrap_or_else(|| "/proc/self/exe".into()));
         command
             .arg0(name)
             .arg(SENTINEL_ARGUMENT)

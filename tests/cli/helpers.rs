@@ -153,3 +153,10 @@ fn the_state_is_read_again_once_the_lock_is_won() {
             .ends_with(&format!("[id={MASK}]\n"))
     );
 }
+
+#[test]
+fn a_run_goes_on_when_tfsafe_is_upgraded_during_a_helper_call() {
+    let sandbox = remote("mv new installed", &format!("echo a/{OTHER}"));
+    let script = format!("cp '{TFSAFE}' installed; cp installed new; ./installed apply");
+    assert_eq!(sandbox.run(&script).ok(), format!("a/{MASK}\n"));
+}

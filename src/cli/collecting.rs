@@ -90,8 +90,9 @@ impl CommandInputs {
     pub fn with_state(self, access: PromptAccess) -> Result<Arc<RunContext>> {
         let mut scope = self.resolve()?;
         scope.search_below_unless_stack();
-        let (context, stacks) = scope.gather(OwnState::Read, access)?;
+        let (context, mut stacks) = scope.gather(OwnState::Read, access)?;
         context.require_state()?;
+        context.local_state().inspect(|read| stacks.leave_out(read));
         context.learn_from_stacks(stacks);
         Ok(context)
     }

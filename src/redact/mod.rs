@@ -24,4 +24,4 @@ pub use self::span::{KeyNumber, MaskReason, Span};
 pub use self::stream::Stream;
 #[cfg(test)]
 pub use self::tests::Setup;
-pub use self::view::{invisible, invisible_length, plain_text, unescape};
+pub use self::view::{invisible_bytes, invisible_length, plain_text, unescape};

@@ -79,26 +79,30 @@ impl Redactor {
         Ok(Some(next))
     }
 
-    /// Finds what a key, a shape or one of the user's patterns gives away. `secret_in` searches
-    /// a text that was unpacked.
-    pub fn find_unknown(
-        &self,
-        plain: &[u8],
-        unescaped: Option<&View>,
-        patterns_from: usize,
-        pace: Pace,
-        secret_in: &dyn Fn(&[u8]) -> Option<MaskReason>,
-    ) -> Findings {
+    /// Finds what a key or one of the user's patterns gives away.
+    pub fn find_by_keys(&self, plain: &[u8], patterns_from: usize, pace: Pace) -> Findings {
         let mut found = Findings::default();
         self.pairs.find(&self.values, plain, pace, &mut found);
-        let shapes = |text| find_shapes(&self.values.policy, text, pace, secret_in);
-        match unescaped {
-            Some(view) => found.add_from(view, shapes(&view.text)),
-            None => found.add(shapes(plain)),
-        }
         for pattern in &self.options.patterns {
             pattern.find(plain, patterns_from, pace, &mut found);
         }
+        found
+    }
+
+    /// `secret_in` searches a text that was unpacked.
+    pub fn find_by_shapes(
+        &self,
+        plain: &[u8],
+        unescaped: Option<&View>,
+        pace: Pace,
+        secret_in: &dyn Fn(&[u8]) -> Option<MaskReason>,
+    ) -> Findings {
+        let shapes = |text| find_shapes(&self.values.policy, text, pace, secret_in);
+        let Some(view) = unescaped else {
+            return shapes(plain);
+        };
+        let mut found = Findings::default();
+        found.add_from(view, shapes(&view.text));
         found
     }
 }

@@ -8,9 +8,9 @@
 //! 4. When the writer pauses, the margin goes too, and only what may be the start of a secret
 //!    stays. No pause releases that; the end of the stream does.
 
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
-use std::{mem, panic, thread};
 
 use super::detect::{PACKED_SECRET, Positions};
 use super::masker::Masker;
@@ -19,13 +19,14 @@ use super::redactor::Redactor;
 use super::span::{self, Findings, MaskReason, Pace, Span};
 use super::view::{View, length_before_open_colour, unescape};
 use crate::byte_search::positions_of;
+use crate::parallel::{Job, run_beside};
 use crate::syntax::pem_blocks;
 
 const CONTEXT: usize = 1024;
 const MARGIN: usize = 1024;
 /// The most that is scanned at once, so that the views stay in the processor's cache.
 const BATCH: usize = 256 * 1024;
-/// From this much text on, a second thread for the known secrets saves more than it costs.
+/// From this much text on, a second thread saves more than it costs.
 const BULK: usize = 32 * 1024;
 /// A line longer than this is not waited for, and only its start is read as part of a plan.
 const LONG_LINE: usize = 32 * 1024;
@@ -264,26 +265,17 @@ impl Stream {
             .into_iter()
             .min(),
         };
-        let find_known = || redactor.known.find(text, unescaped, pace);
-        thread::scope(|scope| {
-            let beside = (text.len() >= BULK)
-                .then(|| thread::Builder::new().spawn_scoped(scope, find_known).ok())
-                .flatten();
-            let mut found = redactor.find_unknown(
-                text,
-                unescaped,
-                plain.position(self.patterns_from),
-                pace,
-                &secret_in,
-            );
-            self.lay_out(plain, end, pace, &mut found);
-            found.add(beside.map_or_else(find_known, |search| {
-                search
-                    .join()
-                    .unwrap_or_else(|cause| panic::resume_unwind(cause))
-            }));
-            found
-        })
+        let patterns_from = plain.position(self.patterns_from);
+        let searches: [Job<Findings>; 3] = [
+            &|| redactor.known.find(text, unescaped, pace),
+            &|| redactor.find_by_keys(text, patterns_from, pace),
+            &|| redactor.find_by_shapes(text, unescaped, pace, &secret_in),
+        ];
+        let mut found = Findings::default();
+        let lay_out = || self.lay_out(plain, end, pace, &mut found);
+        let results = run_beside(lay_out, searches, text.len() >= BULK);
+        results.into_iter().for_each(|result| found.add(result));
+        found
     }
 
     /// Has the unconfirmed values in the text settled, and gives those that could not be.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::parse::Event;
 use crate::locking::lock;
 use crate::process::FOLDER_PREFIX;
-use crate::redact::{invisible, plain_text};
+use crate::redact::{invisible_bytes, plain_text};
 use crate::terraform::product;
 
 /// What the first step has said.
@@ -66,14 +66,7 @@ impl Rewording {
         match (self, event) {
             (Self::WithoutOutputs, Event::Diagnostic { .. } | Event::Log | Event::Continued) => {}
             // The colour that is on must still be switched off.
-            (Self::WithoutOutputs, _) => {
-                return Some(
-                    invisible(bytes)
-                        .flat_map(|code| &bytes[code])
-                        .copied()
-                        .collect(),
-                );
-            }
+            (Self::WithoutOutputs, _) => return Some(invisible_bytes(bytes)),
             (Self::AsUnsaved { width, .. }, Event::Rule(length)) => *width = *length,
             (
                 Self::AsUnsaved {

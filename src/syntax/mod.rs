@@ -34,7 +34,8 @@ pub use self::node::{Node, Scalar, range_in, ranges_outside};
 pub use self::number::{number_as_typed, other_number_spellings, plain_decimal};
 pub use self::outline::{Container, Line, Outline, address_in_heading};
 pub use self::pair::{
-    Entry, closing_quote, command_words, is_flag, labelled_words, unescape_quoted, unquote,
+    Entry, closing_quote, command_words, is_flag, is_key_byte, labelled_words, unescape_quoted,
+    unquote,
 };
 pub use self::pair_cursor::{PairCursor, Separator};
 pub use self::pem::{PemBlock, is_base64_byte, is_pem_boundary, pem_blocks};

@@ -32,7 +32,7 @@ impl Weight {
 }
 
 pub fn has_word(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 pub struct Ending {

@@ -63,7 +63,10 @@ pub const PUBLIC_KEY_STARTS: &[&str] = &[
 pub const AUTHORIZATION_SCHEMES: &str = "apikey basic bearer geniekey negotiate splunk ssws token";
 
 pub fn has_in_any_case(list: &str, text: &str) -> bool {
-    text.len() <= 20 && list.split(' ').any(|word| word.eq_ignore_ascii_case(text))
+    text.len() <= 20
+        && list
+            .split_ascii_whitespace()
+            .any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// A boolean or a spelling of nothing.

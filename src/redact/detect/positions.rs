@@ -11,8 +11,8 @@ use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
 use crate::policy::{MirrorKind, Placement, Policy, SECRET_KIND, is_secret_data, mirror_of_type};
 use crate::redact::span::{MaskReason, Span};
 use crate::syntax::{
-    Container, Entry, Line, Outline, Separator, address_in_heading, indentation, is_pem_boundary,
-    names_a_pair,
+    Container, Entry, Line, Outline, Separator, address_in_heading, indentation, is_key_byte,
+    is_pem_boundary, names_a_pair,
 };
 
 const LONGEST_NAME: usize = 256;
@@ -157,10 +157,14 @@ impl Positions {
             Some((_, Container::Map))
         );
         let key = text.strip_prefix(b"\"").unwrap_or(text);
-        let may_be_of_pair = matches!(
-            key.first().map(u8::to_ascii_lowercase),
-            Some(b'n' | b'k' | b'v')
-        ) || key.starts_with(b"type")
+        let is_word = |word: &&[u8]| !key.get(word.len()).is_some_and(|&next| is_key_byte(next));
+        let may_be_of_pair = [3, 4]
+            .into_iter()
+            .filter_map(|length| key.get(..length))
+            .filter(is_word)
+            .any(|word| names_a_pair(word) || word == b"kind")
+            || matches!(key, [b'v' | b'V', ..])
+            || key.starts_with(b"type")
             || self.secret_column.is_some();
         let may_be_placed = || {
             let unclosed = &text[..text.len() - 1];

@@ -3,7 +3,7 @@
 use super::replacement::Replacement;
 use crate::redact::legend::Legend;
 use crate::redact::span::{MaskReason, Span, Style};
-use crate::redact::view::invisible;
+use crate::redact::view::{invisible_bytes, invisible_start};
 use crate::syntax::{indentation, is_pem_boundary, line_lead};
 
 /// Where masked output goes.
@@ -97,7 +97,7 @@ impl Writer {
                 );
             }
             if matches!(span.style, Style::Text | Style::Unquoted) {
-                invisible(masked).for_each(|range| sink.text(&masked[range]));
+                sink.text(&invisible_bytes(masked));
             }
             at = span.range.end;
         }
@@ -105,8 +105,7 @@ impl Writer {
     }
 
     fn text(&mut self, bytes: &[u8], sink: &mut impl Sink) {
-        let is_invisible = || invisible(bytes).next() == Some(0..bytes.len());
-        self.is_in_span = self.is_in_span && (bytes.is_empty() || is_invisible());
+        self.is_in_span = self.is_in_span && invisible_start(bytes) == bytes.len();
         sink.text(bytes);
     }
 }

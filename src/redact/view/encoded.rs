@@ -4,6 +4,7 @@
 //! secret under any stack of encodings and escapes. Each stretch is decoded at every alignment,
 //! and whatever comes out as text is kept.
 
+use std::array;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -109,9 +110,9 @@ impl Encoding {
     /// Each way of reading a stretch.
     fn readings(self, text: &[u8], runs: &[Range<usize>], mut take: impl FnMut(&Decoded)) {
         let mut reading = Decoded::default();
-        let (group, digit, bits): (usize, fn(u8) -> Option<u8>, usize) = match self {
-            Self::Base64 => (4, sextet, 6),
-            Self::Hex => (2, nibble, 4),
+        let (group, digits, bits) = match self {
+            Self::Base64 => (4, &DECODER.sextets, 6),
+            Self::Hex => (2, &DECODER.nibbles, 4),
             Self::List => {
                 return [10, 16]
                     .into_iter()
@@ -126,7 +127,7 @@ impl Encoding {
                 if held == 0 {
                     start = at;
                 }
-                value = value << bits | u32::from(digit(text[at]).unwrap_or(0));
+                value = value << bits | u32::from(digits[usize::from(text[at])]);
                 held += bits;
                 if held >= 8 {
                     held -= 8;
@@ -221,6 +222,8 @@ struct Decoder {
     fits: [u64; 256],
     /// The bit of each encoding's last position.
     clues: [u64; 3],
+    sextets: [u8; 256],
+    nibbles: [u8; 256],
 }
 
 static DECODER: LazyLock<Decoder> = LazyLock::new(Decoder::new);
@@ -239,7 +242,14 @@ impl Decoder {
                 }
             }
         }
-        Self { fits, clues }
+        let table =
+            |digit: fn(u8) -> Option<u8>| array::from_fn(|byte| digit(byte as u8).unwrap_or(0));
+        Self {
+            fits,
+            clues,
+            sextets: table(sextet),
+            nibbles: table(nibble),
+        }
     }
 
     /// Where the next clue ends.

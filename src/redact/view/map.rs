@@ -25,19 +25,27 @@ impl View {
     /// `raw` without what a reader doesn't see as text: colour codes, gutters, and the zero
     /// bytes of UTF-16.
     pub fn plain(raw: &[u8]) -> Self {
-        Self::without(raw, invisible(raw))
+        let (mut view, mut copied) = (Self::with_capacity(raw.len()), 0);
+        for_each_invisible(raw, |range| view.skip(raw, &mut copied, range));
+        view.text.extend_from_slice(&raw[copied..]);
+        view
     }
 
-    pub fn without(source: &[u8], dropped: impl IntoIterator<Item = Range<usize>>) -> Self {
-        let mut view = Self::with_capacity(source.len());
-        let mut copied = 0;
+    pub fn without(source: &[u8], dropped: Vec<Range<usize>>) -> Self {
+        let (mut view, mut copied) = (Self::with_capacity(source.len()), 0);
         for range in dropped {
-            append_start::<64>(&mut view.text, &source[copied..], range.start - copied);
-            copied = range.end;
-            view.push(&[], range);
+            view.skip(source, &mut copied, range);
         }
         view.text.extend_from_slice(&source[copied..]);
         view
+    }
+
+    /// Copies `source` up to `dropped`, and goes on behind that.
+    #[inline(always)]
+    fn skip(&mut self, source: &[u8], copied: &mut usize, dropped: Range<usize>) {
+        append_start::<64>(&mut self.text, &source[*copied..], dropped.start - *copied);
+        *copied = dropped.end;
+        self.push(&[], dropped);
     }
 
     pub fn with_capacity(length: usize) -> Self {
@@ -114,26 +122,40 @@ impl View {
     }
 }
 
-/// The stretches that the plain view drops.
-pub fn invisible(raw: &[u8]) -> impl Iterator<Item = Range<usize>> {
+fn for_each_invisible(raw: &[u8], mut take: impl FnMut(Range<usize>)) {
     let mut end = 0;
-    positions_of(raw, [ESCAPE, 0, GUTTER[0]]).filter_map(move |start| {
-        if start < end {
-            return None;
+    for start in positions_of(raw, [ESCAPE, 0, GUTTER[0]]) {
+        if start >= end {
+            end = start + invisible_start(&raw[start..]);
+            if end > start {
+                take(start..end);
+            }
         }
-        end = start;
-        while let Some(length) = invisible_length(&raw[end..]) {
-            end += length;
-        }
-        (end > start).then_some(start..end)
-    })
+    }
+}
+
+/// How many of the first bytes the plain view drops.
+#[inline(always)]
+pub fn invisible_start(raw: &[u8]) -> usize {
+    let mut end = 0;
+    while let Some(length) = invisible_length(&raw[end..]) {
+        end += length;
+    }
+    end
+}
+
+/// All that the plain view drops.
+pub fn invisible_bytes(raw: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for_each_invisible(raw, |range| bytes.extend_from_slice(&raw[range]));
+    bytes
 }
 
 fn is_colour_parameter(byte: &u8) -> bool {
     (b'0'..=b'?').contains(byte)
 }
 
-#[inline]
+#[inline(always)]
 pub fn invisible_length(raw: &[u8]) -> Option<usize> {
     match raw {
         [ESCAPE, b'[', b'0'..=b'9', b'm', ..] => Some(4),

@@ -255,7 +255,7 @@ fn saved_to(line: &[u8]) -> Option<Event> {
 }
 
 fn how_to_apply(line: &[u8]) -> Option<Event> {
-    let (before, _) = line.split_once_str(" apply")?;
+    let before = &line[..memmem::find(line, b" apply")?];
     let program = ["terraform", "tofu"].into_iter().find(|program| {
         before
             .strip_suffix(program.as_bytes())

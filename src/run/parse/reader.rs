@@ -3,8 +3,6 @@
 
 use std::mem;
 
-use bstr::ByteSlice;
-
 use super::event::{BOX_BOTTOM, BOX_TOP, Event, HEAD};
 use crate::byte_search::positions_of;
 use crate::limits::HELD_JSON_BYTES;
@@ -88,7 +86,7 @@ impl EventReader {
     fn event_of(&self, line: &[u8]) -> Event {
         match Event::of_line(line) {
             Event::Unrecognised
-                if !self.awaits_landmarks || self.open.is_some() || line.contains_str(BOX_TOP) =>
+                if !self.awaits_landmarks || self.open.is_some() || has_box_top(line) =>
             {
                 Event::Text
             }
@@ -299,9 +297,13 @@ impl EventReader {
     }
 }
 
+fn has_box_top(line: &[u8]) -> bool {
+    memchr::memmem::find(line, BOX_TOP.as_bytes()).is_some()
+}
+
 /// Whether a line needs more than its event: it may open a box or a JSON document.
 fn starts_group(line: &[u8]) -> bool {
-    line[0] != b' ' && (json_start(line).is_some() || line.len() < 64 && line.contains_str(BOX_TOP))
+    line[0] != b' ' && (json_start(line).is_some() || line.len() < 64 && has_box_top(line))
 }
 
 /// Where the line's JSON object starts, after any byte order mark and colour codes.

@@ -6,7 +6,7 @@ mod stack;
 pub use self::stack::{OwnState, Stack};
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Error, anyhow};
 use rustc_hash::FxHashSet;
@@ -26,6 +26,16 @@ pub struct Stacks {
     pub variables_files: Vec<PathBuf>,
     /// What has failed already, and where.
     pub unread: Vec<(PathBuf, Error)>,
+}
+
+impl Stacks {
+    /// Spares a second reading of a file of the working folder.
+    pub fn leave_out(&mut self, file: &Path) {
+        for stack in &mut self.stacks {
+            let is_read = stack.own_state == OwnState::Known;
+            stack.files.retain(|(path, _)| !(is_read && path == file));
+        }
+    }
 }
 
 /// Where each state and plan that was read has its sensitive values.

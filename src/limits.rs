@@ -19,12 +19,12 @@ pub const SECRET_BYTES: u64 = 256 * MEGABYTE;
 pub const NESTING: usize = 500;
 /// Instances of modules, however they are nested or repeated.
 pub const MODULE_INSTANCES: usize = 200_000;
-/// Files in which the own commands look for stacks. A folder counts as several.
+/// Files in which tfsafe's own commands look for stacks. A folder counts as several.
 pub const WALKED_FILES: usize = 250_000;
 /// The stack of a thread that reads such values: ample for `NESTING` levels.
 pub const STACK_BYTES: usize = 8 * 1024 * 1024;
 
-/// Input that is past a limit. The commands that mend a state go on all the same.
+/// Input that is past a limit. The commands that fix a state go on all the same.
 #[derive(Debug)]
 pub struct PastLimit(String);
 

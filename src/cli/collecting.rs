@@ -21,7 +21,7 @@ pub struct CommandInputs {
     pub flags: Vec<OsString>,
 }
 
-/// What an own command is to read.
+/// What one of tfsafe's own commands is to read.
 pub struct CommandScope {
     pub invocation: Invocation,
     /// The options and the environment.

@@ -1,4 +1,7 @@
 //! From the arguments to an exit code.
+//!
+//! `options.rs` parses them, `settings.rs` adds the environment and `.tfsafe.toml`, and `dispatch.rs`
+//! starts Terraform or one of `commands/`.
 
 mod collecting;
 mod commands;

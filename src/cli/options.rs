@@ -182,7 +182,7 @@ pub enum Shell {
 
 pub enum Request {
     Help(String),
-    /// The arguments are all of Terraform's or, for an own command, the flags that it shares.
+    /// The arguments are all of Terraform's or, for one of tfsafe's own commands, the flags that it shares.
     Run(Box<Cli>, Vec<OsString>),
 }
 
@@ -223,7 +223,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Request> {
     }
 }
 
-/// If `words` are an own command: its words, and the flags among them that are Terraform's.
+/// If `words` are one of tfsafe's own commands: its words, and the flags among them that are Terraform's.
 fn split_own_command(words: &[OsString]) -> Option<(Vec<OsString>, Vec<OsString>)> {
     let (mut own, mut shared) = (Vec::<OsString>::new(), Vec::new());
     let mut rest = words;

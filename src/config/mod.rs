@@ -1,4 +1,7 @@
 //! The configuration: its files, modules and expressions. Nothing here knows what a secret is.
+//!
+//! `hcl/` parses files into `tree.rs`, and `modules.rs` loads them. `evaluate/` gives all that a value
+//! may be, and `exact/` the one value that it will be.
 
 mod assignments;
 mod evaluate;

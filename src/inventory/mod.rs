@@ -1,4 +1,6 @@
-//! The secrets of one run. Learning never unmasks, but for a part that a plan shows to be public.
+//! The secrets of one run, and the texts by which each is found in the output.
+//!
+//! It only grows, except that a plan may show a part of a secret to be public.
 
 mod contents;
 mod forms;

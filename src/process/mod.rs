@@ -1,4 +1,6 @@
 //! Spawning, terminals and signals. Nothing here knows of Terraform, or what a secret is.
+//!
+//! Start with `session.rs`, which runs a child with its output filtered.
 
 mod capture;
 mod channel;

@@ -22,7 +22,7 @@ const FIFO_POLL: Duration = Duration::from_millis(5);
 pub struct PipedFiles(Vec<(PathBuf, Arc<[u8]>)>);
 
 /// Named pipes are served for as long as this lives.
-pub struct Feeding {
+pub struct AttachedFiles {
     _alive: Arc<()>,
 }
 
@@ -48,7 +48,7 @@ impl PipedFiles {
         Ok(bytes)
     }
 
-    pub fn attach(&self, command: &mut Command) -> io::Result<Feeding> {
+    pub fn attach(&self, command: &mut Command) -> io::Result<AttachedFiles> {
         let alive = Arc::new(());
         for (path, content) in self.0.clone() {
             let Some(descriptor) = descriptor_of(&path) else {
@@ -67,7 +67,7 @@ impl PipedFiles {
                 });
             }
         }
-        Ok(Feeding { _alive: alive })
+        Ok(AttachedFiles { _alive: alive })
     }
 }
 

@@ -56,10 +56,10 @@ impl Legend {
             .unwrap_or_default()
     }
 
-    fn sources(&self, source: MaskReason) -> BTreeSet<MaskReason> {
-        match source {
+    fn sources(&self, reason: MaskReason) -> BTreeSet<MaskReason> {
+        match reason {
             MaskReason::Several(group) => lock(&self.groups).items[group].clone(),
-            _ => [source].into(),
+            _ => [reason].into(),
         }
     }
 
@@ -73,8 +73,8 @@ impl Legend {
     }
 
     /// From 1. Places that are masked for the same reasons have one number.
-    pub fn number(&self, source: MaskReason) -> usize {
-        1 + lock(&self.places).number(source)
+    pub fn number(&self, reason: MaskReason) -> usize {
+        1 + lock(&self.places).number(reason)
     }
 
     /// What masked the places of each number, in order.
@@ -82,7 +82,7 @@ impl Legend {
         let places = lock(&self.places).items.clone();
         places
             .into_iter()
-            .map(|source| self.sources(source))
+            .map(|reason| self.sources(reason))
             .collect()
     }
 }

@@ -120,12 +120,12 @@ impl Masker {
     pub fn learn_places(&self, plain: &View, spans: &[Span]) {
         let learn = |inventory: &mut Inventory, span: &Span| {
             let range = plain.position(span.range.start)..plain.position(span.range.end);
-            let is_given = span.source == MaskReason::Pattern;
+            let is_given = span.reason == MaskReason::Pattern;
             let target = Policy::target_for_place(&plain.text, range, is_given, &inventory.known);
             let Some(target) = target.filter(|target| inventory.is_new(target)) else {
                 return Ok(());
             };
-            let (evidence, rule) = match span.source {
+            let (evidence, rule) = match span.reason {
                 MaskReason::Secret(index) => {
                     let Secret {
                         origin,
@@ -145,7 +145,7 @@ impl Masker {
                     (Evidence::Suspected, Rule::Suspected)
                 }
             };
-            let origin = Hidden::new(span.source.describe().to_owned());
+            let origin = Hidden::new(span.reason.describe().to_owned());
             inventory.add(
                 Secret::new(origin, evidence, rule, Allow::Nothing),
                 vec![target],

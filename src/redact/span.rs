@@ -55,7 +55,7 @@ impl MaskReason {
 #[derive(Clone, Debug)]
 pub struct Span {
     pub range: Range<usize>,
-    pub source: MaskReason,
+    pub reason: MaskReason,
     pub style: Style,
 }
 
@@ -70,10 +70,10 @@ pub enum Style {
 }
 
 impl Span {
-    pub fn new(range: Range<usize>, source: MaskReason) -> Self {
+    pub fn new(range: Range<usize>, reason: MaskReason) -> Self {
         Self {
             range,
-            source,
+            reason,
             style: Style::Text,
         }
     }
@@ -128,7 +128,7 @@ pub fn merge(spans: &mut Vec<Span>, combine: impl Fn(MaskReason, MaskReason) -> 
         let touches = next.range.start <= merged.range.end;
         if touches {
             merged.range.end = merged.range.end.max(next.range.end);
-            merged.source = combine(merged.source, next.source);
+            merged.reason = combine(merged.reason, next.reason);
             if matches!(next.style, Style::Unquoted | Style::NumberInJsonString)
                 && next.range == merged.range
             {

@@ -96,11 +96,11 @@ impl Stream {
     }
 
     /// What would be masked in a text that is all there, and why.
-    pub fn sources_in(self, text: &[u8]) -> Vec<MaskReason> {
-        let (mut stream, mut sources) = (self, Vec::new());
-        stream.push(text, &mut sources);
-        stream.finish(&mut sources);
-        sources
+    pub fn reasons_in(self, text: &[u8]) -> Vec<MaskReason> {
+        let (mut stream, mut reasons) = (self, Vec::new());
+        stream.push(text, &mut reasons);
+        stream.finish(&mut reasons);
+        reasons
     }
 
     pub fn new(redactor: Arc<Redactor>, is_json: bool) -> Self {
@@ -133,12 +133,12 @@ impl Stream {
         suspected: Vec<Range<usize>>,
         sink: &mut impl Sink,
     ) {
-        let (offset, source) = (
+        let (offset, reason) = (
             self.buffer.len(),
             MaskReason::Caution("a word that may be a secret that tfsafe can't read"),
         );
         let span =
-            |range: Range<usize>| Span::new(offset + range.start..offset + range.end, source);
+            |range: Range<usize>| Span::new(offset + range.start..offset + range.end, reason);
         self.settled.extend(suspected.into_iter().map(span));
         self.add(bytes, sink);
     }
@@ -210,7 +210,7 @@ impl Stream {
                     .push(part.with_range(plain.source(part.range.clone())))
             };
             split_into_lines(&plain.text, span, settle);
-            if span.source == MaskReason::Pattern {
+            if span.reason == MaskReason::Pattern {
                 self.patterns_from = self.patterns_from.max(plain.source(span.range.clone()).end);
             }
         }
@@ -261,7 +261,7 @@ impl Stream {
                 depth,
                 ..Self::new(Arc::clone(redactor), false)
             }
-            .sources_in(unpacked)
+            .reasons_in(unpacked)
             .into_iter()
             .min(),
         };
@@ -291,7 +291,7 @@ impl Stream {
             for span in &mut found.spans {
                 let caution =
                     MaskReason::Caution("an output of another stack, whose state was not read");
-                if let MaskReason::Secret(group) = mem::replace(&mut span.source, caution) {
+                if let MaskReason::Secret(group) = mem::replace(&mut span.reason, caution) {
                     groups.push(group);
                 }
             }
@@ -325,7 +325,7 @@ impl Stream {
         let Some(masker) = &self.masker else {
             return false;
         };
-        let key_of = |span: &Span| match span.source {
+        let key_of = |span: &Span| match span.reason {
             MaskReason::Guess {
                 key,
                 is_remembered: true,
@@ -350,9 +350,9 @@ impl Stream {
         let mut is_cut_short = false;
         let undecided = match found.undecided {
             Some(at) if end - plain.source_start(at) > most_held => {
-                let source = MaskReason::Caution("text that may be a very long secret");
-                found.spans.push(Span::new(at..plain.text.len(), source));
-                (self.long_line, self.laid_out) = (Some(Some(source)), end);
+                let reason = MaskReason::Caution("text that may be a very long secret");
+                found.spans.push(Span::new(at..plain.text.len(), reason));
+                (self.long_line, self.laid_out) = (Some(Some(reason)), end);
                 is_cut_short = true;
                 end
             }
@@ -405,11 +405,11 @@ impl Stream {
             last = plain.text[range.end..line.end]
                 .trim_ascii()
                 .is_empty()
-                .then_some(span.source);
+                .then_some(span.reason);
             self.settled.push(span.with_range(plain.source(range)));
         };
         match self.long_line {
-            Some(Some(source)) => settle(Span::new(0..line.len(), source)),
+            Some(Some(reason)) => settle(Span::new(0..line.len(), reason)),
             Some(None) => {}
             None => {
                 let Redactor {

@@ -22,7 +22,7 @@ pub enum Remedy {
 }
 
 /// Its origin is not yet fit to print.
-struct Reason {
+struct Explanation {
     origin: String,
     rule: Rule,
     remedies: Vec<Remedy>,
@@ -54,15 +54,20 @@ pub fn remedies(policy: &Policy, inventory: &Inventory, index: usize) -> Vec<Rem
     [secret].into_iter().chain(twins).map(remedy).collect()
 }
 
-fn reason(source: MaskReason, policy: &Policy, inventory: &Inventory, legend: &Legend) -> Reason {
+fn explanation(
+    reason: MaskReason,
+    policy: &Policy,
+    inventory: &Inventory,
+    legend: &Legend,
+) -> Explanation {
     let allow = |key: KeyNumber, otherwise| match legend.key(key).expose() {
         key if key.is_empty() => Remedy::Option(otherwise),
         key => Remedy::Allow(key.clone()),
     };
-    let (rule, remedy) = match source {
+    let (rule, remedy) = match reason {
         MaskReason::Secret(index) => {
             let secret = &inventory.secrets()[index];
-            return Reason {
+            return Explanation {
                 origin: secret.origin.expose().clone(),
                 rule: secret.rule,
                 remedies: remedies(policy, inventory, index),
@@ -73,8 +78,8 @@ fn reason(source: MaskReason, policy: &Policy, inventory: &Inventory, legend: &L
         MaskReason::Guess { key, .. } => (Rule::Guessed, allow(key, NO_GUESS)),
         MaskReason::Caution(_) | MaskReason::Several(_) => (Rule::Suspected, Remedy::Option(OFF)),
     };
-    Reason {
-        origin: source.describe().to_owned(),
+    Explanation {
+        origin: reason.describe().to_owned(),
         rule,
         remedies: vec![remedy],
     }
@@ -136,39 +141,44 @@ pub fn print_legend(masker: &Masker) {
 }
 
 fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
-    let places: Vec<Vec<Reason>> = masker.inspect(|inventory| {
-        let reasons = |sources: BTreeSet<MaskReason>| {
-            sources
+    let places: Vec<Vec<Explanation>> = masker.inspect(|inventory| {
+        let explanations = |reasons: BTreeSet<MaskReason>| {
+            reasons
                 .into_iter()
-                .map(|source| reason(source, &masker.policy, inventory, legend))
+                .map(|reason| explanation(reason, &masker.policy, inventory, legend))
                 .collect()
         };
-        legend.places().into_iter().map(reasons).collect()
+        legend.places().into_iter().map(explanations).collect()
     });
-    let remedies = places.iter().map(|reasons| {
-        reasons
+    let remedies = places.iter().map(|explanations| {
+        explanations
             .iter()
-            .flat_map(|reason| reason.remedies.clone())
+            .flat_map(|explanation| explanation.remedies.clone())
             .collect()
     });
     let options = remedy_options(masker, &remedies.collect::<Vec<_>>())?;
-    let strongest: Vec<&Reason> = places
+    let strongest: Vec<&Explanation> = places
         .iter()
-        .filter_map(|reasons| reasons.iter().rev().max_by_key(|reason| reason.rule))
+        .filter_map(|explanations| {
+            explanations
+                .iter()
+                .rev()
+                .max_by_key(|explanation| explanation.rule)
+        })
         .collect();
     let origins = printable(
         masker,
         &strongest
             .iter()
-            .map(|reason| reason.origin.as_str())
+            .map(|explanation| explanation.origin.as_str())
             .collect::<Vec<_>>(),
     )?;
-    let line = |(index, reason): (usize, &&Reason)| {
+    let line = |(index, explanation): (usize, &&Explanation)| {
         format!(
             "[{}] {}; rule: {}; shown by: {}",
             index + 1,
             origins[index],
-            reason.rule.name(),
+            explanation.rule.name(),
             options[index]
         )
     };

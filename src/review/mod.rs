@@ -1,4 +1,4 @@
-//! What `audit`, `diff` and `--explain` tell. Nothing here gives a secret or its length away.
+//! What `audit`, `diff` and `--explain` print. Nothing here gives away a secret or its length.
 
 mod audit;
 mod diff;

@@ -46,7 +46,7 @@ fn respond(
         || !invocation.prints_data() && (invocation.can_print_state() || invocation.is(&["test"]));
     match gap.unread {
         GapKind::Input | GapKind::Record if stage == RunStage::Running => Response::Suspect,
-        // The commands that mend a state must work on one that has outgrown a limit.
+        // The commands that fix a state must work on one that has outgrown a limit.
         GapKind::Input | GapKind::Record
             if limits::is_past_limit(&gap.cause) && invocation.must_run_past_limits() =>
         {

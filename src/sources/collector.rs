@@ -53,7 +53,7 @@ pub struct CollectOptions {
 }
 
 impl CollectOptions {
-    /// An engine that is run asks its backend anyway, so `--no-remote` is only for the own commands.
+    /// An engine that is run asks its backend anyway, so `--no-remote` is only for tfsafe's own commands.
     pub fn keeps_off_backends(&self) -> bool {
         self.is_own_command && self.asks_no_backend
     }
@@ -83,7 +83,7 @@ pub struct Sources {
     /// The root variables whose secret values are out of tfsafe's sight.
     pub unseen_variables: FxHashSet<String>,
     pub recorded_text: RecordedText,
-    /// The values of the root variables. Only an own command keeps them.
+    /// The values of the root variables. Only one of tfsafe's own commands keeps them.
     pub given: Hidden<Assignments>,
 }
 
@@ -230,7 +230,7 @@ pub fn collect(
     Ok(Collected { sources, report })
 }
 
-/// What is past a limit is a gap, over which the commands that mend a state may still go on.
+/// What is past a limit is a gap, over which the commands that fix a state may still go on.
 fn within_limits<T>(gaps: &mut Vec<Gap>, read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(error) if limits::is_past_limit(&error) => {

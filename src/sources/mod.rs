@@ -1,4 +1,7 @@
-//! Where secrets come from, one file a source. A source reports what it sees; `policy` decides.
+//! Where secrets come from. A source reports what it sees, and `policy` decides.
+//!
+//! `collector.rs` reads `inputs/` before a run, and `records/` reads states and plans during it.
+//! `flow/` says where the configuration sends a secret, and `copies/` finds it there.
 
 mod collector;
 mod copies;

@@ -43,7 +43,7 @@ const PRINT_STATE: &[&str] = &[
     "taint", "untaint",
 ];
 
-/// Commands that change the state without printing its values, and so are how it gets mended.
+/// Commands that change the state without printing its values, and so are how it gets fixed.
 const MEND_STATE: &[&str] = &[
     "state mv",
     "state replace-provider",

@@ -1,4 +1,4 @@
-//! `tfsafe audit`: where a secret loses its mark, and what tfsafe can't see.
+//! `tfsafe audit`: where a secret appears outside a sensitive attribute, and what tfsafe can't see.
 
 use std::path::Path;
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::data::{Data, SMALL_INPUT_BYTES};
 use super::traces::{Link, Trace};
 use super::values::{Shape, Traced, Values};
 use crate::config::tree::{Expr, to_value};
-use crate::value::scalar_text;
+use crate::limits;
+use crate::value::{scalar_text, weight};
 
 /// How many steps into a resource's attribute a reference is told apart.
 const MOST_STEPS: usize = 2;
@@ -20,6 +22,34 @@ pub struct Member {
 }
 
 impl Values {
+    pub(super) fn of_data(&mut self, data: Data, most_bytes: u64) -> Traced {
+        let Some(json) = data.json() else {
+            return self.one_of(Vec::new());
+        };
+        let bytes = weight(json);
+        let is_small = limits::check_size(bytes, most_bytes).map_err(Into::into);
+        match is_small.and_then(|()| self.spend(bytes)) {
+            Ok(()) => self.of_json(json, data.is_traced),
+            Err(limit) => {
+                let unknown = self.failed(limit, &[]);
+                self.unopened_data.insert(unknown.id, data);
+                unknown
+            }
+        }
+    }
+
+    /// `None` unless `collection` stands for data that was too large.
+    fn pick_from_data(&mut self, collection: Traced, key: &str) -> Option<Traced> {
+        let data = self.unopened_data.get(&collection.id)?;
+        let place = (collection.id, key.to_owned());
+        if let Some(member) = self.picked_from_data.get(&place) {
+            return Some(*member);
+        }
+        let member = self.of_data(data.member(key), SMALL_INPUT_BYTES);
+        self.picked_from_data.insert(place, member);
+        Some(member)
+    }
+
     /// The member at `key`. Under an unknown key, it may be any member.
     pub(super) fn pick(&mut self, collection: Traced, key: Option<&str>) -> Traced {
         self.pick_by(collection, key, key.is_some())

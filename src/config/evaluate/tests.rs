@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -180,7 +181,9 @@ fn using_a_large_map_in_each_instance_takes_linear_work() {
             &[("main.tf", text), ("m/main.tf", module)],
             json!({ "users": users }),
             |evaluated| {
-                assert_eq!(evaluated.marked.len(), count);
+                let words = evaluated.marked.iter();
+                let words = words.filter_map(|marked| evaluated.values.text(marked.value));
+                assert_eq!(BTreeSet::from_iter(words).len(), count);
                 evaluated
                     .values
                     .traces

@@ -7,7 +7,7 @@ use anyhow::Error;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::data::LargeData;
+use super::data::Data;
 use super::traces::{Link, Reference, Trace, Traces};
 use crate::limits::{self, SECRET_BYTES};
 use crate::value::scalar_text;
@@ -92,7 +92,9 @@ pub struct Values {
     pub(super) root_variables: FxHashMap<usize, String>,
     /// With their optional attributes, by the collection and the address of its members' type.
     pub(super) filled_collections: FxHashMap<(Traced, usize), Traced>,
-    pub(super) large_data: LargeData,
+    /// What was too large to take apart, by the id of the unknown value that stands for it.
+    pub(super) unopened_data: FxHashMap<usize, Data>,
+    pub(super) picked_from_data: FxHashMap<(usize, String), Traced>,
     spent: u64,
     /// Something was left unknown for want of budget.
     pub has_run_out: bool,

@@ -119,12 +119,12 @@ impl KeyedValues {
         let guess = self.policy.guess(&key.to_str_lossy(), &value, placement)?;
         let is_masked_already = !self.replacement.is_empty()
             && value[guess.range.start..].starts_with(&self.replacement);
-        let source = MaskReason::Guess {
+        let reason = MaskReason::Guess {
             what: "a value under a secret-like key",
             key: self.key_number(key),
             is_remembered: guess.is_remembered,
         };
-        (!is_masked_already).then(|| Span::new(range.start + guess.range.start..range.end, source))
+        (!is_masked_already).then(|| Span::new(range.start + guess.range.start..range.end, reason))
     }
 
     /// What is to be masked of a value under `key`, for whichever reason.
@@ -137,7 +137,7 @@ impl KeyedValues {
     ) -> impl Iterator<Item = Span> + use<> {
         let placed = self
             .placed(&[key], &text[range.clone()])
-            .map(|source| Span::new(range.clone(), source));
+            .map(|reason| Span::new(range.clone(), reason));
         placed
             .into_iter()
             .chain(self.guessed(key, text, range, placement))
@@ -160,8 +160,8 @@ impl KeyedValues {
                 .take(self.longest_path + 1)
                 .collect();
             path.reverse();
-            if let Some(source) = self.placed(&path, value) {
-                return Some(Span::new(range, source));
+            if let Some(reason) = self.placed(&path, value) {
+                return Some(Span::new(range, reason));
             }
         }
         let is_wrapped = keys

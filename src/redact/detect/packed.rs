@@ -169,14 +169,14 @@ pub fn blob(
     };
     if let Some(secret) = secret {
         // A guess would have the blob's own text learnt.
-        let source = if matches!(secret, MaskReason::Secret(_)) {
+        let reason = if matches!(secret, MaskReason::Secret(_)) {
             secret
         } else {
             PACKED_SECRET
         };
         found
             .spans
-            .extend(lines.into_iter().map(|line| Span::new(line, source)));
+            .extend(lines.into_iter().map(|line| Span::new(line, reason)));
     }
     read
 }

@@ -270,8 +270,8 @@ impl Positions {
             if is_merged_mirror {
                 path.drain(..path.len().saturating_sub(1));
             }
-            if let Some(source) = values.placed(&path, &row.line[value.clone()]) {
-                report(Span::new(value, source));
+            if let Some(reason) = values.placed(&path, &row.line[value.clone()]) {
+                report(Span::new(value, reason));
             }
         }
     }

@@ -110,7 +110,7 @@ pub fn find_shapes(
         pace,
         found: Findings::default(),
     };
-    // How far each lead has been dealt with, so that a long word is not read again and again.
+    // How far each trigger has been dealt with, so that a long word is not read again and again.
     let mut done = vec![0; TRIGGERS.triggers.len()];
     for (index, hit) in TRIGGERS.finder.find(text) {
         let trigger = TRIGGERS.triggers[index];

@@ -88,7 +88,7 @@ impl<'a> Fitting<'a> {
             }
             self.fitted.push(Span {
                 range: start..boundary,
-                source: span.source,
+                reason: span.reason,
                 style: if span.style == Style::Unquoted {
                     Style::NumberInJsonString
                 } else {
@@ -307,7 +307,7 @@ impl JsonFit {
             let span = found.or_else(|| values.judge_json(self.path(), raw, range.clone(), false));
             fitting.fitted.extend(span.map(|span| Span {
                 range: range.clone(),
-                source: span.source,
+                reason: span.reason,
                 style: Style::JsonNumber,
             }));
         } else if !matches!(word, b"true" | b"false" | b"null") {

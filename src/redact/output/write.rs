@@ -10,7 +10,7 @@ use crate::syntax::{indentation, is_pem_boundary, line_lead};
 pub trait Sink {
     fn text(&mut self, bytes: &[u8]);
     /// `bytes` go in the place of `masked`.
-    fn replacement(&mut self, bytes: &[u8], masked: &[u8], source: MaskReason);
+    fn replacement(&mut self, bytes: &[u8], masked: &[u8], reason: MaskReason);
 }
 
 impl Sink for Vec<u8> {
@@ -27,8 +27,8 @@ impl Sink for Vec<u8> {
 impl Sink for Vec<MaskReason> {
     fn text(&mut self, _: &[u8]) {}
 
-    fn replacement(&mut self, _: &[u8], _: &[u8], source: MaskReason) {
-        self.push(source);
+    fn replacement(&mut self, _: &[u8], _: &[u8], reason: MaskReason) {
+        self.push(reason);
     }
 }
 
@@ -42,7 +42,7 @@ pub fn split_into_lines(plain: &[u8], span: &Span, mut take: impl FnMut(Span)) {
     end += (0..3)
         .take_while(|ahead| is_continuation(end + ahead))
         .count();
-    let as_text = |range| Span::new(range, span.source);
+    let as_text = |range| Span::new(range, span.reason);
     if !plain[start..end].contains(&b'\n') {
         return take(span.with_range(start..end));
     }
@@ -86,14 +86,14 @@ impl Writer {
             let masked = &raw[span.range.clone()];
             if !std::mem::replace(&mut self.is_in_span, true) {
                 let numbered =
-                    legend.map(|legend| replacement.numbered(legend.number(span.source)));
+                    legend.map(|legend| replacement.numbered(legend.number(span.reason)));
                 sink.replacement(
                     numbered
                         .as_ref()
                         .unwrap_or(replacement)
                         .in_style(span.style),
                     masked,
-                    span.source,
+                    span.reason,
                 );
             }
             if matches!(span.style, Style::Text | Style::Unquoted) {

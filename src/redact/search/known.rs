@@ -118,8 +118,8 @@ impl KnownSecrets {
         if depth <= DEEPEST_ENCODING {
             self.find_encoded(text, pace, depth + 1, &mut found);
         } else {
-            let source = MaskReason::Caution("text that is encoded too deeply to be searched");
-            found.spans.push(Span::new(0..text.len(), source));
+            let reason = MaskReason::Caution("text that is encoded too deeply to be searched");
+            found.spans.push(Span::new(0..text.len(), reason));
         }
         found
     }

@@ -1,4 +1,6 @@
-//! The search for secrets that are in the inventory.
+//! The search for the secrets in the inventory.
+//!
+//! `known.rs` runs it over each view. `automaton.rs` finds whole secrets, and `pieces.rs` parts of them.
 
 mod automaton;
 mod known;

@@ -172,7 +172,7 @@ impl Needle {
                 };
                 Span {
                     range: start..end,
-                    source: MaskReason::Secret(self.secret),
+                    reason: MaskReason::Secret(self.secret),
                     style,
                 }
             })

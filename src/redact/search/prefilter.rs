@@ -16,7 +16,7 @@ const MOST_SHORT: usize = 16;
 
 pub struct Prefilter {
     words: Vec<u64>,
-    /// The anchors that are too short to be sieved for.
+    /// The anchors that are too short to be filtered for.
     short: Vec<memmem::Finder<'static>>,
 }
 

@@ -1,4 +1,4 @@
-//! The places where a given, declared or marked secret stands without a mark.
+//! The places where a given, declared or marked secret appears outside a sensitive attribute.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -75,7 +75,7 @@ struct Search<'a> {
 /// The secrets at one path of one side of an object.
 struct SecretsAtPath {
     path: Vec<Step>,
-    sources: Vec<MaskReason>,
+    reasons: Vec<MaskReason>,
     /// They are in the last key of that path.
     is_in_key: bool,
 }
@@ -111,7 +111,7 @@ pub fn find_exposures(
             .iter()
             .filter(|(place, _)| kind(place) == Kind::Argument);
         let in_arguments: FxHashSet<&MaskReason> =
-            in_arguments.flat_map(|(place, _)| &place.sources).collect();
+            in_arguments.flat_map(|(place, _)| &place.reasons).collect();
         for (place, is_old) in &places {
             let (kind, attribute) = (kind(place), attribute_of(object, &place.path));
             let facts = ExposureFacts {
@@ -123,9 +123,9 @@ pub fn find_exposures(
                 is_in_key: place.is_in_key,
                 is_in_data_source: object.mode == Mode::Data,
                 is_in_argument: place
-                    .sources
+                    .reasons
                     .iter()
-                    .all(|source| in_arguments.contains(source)),
+                    .all(|reason| in_arguments.contains(reason)),
             };
             let path = shown_path(masker, &place.path, |_| false);
             let identity = (kind, object.address.clone(), path.clone());
@@ -133,7 +133,7 @@ pub fn find_exposures(
                 kind,
                 address: object.address.clone(),
                 path,
-                origin: search.origin(&place.sources),
+                origin: search.origin(&place.reasons),
                 advice: Advice {
                     position: position.and_then(|position| position.of(attribute)),
                     text: facts.advice(),
@@ -195,13 +195,13 @@ impl Search<'_> {
     }
 
     fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool) {
-        let sources =
-            Stream::new(Arc::clone(&self.marked.redactor), false).sources_in(text.as_bytes());
-        if !sources.is_empty() {
+        let reasons =
+            Stream::new(Arc::clone(&self.marked.redactor), false).reasons_in(text.as_bytes());
+        if !reasons.is_empty() {
             let path = path.to_vec();
             self.found.push(SecretsAtPath {
                 path,
-                sources,
+                reasons,
                 is_in_key,
             });
         }
@@ -239,10 +239,10 @@ impl Search<'_> {
     }
 
     /// As in `var.db (terraform.tfvars), parts password and user`.
-    fn origin(&self, sources: &[MaskReason]) -> String {
+    fn origin(&self, reasons: &[MaskReason]) -> String {
         let mut parts: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-        for source in sources {
-            let (origin, part) = match source {
+        for reason in reasons {
+            let (origin, part) = match reason {
                 MaskReason::Secret(index) => {
                     let (origin, part) = &self.marked.origins[*index];
                     (&**origin.expose(), &**part.expose())

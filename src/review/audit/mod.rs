@@ -1,4 +1,5 @@
-//! Where a secret loses its mark, which of that the team accepts, and what tfsafe can't see.
+//! Where a secret appears outside a sensitive attribute, which of those places the team accepts, and
+//! what tfsafe can't see.
 
 mod acceptance;
 mod advice;

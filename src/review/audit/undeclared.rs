@@ -126,8 +126,8 @@ impl Search<'_> {
             false => format!("{} = {}\n", Value::from(key), Value::from(text)),
         };
         let unmarked = Stream::mask(&self.marked.redactor, &printed);
-        let sources = Stream::new(self.masker.redactor(), false).sources_in(unmarked.as_bytes());
-        sources.into_iter().any(|source| match source {
+        let reasons = Stream::new(self.masker.redactor(), false).reasons_in(unmarked.as_bytes());
+        reasons.into_iter().any(|reason| match reason {
             MaskReason::Secret(index) => self
                 .masker
                 .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),

@@ -25,7 +25,7 @@ impl ShownValues<'_> {
     }
 
     /// Why a value under `key` is hidden, if `--explain` asks.
-    fn source(&self, key: &str) -> MaskReason {
+    fn reason(&self, key: &str) -> MaskReason {
         let redactor = self.masker.redactor();
         let Some(legend) = &redactor.options.legend else {
             return MaskReason::HiddenLeaf(KeyNumber::default());
@@ -42,12 +42,12 @@ impl ShownValues<'_> {
         let Some(legend) = &redactor.options.legend else {
             return replacement.text().to_owned();
         };
-        let sources = Stream::new(Arc::clone(&redactor), false).sources_in(text.as_bytes());
-        let source = sources
+        let reasons = Stream::new(Arc::clone(&redactor), false).reasons_in(text.as_bytes());
+        let reason = reasons
             .into_iter()
-            .fold(self.source(key), |all, source| legend.combine(all, source));
+            .fold(self.reason(key), |all, reason| legend.combine(all, reason));
         replacement
-            .numbered(legend.number(source))
+            .numbered(legend.number(reason))
             .text()
             .to_owned()
     }
@@ -62,11 +62,11 @@ impl ShownValues<'_> {
         } else if is_all_hidden || is_whole || is_alias {
             return self.replacement(text, leaf.meaning()).into();
         }
-        let source = self.source(leaf.meaning());
+        let reason = self.reason(leaf.meaning());
         let hidden = hidden
             .iter()
             .flat_map(|range| outside_holes(text, range.clone()));
-        let hidden = hidden.map(|range| Span::new(range, source)).collect();
+        let hidden = hidden.map(|range| Span::new(range, reason)).collect();
         let shown = Stream::mask_for_user(self.masker, &text.replace(HOLE, UNKNOWN), hidden);
         if shown == text {
             leaf.scalar.value.clone()

@@ -1,4 +1,4 @@
-//! The stacks of a repository, for the own commands. Each is judged with its own settings and its own
+//! The stacks of a repository, for tfsafe's own commands. Each is judged with its own settings and its own
 //! public text, and then all their secrets are put together.
 
 mod stack;

@@ -21,7 +21,7 @@ const FAILED_ASSERTION: &str = "Test assertion failed";
 /// The end of a longer line is not waited for.
 const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
-/// What the hold knows of a piece of text.
+/// What `hold/` knows of a piece of text.
 #[derive(Clone, Copy)]
 pub struct HoldFacts {
     pub is_all_suspected: bool,

@@ -1,4 +1,4 @@
-//! By what way a value gets into an argument, which says how to give it a mark.
+//! How a value gets into an argument, which tells how to make it sensitive.
 
 use super::flows::Flows;
 use super::place::TraceFlags;

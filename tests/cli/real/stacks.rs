@@ -126,18 +126,18 @@ fn review_the_aws_stack(engine: &str) {
         "{found:#?}"
     );
 
-    // The queue's name is no secret, and the rest is mended.
-    let mended = sandbox
+    // The queue's name is no secret, and the rest is fixed.
+    let fixed = sandbox
         .read("shop/main.tf")
         .replace("nonsensitive(\"", "(\"");
-    let mended = mended.replace(
+    let fixed = fixed.replace(
         "= nonsensitive(data.aws_ssm_parameter.licence",
         "= (data.aws_ssm_parameter.licence",
     );
-    let mended = mended.replace("= nonsensitive(data.vault", "= (data.vault");
+    let fixed = fixed.replace("= nonsensitive(data.vault", "= (data.vault");
     sandbox.write(
         "shop/main.tf",
-        mended.replace(
+        fixed.replace(
             "\"broker\" {\n  value",
             "\"broker\" {\n  sensitive = true\n  value",
         ),

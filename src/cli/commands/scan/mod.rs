@@ -108,13 +108,13 @@ fn places(
     marked: &MarkedValues,
     context: &RunContext,
 ) -> Result<Vec<(u64, String)>> {
-    let origin = |source: MaskReason| match source {
+    let origin = |reason: MaskReason| match reason {
         MaskReason::Secret(index) => origins[index].clone(),
         other => other.describe().to_owned(),
     };
     let mut places: Vec<_> = found
         .into_iter()
-        .map(|(line, source)| (line, origin(source)))
+        .map(|(line, reason)| (line, origin(reason)))
         .collect();
     let marked = input.known_as.as_ref().and_then(|path| marked.get(path));
     if let Some(marked) = marked.filter(|marked| !marked.is_empty())

@@ -30,8 +30,8 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     /// Text that was masked before is none, though its own marks call it sensitive.
-    fn is_a_finding(&self, masked: &str, source: MaskReason) -> bool {
-        let is_guess = || match source {
+    fn is_a_finding(&self, masked: &str, reason: MaskReason) -> bool {
+        let is_guess = || match reason {
             MaskReason::Secret(index) => self
                 .masker
                 .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),
@@ -51,13 +51,13 @@ impl Sink for Lines<'_> {
         }
     }
 
-    fn replacement(&mut self, _: &[u8], masked: &[u8], source: MaskReason) {
+    fn replacement(&mut self, _: &[u8], masked: &[u8], reason: MaskReason) {
         /// Repeats are looked for only this far back, since one line can hold a whole plan.
         const RECENT: usize = 64;
-        let finding = (self.newlines + 1, source);
+        let finding = (self.newlines + 1, reason);
         let mut recent = self.found[self.line_start..].iter().rev().take(RECENT);
         if !recent.any(|earlier| *earlier == finding)
-            && self.is_a_finding(&masked.to_str_lossy(), source)
+            && self.is_a_finding(&masked.to_str_lossy(), reason)
         {
             self.found.push(finding);
         }
@@ -89,7 +89,7 @@ pub fn search(mut text: impl Read, context: &Arc<RunContext>) -> Result<Found> {
         stream.finish(&mut lines);
         lines
             .found
-            .retain(|(_, source)| matches!(source, MaskReason::Secret(_) | MaskReason::Pattern));
+            .retain(|(_, reason)| matches!(reason, MaskReason::Secret(_) | MaskReason::Pattern));
     } else {
         let mut console = Console::for_a_log(context);
         while !batch.is_empty() {
@@ -120,5 +120,5 @@ pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Found> {
         text += &format!(" {}\n", side.json);
     }
     let found = search(text.as_bytes(), context)?;
-    Ok(found.into_iter().map(|(_, source)| (1, source)).collect())
+    Ok(found.into_iter().map(|(_, reason)| (1, reason)).collect())
 }

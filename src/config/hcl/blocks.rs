@@ -38,7 +38,7 @@ fn block(cursor: &mut Cursor, kind: &str) -> Option<Block> {
     while !cursor.eat("{") {
         labels.push(match cursor.name() {
             Some(name) => name.to_owned(),
-            None => templates::quoted(cursor)?.as_str()?.to_owned(),
+            None => templates::quoted(cursor, |_, _| None)?.as_str()?.to_owned(),
         });
     }
     let body = cursor.deeper(|cursor| match cursor.eat_line_breaks() {

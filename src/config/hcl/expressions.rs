@@ -5,7 +5,7 @@ use std::mem;
 use serde_json::Value;
 
 use super::cursor::{Cursor, name_length};
-use super::templates;
+use super::templates::{self, Token};
 use crate::config::tree::{Expr, Loop};
 use crate::limits::NESTING;
 use crate::syntax::number_as_typed;
@@ -57,8 +57,8 @@ fn operand(cursor: &mut Cursor) -> Option<Expr> {
             let sign = cursor.take(1).to_owned();
             return Some(Expr::Call(sign, vec![cursor.deeper(operand)?]));
         }
-        [b'"', ..] => templates::quoted(cursor)?,
-        [b'<', b'<', ..] => templates::heredoc(cursor)?,
+        [b'"', ..] => templates::quoted(cursor, tag)?,
+        [b'<', b'<', ..] => templates::heredoc(cursor, tag)?,
         [b'(', ..] => enclosed(cursor, ")", expression)?,
         [b'[', ..] => enclosed(cursor, "]", list)?,
         [b'{', ..] => enclosed(cursor, "}", object)?,
@@ -196,7 +196,7 @@ fn key(cursor: &mut Cursor) -> Option<Expr> {
 }
 
 /// `KEY, VALUE in COLLECTION`, for a loop whose element is yet to be set.
-pub fn loop_head(cursor: &mut Cursor) -> Option<Box<Loop>> {
+fn loop_head(cursor: &mut Cursor) -> Option<Box<Loop>> {
     let (mut key_name, mut value_name) = (None, cursor.name()?.to_owned());
     if cursor.eat(",") {
         key_name = Some(mem::replace(&mut value_name, cursor.name()?.to_owned()));
@@ -226,4 +226,19 @@ fn for_expression(cursor: &mut Cursor, makes_object: bool) -> Option<Expr> {
         each.condition = Some(expression(cursor)?);
     }
     Some(Expr::For(each))
+}
+
+/// The inside of a template's `${…}`, or else of its `%{…}`.
+pub fn tag(cursor: &mut Cursor, is_value: bool) -> Option<Token> {
+    if is_value {
+        return expression(cursor).map(Token::Value);
+    }
+    Some(match cursor.name()? {
+        "if" => Token::If(expression(cursor)?),
+        "else" => Token::Else,
+        "endif" => Token::EndIf,
+        "for" => Token::For(loop_head(cursor)?),
+        "endfor" => Token::EndFor,
+        _ => return None,
+    })
 }

@@ -18,5 +18,5 @@ pub fn parse_expression(text: &str) -> Option<Expr> {
 }
 
 pub fn parse_template(text: &str) -> Option<Expr> {
-    templates::file(&mut Cursor::new(text))
+    templates::file(&mut Cursor::new(text), expressions::tag)
 }

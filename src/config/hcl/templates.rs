@@ -3,7 +3,6 @@
 use std::{mem, vec};
 
 use super::cursor::{Cursor, name_length};
-use super::expressions::{expression, loop_head};
 use crate::config::tree::{Expr, Loop};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,7 +13,7 @@ enum End<'a> {
     File,
 }
 
-enum Token {
+pub enum Token {
     /// In pieces, which are its lines unless it is in quotes. A `~` reaches only the nearest piece.
     Text(Vec<String>),
     Value(Expr),
@@ -25,30 +24,33 @@ enum Token {
     EndFor,
 }
 
-pub fn quoted(cursor: &mut Cursor) -> Option<Expr> {
+/// Reads what is inside `${…}` if given `true`, or else inside `%{…}`.
+type ReadTag = fn(&mut Cursor, bool) -> Option<Token>;
+
+pub fn quoted(cursor: &mut Cursor, read_tag: ReadTag) -> Option<Expr> {
     cursor.expect("\"")?;
-    let tokens = tokens(cursor, End::Quote)?;
+    let tokens = tokens(cursor, End::Quote, read_tag)?;
     tree(cursor, tokens)
 }
 
-pub fn heredoc(cursor: &mut Cursor) -> Option<Expr> {
+pub fn heredoc(cursor: &mut Cursor, read_tag: ReadTag) -> Option<Expr> {
     cursor.expect("<<")?;
     let is_indented = cursor.eat_here("-");
     let delimiter = cursor.take(name_length(cursor.rest()));
     (!delimiter.is_empty() && (cursor.eat_here("\n") || cursor.eat_here("\r\n"))).then_some(())?;
-    let mut tokens = tokens(cursor, End::Line(delimiter))?;
+    let mut tokens = tokens(cursor, End::Line(delimiter), read_tag)?;
     if is_indented {
         remove_indentation(&mut tokens);
     }
     tree(cursor, tokens)
 }
 
-pub fn file(cursor: &mut Cursor) -> Option<Expr> {
-    let tokens = tokens(cursor, End::File)?;
+pub fn file(cursor: &mut Cursor, read_tag: ReadTag) -> Option<Expr> {
+    let tokens = tokens(cursor, End::File, read_tag)?;
     tree(cursor, tokens)
 }
 
-fn tokens(cursor: &mut Cursor, end: End) -> Option<Vec<Token>> {
+fn tokens(cursor: &mut Cursor, end: End, read_tag: ReadTag) -> Option<Vec<Token>> {
     let (mut tokens, mut strips_next) = (Vec::new(), false);
     loop {
         let (mut pieces, is_last) = text(cursor, end, tokens.is_empty())?;
@@ -67,10 +69,7 @@ fn tokens(cursor: &mut Cursor, end: End) -> Option<Vec<Token>> {
             return Some(tokens);
         }
         tokens.push(cursor.nested(true, |cursor| {
-            let token = match is_value {
-                true => Token::Value(expression(cursor)?),
-                false => directive(cursor)?,
-            };
+            let token = read_tag(cursor, is_value)?;
             strips_next = cursor.eat("~}");
             (strips_next || cursor.eat("}")).then_some(token)
         })?);
@@ -126,17 +125,6 @@ fn escape(cursor: &mut Cursor) -> Option<char> {
     };
     cursor.take(length);
     Some(letter)
-}
-
-fn directive(cursor: &mut Cursor) -> Option<Token> {
-    Some(match cursor.name()? {
-        "if" => Token::If(expression(cursor)?),
-        "else" => Token::Else,
-        "endif" => Token::EndIf,
-        "for" => Token::For(loop_head(cursor)?),
-        "endfor" => Token::EndFor,
-        _ => return None,
-    })
 }
 
 /// Terraform does this after applying `~`, so a line whose break that has removed keeps its indentation.

@@ -107,6 +107,7 @@ pub fn call(function: &str, arguments: &[&Value], files: FileReader) -> Result<O
         ("tostring", [value]) => scalar_text(value).map(Value::from),
         ("tobool", [value]) => truth(value).map(Value::from),
         ("!", [value]) => truth(value).map(|truth| (!truth).into()),
+        ("-", [value]) => operate("-", &0.into(), value),
         (operator, [left, right]) => operate(operator, left, right),
         _ => None,
     })

@@ -82,7 +82,11 @@ impl<'a, N> Evaluator<'a, N> {
                 values.first_unless(&found, |shape| matches!(shape, Shape::Missing))
             }
             ("element", &[list, index]) => {
-                let found = [values.index(list, index), values.pick(list, None)];
+                let mut found = vec![values.index(list, index)];
+                // An index past the end wraps around.
+                if !values.is_surely_in_list(list, found[0]) {
+                    found.push(values.pick(list, None));
+                }
                 values.first_unless(&found, |shape| matches!(shape, Shape::Missing))
             }
             ("one", &[list]) => values
@@ -226,6 +230,16 @@ impl Values {
         });
         let first = truths.next()?;
         first.filter(|_| truths.all(|truth| truth == first))
+    }
+
+    fn is_surely_in_list(&mut self, list: Traced, member: Traced) -> bool {
+        let members = self.choices(member);
+        let is_list = |list: &Traced| matches!(**self.shape(*list), Shape::List(..));
+        let is_there = |member: &Traced| {
+            member.certainty != Certainty::Doubtful
+                && !matches!(**self.shape(*member), Shape::Missing)
+        };
+        self.alternatives(list).iter().all(is_list) && members.iter().all(is_there)
     }
 
     /// The first of `values` that is not skipped, or each one that may be that.

@@ -15,6 +15,9 @@ use crate::value::{scalar_text, weight};
 /// How many steps into a resource's attribute a reference is told apart.
 const MOST_STEPS: usize = 2;
 
+/// Enough to take an input apart and loop over it a few times.
+const BUDGET_PER_INPUT_BYTE: u64 = 4;
+
 /// A member with its key, which is `None` where it is not known.
 pub struct Member {
     pub key: Option<Value>,
@@ -22,20 +25,21 @@ pub struct Member {
 }
 
 impl Values {
+    /// Where larger files than `SMALL_INPUT_BYTES` may be read, data of any size is taken apart.
     pub(super) fn of_data(&mut self, data: Data, most_bytes: u64) -> Traced {
         let Some(json) = data.json() else {
             return self.one_of(Vec::new());
         };
         let bytes = weight(json);
-        let is_small = limits::check_size(bytes, most_bytes).map_err(Into::into);
-        match is_small.and_then(|()| self.spend(bytes)) {
-            Ok(()) => self.of_json(json, data.is_traced),
-            Err(limit) => {
-                let unknown = self.failed(limit, &[]);
-                self.unopened_data.insert(unknown.id, data);
-                unknown
-            }
+        if most_bytes <= SMALL_INPUT_BYTES
+            && let Err(limit) = limits::check_size(bytes, most_bytes)
+        {
+            let unknown = self.failed(limit.into(), &[]);
+            self.unopened_data.insert(unknown.id, data);
+            return unknown;
         }
+        self.extra_budget += BUDGET_PER_INPUT_BYTE * bytes;
+        self.of_json(json, data.is_traced)
     }
 
     /// `None` unless `collection` stands for data that was too large.
@@ -323,12 +327,14 @@ impl Values {
                 self.with_marks_of(length, &[collection])
             }
             ("contains", &[list, wanted]) => {
-                let members = self.entries(list);
-                let texts: Option<Vec<&str>> = members
-                    .iter()
-                    .map(|member| self.text(member.value))
-                    .collect();
-                let is_in = texts?.contains(&self.text(wanted)?);
+                if !self.texts_of_lists.contains_key(&list.id) {
+                    let members = self.entries(list);
+                    let text = |member: &Member| self.text(member.value).map(str::to_owned);
+                    let texts = members.iter().map(text).collect();
+                    self.texts_of_lists.insert(list.id, texts);
+                }
+                let texts = self.texts_of_lists[&list.id].as_ref()?;
+                let is_in = texts.contains(self.text(wanted)?);
                 self.made_from(Shape::Scalar(is_in.into()), Link::MarksOnly, arguments)
             }
             _ => return None,

@@ -144,9 +144,16 @@ impl<'a, N> Evaluator<'a, N> {
         self.with_former_member(expr, value)
     }
 
-    /// Whether it is a loop or a call that is repeated, but uses neither `each` nor a loop's variable.
+    /// Whether it is a loop, a splat or a call that is repeated, but uses neither `each` nor a loop's variable.
     fn is_same_in_each_repetition(&mut self, expr: &Expr, scope: &Scope<'a>) -> bool {
-        if scope.bindings.is_none() || !matches!(expr, Expr::For(_) | Expr::Call(..)) {
+        let may_be_costly = match expr {
+            Expr::For(_) | Expr::Call(..) => true,
+            Expr::Reference(_, steps) | Expr::Access(_, steps) => {
+                steps.iter().any(|step| matches!(step, Expr::Splat))
+            }
+            _ => false,
+        };
+        if scope.bindings.is_none() || !may_be_costly {
             return false;
         }
         let names = self.cache.root_names.entry(expr).or_insert_with(|| {

@@ -98,6 +98,12 @@ fn expressions_have_the_values_that_terraform_gives_them() {
             r#"templatefile("list.tftpl", { words = ["a", "b"] })"#,
             json!("a;b;"),
         ),
+        ("- 48 + -module.m.a.twice", json!(-50)),
+        (r#"element(["a", "b"], 1)"#, json!("b")),
+        (
+            r#"[contains(["a", "b"], "b"), contains(["a"], "b")]"#,
+            json!([true, false]),
+        ),
         (r#"module.m["b"].twice"#, json!(4)),
         (
             r#"(can(tostring(acme_a.b.c)) ? "x" : "y") == "z""#,
@@ -164,6 +170,8 @@ fn using_a_large_map_in_each_instance_takes_linear_work() {
                     source   = "./m"
                     for_each = var.users
                     word     = sensitive(var.users[each.key].word)
+                    is_known = contains(keys(var.users), each.key)
+                    first    = element(values(var.users)[*].word, each.key == "" ? 1 : 0)
                     others   = { for name, user in var.users : name => user }
                   }"#;
     let module = r#"variable "word" {}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Error;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::data::Data;
@@ -92,10 +92,14 @@ pub struct Values {
     pub(super) root_variables: FxHashMap<usize, String>,
     /// With their optional attributes, by the collection and the address of its members' type.
     pub(super) filled_collections: FxHashMap<(Traced, usize), Traced>,
+    /// For `contains`, by the id of the list. `None` if one is not known.
+    pub(super) texts_of_lists: FxHashMap<usize, Option<FxHashSet<String>>>,
     /// What was too large to take apart, by the id of the unknown value that stands for it.
     pub(super) unopened_data: FxHashMap<usize, Data>,
     pub(super) picked_from_data: FxHashMap<(usize, String), Traced>,
     spent: u64,
+    /// What the inputs add to the budget, which is there only for what multiplies them.
+    pub(super) extra_budget: u64,
     /// Something was left unknown for want of budget.
     pub has_run_out: bool,
 }
@@ -307,10 +311,14 @@ impl Values {
 
 /// Making.
 impl Values {
+    fn budget(&self) -> u64 {
+        SECRET_BYTES + self.extra_budget
+    }
+
     /// Takes `bytes` out of the budget, unless they are not left. Locals can double a value at
     /// every step, and loops the work.
     pub(super) fn spend(&mut self, bytes: u64) -> Result<(), Error> {
-        limits::check_size(self.spent.saturating_add(bytes), SECRET_BYTES)
+        limits::check_size(self.spent.saturating_add(bytes), self.budget())
             .inspect_err(|_| self.has_run_out = true)?;
         self.spent += bytes;
         Ok(())
@@ -336,7 +344,7 @@ impl Values {
         );
         let depth = usize::from(is_level) + stored().map(|member| member.depth).max().unwrap_or(0);
         if let Err(limit) =
-            limits::check_size(weight, SECRET_BYTES).and(limits::check_nesting(depth))
+            limits::check_size(weight, self.budget()).and(limits::check_nesting(depth))
         {
             return self.failed(limit.into(), &members);
         }

@@ -1,6 +1,6 @@
 //! A place in HCL text, and the smallest things that can be read there.
 
-use unicode_normalization::char::is_combining_mark;
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 use crate::limits::NESTING;
 
@@ -126,10 +126,9 @@ impl<'a> Cursor<'a> {
 
 /// Of the name that `text` starts with.
 pub fn name_length(text: &str) -> usize {
-    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+    if !text.starts_with(|c| is_xid_start(c) || c == '_') {
         return 0;
     }
-    let is_in_name =
-        |c: char| c.is_alphanumeric() || matches!(c, '_' | '-') || is_combining_mark(c);
-    text.find(|c| !is_in_name(c)).unwrap_or(text.len())
+    text.find(|c| !is_xid_continue(c) && c != '-')
+        .unwrap_or(text.len())
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::parser;
 use crate::config::tree::{Block, Body, Expr};
 use crate::limits;
-use crate::syntax::number_as_typed;
+use crate::syntax::{number_as_typed, range_in};
 
 fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a built-in pattern is valid")
@@ -327,7 +327,7 @@ impl<'a> Reader<'a> {
                 word
             };
             if !balanced.is_empty() && balanced.len() < word.len() {
-                self.at = start + balanced.len();
+                self.at = range_in(self.text, balanced).end;
             }
             return parser::parse_expression(balanced).unwrap_or_else(|| Expr::text(balanced));
         }

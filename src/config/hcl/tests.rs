@@ -1,5 +1,9 @@
+use std::path::Path;
+
+use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::files::{parse_configuration, parse_variables};
 use super::parser::{parse_body, parse_expression, parse_template};
 use crate::config::tree::{Expr, to_value};
 
@@ -47,6 +51,7 @@ fn expressions_group_as_in_terraform() {
             r#"(<= (- (- 1 2) (* 3 -4)) (- x["y"]))"#,
         ),
         ("a-b -1", "(- a-b 1)"),
+        ("col·lecció＿1", "col·lecció＿1"),
         ("a ? b : c ? d : e", "(if a b (if c d e))"),
         ("a.b.0[*].c.*[d]", r#"a["b" 0 * "c" * d]"#),
         (
@@ -155,4 +160,23 @@ fn no_text_overflows_the_stack() {
     };
     let thread = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
     thread.spawn(read).unwrap().join().unwrap();
+}
+
+#[test]
+fn no_broken_text_makes_a_reader_panic() {
+    #[rustfmt::skip]
+    let pieces = [
+        "locals", "a", "é", "\u{a0}", " ", "\n", "\r", "=", "{", "}", "[", "]", "(", ")", "\"", "\\", "${", "%{",
+        "~", "<<", "-", "#", "/*", ".", ",", ":", "1", "e", "for ", "\\u",
+    ];
+    for seed in 0..3000 {
+        let mut dice = Rng::with_seed(seed);
+        let text: String = (0..12).filter_map(|_| dice.choice(pieces)).collect();
+        let text = format!("locals {{\n  a = {text}");
+        let (body, _) = parse_configuration(Path::new("main.tf"), &text).unwrap();
+        assert_eq!(body.blocks[0].kind, "locals", "{text:?}");
+        assert!(parse_variables(Path::new("a.tfvars"), &text, |_| true).is_ok());
+    }
+    let (body, fault) = parse_configuration(Path::new("main.tf"), "a\u{a0}{)\n").unwrap();
+    assert_eq!((body.blocks.len(), fault), (0, Some(1)));
 }

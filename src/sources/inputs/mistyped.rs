@@ -65,14 +65,29 @@ pub fn report_mistyped_lines(
             let values: Vec<_> = values
                 .map(|value| number.len() + value.start..number.len() + value.end)
                 .collect();
+            let mut add = |values, text| {
+                let origin = format!("{shown}, which has a syntax error");
+                report
+                    .candidates
+                    .push(Candidate::new(Claim::Mistyped(values), origin, "", text));
+            };
             if !values.is_empty() {
-                report.candidates.push(Candidate::new(
-                    Claim::Mistyped(values),
-                    format!("{shown}, which has a syntax error"),
-                    "",
-                    number + line,
-                ));
+                add(values, number + line);
+            }
+            for word in false_keywords(line) {
+                let in_quotes = 1..1 + word.len();
+                add(vec![in_quotes], format!("\"{word}\" is not a valid"));
             }
         }
     }
+}
+
+/// A password may hold `%{`, and the error then quotes the word after that on its own.
+fn false_keywords(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split("%{").skip(1).filter_map(|rest| {
+        let rest = rest.trim_start_matches(['~', ' ']);
+        rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
+            .next()
+    });
+    words.filter(|word| !matches!(*word, "" | "if" | "else" | "endif" | "for" | "endfor"))
 }

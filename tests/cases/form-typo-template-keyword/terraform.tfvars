@@ -1,0 +1,1 @@
+gate = "Xk9%{Lm2Pq7#zRt4w"

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rustc_hash::FxHashSet;
@@ -16,6 +17,10 @@ const LONGEST_SOUGHT: usize = 8 * 1024;
 /// A shorter run of letters and digits, such as `sha256`, is in many names.
 const SHORTEST_PIECE: usize = 8;
 
+/// An automaton of all secrets costs about as much as looking for each in this many short texts.
+const SEARCHES_PER_AUTOMATON: usize = 32;
+const SHORT_TEXT: usize = 256;
+
 /// All of `text`, and its long runs that have a digit, in lower case.
 fn pieces(text: &str) -> impl Iterator<Item = String> {
     let runs = text.split(|c: char| !c.is_alphanumeric());
@@ -26,6 +31,14 @@ fn pieces(text: &str) -> impl Iterator<Item = String> {
     all.map(str::to_lowercase)
 }
 
+fn finder_of<'a>(secrets: impl Iterator<Item = &'a String>) -> Option<AhoCorasick> {
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .build(secrets)
+        .ok()
+}
+
 #[derive(Default)]
 pub struct KnownTexts {
     secrets: FxHashSet<u64>,
@@ -34,8 +47,10 @@ pub struct KnownTexts {
     /// Of the secrets that are sought.
     pieces: FxHashSet<u64>,
     sought: Vec<Hidden<String>>,
-    /// Built when it is next needed.
+    /// Built once enough has been searched to pay for it.
     finder: OnceLock<Option<AhoCorasick>>,
+    /// Since the last secret was added. A long text counts as several.
+    searches: AtomicUsize,
     hasher: RandomState,
 }
 
@@ -46,6 +61,7 @@ impl KnownTexts {
         if is_new && is_distinctive && text.len() <= LONGEST_SOUGHT {
             self.sought.push(Hidden::new(text.to_owned()));
             self.finder.take();
+            *self.searches.get_mut() = 0;
             self.pieces
                 .extend(pieces(text).map(|piece| self.hasher.hash_one(piece)));
         }
@@ -79,13 +95,14 @@ impl KnownTexts {
 
     /// Where secrets stand in `text` as whole words.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let finder = self.finder.get_or_init(|| {
-            let mut builder = AhoCorasick::builder();
-            builder
-                .match_kind(MatchKind::LeftmostLongest)
-                .kind(Some(AhoCorasickKind::ContiguousNFA));
-            builder.build(self.sought.iter().map(Hidden::expose)).ok()
-        });
+        let sought = self.sought.iter().map(Hidden::expose);
+        let cost = 1 + text.len() / SHORT_TEXT;
+        let searches = self.searches.fetch_add(cost, Ordering::Relaxed) + cost;
+        let finder = if searches > SEARCHES_PER_AUTOMATON {
+            self.finder.get_or_init(|| finder_of(sought))
+        } else {
+            &finder_of(sought.filter(|secret| text.contains(*secret)))
+        };
         let hits = finder
             .iter()
             .flat_map(|finder| finder.find_iter(text))
@@ -103,5 +120,29 @@ impl KnownTexts {
             || [text, &unescaped, &decoded]
                 .iter()
                 .any(|text| !self.find(text).is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_secrets_are_found_before_and_after_the_automaton_is_built() {
+        let mut known = KnownTexts::default();
+        let text = "a Zr5-made-up-2 b xQ7-made-up c Q7-made-up d late-9Kw";
+        let assert_finds = |known: &KnownTexts, expected: &[&str]| {
+            for _ in 0..2 * SEARCHES_PER_AUTOMATON {
+                let found = known.find(text).into_iter().map(|range| &text[range]);
+                assert_eq!(found.collect::<Vec<_>>(), expected);
+            }
+            assert!(known.finder.get().is_some());
+        };
+        for secret in ["Zr5-made-up", "Zr5-made-up-2", "Q7-made-up", "absent-4Tm"] {
+            known.add_secret(secret, true);
+        }
+        assert_finds(&known, &["Zr5-made-up-2", "Q7-made-up"]);
+        known.add_secret("late-9Kw", true);
+        assert_finds(&known, &["Zr5-made-up-2", "Q7-made-up", "late-9Kw"]);
     }
 }

@@ -52,7 +52,7 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    println!("| job | time | peak memory | beside |\n|---|---|---|---|");
+    println!("| job | time | peak memory | compared with |\n|---|---|---|---|");
     for (name, job) in JOBS {
         if words.is_empty() || words.iter().any(|word| name.contains(word)) {
             println!("| {name} | {} |", job(&Scratch::new()));

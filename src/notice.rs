@@ -63,7 +63,8 @@ pub fn while_waiting_for<T>(what: &str, work: impl FnOnce() -> T) -> T {
                     line.dim().to_string()
                 });
                 let _ = done.recv();
-                pass_on(&format!("\r{}", Clear(ClearType::CurrentLine)));
+                // In a recording of the terminal, what follows the return is Terraform's line.
+                pass_on(&format!("{}\r", Clear(ClearType::CurrentLine)));
             }
         });
         let _running = running;

@@ -102,7 +102,7 @@ fn a_slow_state_shows_one_line_that_is_then_erased() {
         let mut terminal = sandbox.on_terminal(&format!("NO_COLOR={no_color} tfsafe plan"));
         terminal.expect(line);
         sandbox.write("go", "");
-        assert_eq!(terminal.finish().1, format!("{shown}\r\x1b[2Kplanned\n"));
+        assert_eq!(terminal.finish().1, format!("{shown}\x1b[2K\rplanned\n"));
     }
 }
 

@@ -25,7 +25,7 @@ jobs:
         run: brew install shellcheck
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: shellcheck .ci/run examples/run examples/ci/atlantis-step scripts/* tests/lab/* tests/cli/support/program
+      - run: shellcheck .ci/run examples/run examples/ci/atlantis-step scripts/* tests/lab/* tests/support/program
       - run: cargo test --locked --no-fail-fast
       - name: Test the installer and the action, whose tools every runner has
         run: 'cargo test --locked --test cli -- --ignored install::'

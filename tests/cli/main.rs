@@ -33,6 +33,7 @@ mod secrets;
 mod settings;
 mod signals;
 mod stand_in;
+#[path = "../support/mod.rs"]
 mod support;
 mod suspected;
 mod terminal;

@@ -147,7 +147,7 @@ impl Sandbox {
     pub fn program(&self, path: &str, script: &str) {
         self.write(&format!("{path}.sh"), script);
         let _ = fs::remove_file(self.path(path));
-        symlink(project_path("tests/cli/support/program"), self.path(path)).unwrap();
+        symlink(project_path("tests/support/program"), self.path(path)).unwrap();
     }
 
     pub fn engine(&self, script: &str) {

@@ -37,5 +37,4 @@ mod stand_in;
 mod support;
 mod suspected;
 mod terminal;
-mod texts;
 mod wrapping;

@@ -1,8 +1,13 @@
 //! The lab's servers, for as long as a test needs them.
 
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use super::{Sandbox, project_path};
+
+/// A port that a script has picked stays free until its server is up. Two scripts at once could
+/// pick the same one, and a test would then talk to another test's server.
+static STARTING: Mutex<()> = Mutex::new(());
 
 pub struct Server {
     stop: Command,
@@ -16,6 +21,7 @@ impl Server {
         let server = Self {
             stop: sandbox.command(&script("stop")),
         };
+        let _turn = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
         let exports = shlex::split(&sandbox.run(&script("start")).ok()).unwrap();
         for (name, value) in exports.iter().filter_map(|word| word.split_once('=')) {
             sandbox.set(name, value);

@@ -1,11 +1,9 @@
 //! Against real engines. Run them with `eval "$(tests/lab/install)"; cargo test -- --ignored`.
 
 mod backends;
-mod cases;
 mod names;
 mod plan_first;
 mod predictions;
-mod random;
 mod recipes;
 mod repository;
 mod review;

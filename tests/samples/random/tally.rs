@@ -1,30 +1,23 @@
-//! Plays stacks that are drawn from seeds, bare and through tfsafe, to try combinations that no case has.
-//!
-//! `SEEDS=1-200` or `SEEDS=7` picks the seeds, and `ENGINE=tofu` the engine. `--nocapture` shows the counts.
-
-mod life;
-mod reading;
-mod stack;
-mod tables;
+//! Judges the steps of a life through tfsafe against the bare ones, and counts what it finds.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
-use std::{env, thread};
+use std::fmt;
 
-use life::{LIFE, Played, Step};
-use stack::{Secret, Stack, pick};
-use tables::{STYLES, Trait};
+use super::life::{Life, Played, Step};
+use super::stack::{Secret, Stack};
+use super::tables::Trait;
 
 /// A trial is one revision of a secret in one step whose bare run shows it.
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
+    seeds: usize,
     planted: usize,
     trials: usize,
     hidden: usize,
     exempt: usize,
     open_shown: usize,
     open_kept: usize,
-    faults: Vec<String>,
+    pub faults: Vec<String>,
 }
 
 /// The one exemption. A plain apply leaves no record of what it has just read or made until it ends,
@@ -91,66 +84,62 @@ impl Tally {
         }
     }
 
-    fn try_seed(&mut self, seed: u64, engine: &str) {
-        let mut dice = fastrand::Rng::with_seed(seed);
-        let stack = Stack::draw(&mut dice);
-        let styles = LIFE.map(|_| *pick(&mut dice, STYLES));
-        let (bare, masked) = thread::scope(|scope| {
-            let bare = scope.spawn(|| life::play(&stack, &styles, engine, "terraform"));
-            let masked = life::play(&stack, &styles, engine, "tfsafe");
-            (bare.join().unwrap(), masked)
-        });
-
+    pub fn of(life: &Life, bare: &[Played], masked: &[Played]) -> Self {
+        let stack = &life.stack;
+        let mut tally = Self {
+            seeds: 1,
+            planted: stack.secrets.len(),
+            ..Self::default()
+        };
         let mut shown_bare = BTreeSet::new();
-        for (index, step) in LIFE.iter().enumerate() {
+        for (index, turn) in life.turns.iter().enumerate() {
             let runs @ [bare, masked] = [&bare[index], &masked[index]];
-            let place = format!("seed {seed}, {} {}", step.name, styles[index]);
-            let place = place.trim_end();
-            assert_eq!(bare.code, step.code, "{place}, bare:\n{}", bare.shown.text);
-            if masked.code != bare.code {
-                self.faults.push(format!(
+            let place = turn.title();
+            let bare_text = &bare.shown.text;
+            assert_eq!(bare.ran.code, turn.step.code, "{place}, bare:\n{bare_text}");
+            if masked.ran.code != bare.ran.code {
+                tally.faults.push(format!(
                     "{place}: exits with {}, not {}:\n{}",
-                    masked.code, bare.code, masked.shown.text
+                    masked.ran.code, bare.ran.code, masked.shown.text
                 ));
             }
-            shown_bare.extend(self.judge_secrets(place, &stack, step, runs));
-            self.judge_open_values(place, &stack, runs);
+            shown_bare.extend(tally.judge_secrets(&place, stack, turn.step, runs));
+            tally.judge_open_values(&place, stack, runs);
         }
         // Not all of them, since `-json` prints no arguments.
-        let (shown, planted) = (shown_bare.len(), stack.secrets.len());
         assert!(
-            shown >= planted / 3,
-            "seed {seed}: the bare runs show only {shown} of {planted} secrets"
+            shown_bare.len() >= tally.planted / 3,
+            "the bare runs show only {} of {} secrets",
+            shown_bare.len(),
+            tally.planted
         );
-        self.planted += planted;
+        assert!(tally.open_shown > 0, "the bare runs show no open value");
+        tally
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.seeds += other.seeds;
+        self.planted += other.planted;
+        self.trials += other.trials;
+        self.hidden += other.hidden;
+        self.exempt += other.exempt;
+        self.open_shown += other.open_shown;
+        self.open_kept += other.open_kept;
     }
 }
 
-fn seeds() -> RangeInclusive<u64> {
-    let text = env::var("SEEDS").unwrap_or("1-2".into());
-    let (first, last) = text.split_once('-').unwrap_or((&text, &text));
-    let number = |text: &str| text.parse().expect("SEEDS is like 7 or 1-200");
-    number(first)..=number(last)
-}
-
-#[test]
-#[ignore = "needs the lab"]
-fn random_stacks_show_no_secret_and_keep_their_open_values() {
-    let engine = env::var("ENGINE").unwrap_or("terraform".into());
-    let mut tally = Tally::default();
-    for seed in seeds() {
-        tally.try_seed(seed, &engine);
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            formatter,
+            "{} seeds, {} secrets planted, {} trials in which bare shows one, {} hidden, {} exempt, {} of {} open values kept",
+            self.seeds,
+            self.planted,
+            self.trials,
+            self.hidden,
+            self.exempt,
+            self.open_kept,
+            self.open_shown
+        )
     }
-    println!(
-        "seeds {:?} on {engine}: {} secrets planted, {} trials in which bare shows one, {} hidden, {} exempt, {} of {} open values kept",
-        seeds(),
-        tally.planted,
-        tally.trials,
-        tally.hidden,
-        tally.exempt,
-        tally.open_kept,
-        tally.open_shown
-    );
-    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
-    assert!(tally.open_shown > 0, "the bare runs show no open value");
 }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use serde_json::json;
 
+use super::pace::Pace;
 use super::reading::Readable;
 use super::tables::*;
 use crate::support::*;
@@ -148,7 +149,7 @@ impl Stack {
     }
 
     /// Stage 0 is the stack as it is first applied, and stage 1 has the rotated secrets.
-    pub fn write(&self, sandbox: &mut Sandbox, stage: usize) {
+    pub fn write(&self, sandbox: &mut Sandbox, stage: usize, pace: Pace) {
         // So that stage 1 has a change to plan, whatever was drawn.
         let mut main = format!("resource \"terraform_data\" \"stage\" {{\ninput = {stage}\n}}\n");
         let mut tfvars = String::new();
@@ -181,7 +182,7 @@ impl Stack {
                 .replace("@name", &format!("part{index}"));
             main += &(block.replace("@in", &literal(&open.value)) + "\n");
         }
-        sandbox.write("main.tf", main);
+        pace.write(sandbox, &main);
         sandbox.write("terraform.tfvars", tfvars);
         sandbox.write("relay/main.tf", RELAY);
     }

@@ -1,0 +1,110 @@
+//! The files of `tests/texts`, through `tfsafe mask`. Its README has the format.
+
+use std::fs;
+use std::path::Path;
+
+use libtest_mimic::Trial;
+use regex::Regex;
+
+use crate::support::*;
+use crate::transcript::Transcript;
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for entry in fs::read_dir(project_path("tests/texts")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.ends_with("README.md") || path.ends_with(".DS_Store") {
+            continue;
+        }
+        let name = format!("text::{}", path.file_stem().unwrap().display());
+        trials.push(Trial::test(name.clone(), move || {
+            let text = Text::read(&path);
+            match Transcript::if_wanted(&name) {
+                Some(transcript) => text.record(transcript),
+                None => {
+                    text.assert_masked_at_its_marks_and_nowhere_else();
+                    text.assert_legend_shows_each_place_and_tells_no_secret();
+                }
+            }
+            Ok(())
+        }));
+    }
+    assert!(!trials.is_empty(), "tests/texts is empty");
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    trials
+}
+
+struct Text {
+    content: String,
+    sandbox: Sandbox,
+    options: String,
+    /// What stands before, between and after the secrets.
+    readable: Vec<String>,
+    secrets: Vec<String>,
+}
+
+impl Text {
+    fn read(path: &Path) -> Self {
+        let content = fs::read_to_string(path).unwrap();
+        let sandbox = Sandbox::new().with_binary_under_test();
+        let mut options = String::new();
+        let mut pieces = Vec::new();
+        for section in content.split("\n=== ").skip(1) {
+            match section.split_once('\n').unwrap() {
+                ("options", line) => options = line.trim().into(),
+                ("text", text) => pieces = text.split(['«', '»']).map(String::from).collect(),
+                (path, text) => sandbox.write(path, format!("{text}\n")),
+            }
+        }
+        assert!(!pieces.is_empty(), "{} has no text", path.display());
+        sandbox.write("../input", pieces.concat());
+        Self {
+            content,
+            sandbox,
+            options,
+            readable: pieces.iter().step_by(2).cloned().collect(),
+            secrets: pieces.iter().skip(1).step_by(2).cloned().collect(),
+        }
+    }
+
+    fn mask(&self, options: &str) -> Ran {
+        let command = format!("tfsafe {} {options} mask < ../input", self.options);
+        self.sandbox.run(&command)
+    }
+
+    fn record(&self, mut transcript: Transcript) {
+        transcript.fixed(&self.content);
+        transcript.add("mask", &self.mask(""));
+        transcript.add("--explain mask", &self.mask("--explain"));
+        transcript.save();
+    }
+
+    fn assert_masked_at_its_marks_and_nowhere_else(&self) {
+        let wanted = self.readable.join(MASK);
+        let found = self.mask("").ok();
+        for (found, wanted) in found.lines().zip(wanted.lines()) {
+            assert_eq!(found, wanted, "the first line that differs");
+        }
+        assert_eq!(found, wanted);
+    }
+
+    fn assert_legend_shows_each_place_and_tells_no_secret(&self) {
+        let place = Regex::new(r"\(sensitive value\)\[(\d+)\]").unwrap();
+        let ran = self.mask("--explain");
+        let places: Vec<_> = place.captures_iter(&ran.out).collect();
+        assert_eq!(places.len(), self.secrets.len(), "{ran:#?}");
+        for (index, secret) in self.secrets.iter().enumerate() {
+            let start = format!("tfsafe: [{}] ", &places[index][1]);
+            let row = ran.err.lines().find(|line| line.starts_with(&start));
+            let (_, options) = row.and_then(|row| row.split_once("; shown by: ")).unwrap();
+            let before = self.readable[index].rsplit('\n').next().unwrap();
+            let shown = self.mask(options).out;
+            assert!(
+                shown.contains(&format!("{before}{secret}")),
+                "{options} does not show {secret}"
+            );
+            let is_ordinary = self.readable.iter().any(|text| text.contains(secret));
+            assert!(is_ordinary || !ran.err.contains(secret), "{}", ran.err);
+        }
+    }
+}

@@ -294,12 +294,22 @@ fn a_resource_that_is_too_deep_to_search_for_an_old_secret_gives_no_clean_bill()
 
 #[test]
 fn among_very_many_instances_the_only_one_with_a_secret_at_its_path_still_counts() {
-    let sandbox = rotated(
-        "for_each = toset([for n in range(500) : \"k${n}\"])\nline = \"join ${local.bare}\"\n\
-         extra = each.key == \"k499\" ? \"enrol ${local.bare} now\" : \"none\"",
-        json!({"index_key": "gone", "attributes": {"extra": format!("enrol {OLD} now")}}),
-    );
-    assert_eq!(sandbox.mask("", OLD), MASK);
+    // The instances are written out, since tfsafe can't evaluate `range`. No condition picks the
+    // secret, since a branch that is not taken counts too, however few the instances are.
+    let others: String = (0..499)
+        .map(|n| format!("k{n:03} = \"note {n}\"\n"))
+        .collect();
+    let shown_if_last_is = |last: &str| {
+        let arguments = format!(
+            r#"for_each = {{ {others} k499 = "{last}" }}
+               line     = "join ${{local.bare}}"
+               extra    = each.value"#
+        );
+        let old = json!({"index_key": "gone", "attributes": {"extra": format!("enrol {OLD} now")}});
+        rotated(&arguments, old).mask("", OLD)
+    };
+    assert_eq!(shown_if_last_is("enrol ${local.bare} now"), MASK);
+    assert_eq!(shown_if_last_is("note 499"), OLD);
 }
 
 #[test]

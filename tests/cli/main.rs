@@ -32,6 +32,7 @@ mod scan;
 mod secrets;
 mod settings;
 mod signals;
+mod snapshots;
 mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;

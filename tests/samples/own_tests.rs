@@ -26,6 +26,7 @@ pub fn trials() -> Vec<Trial> {
         a_filter_that_would_play_nothing_fails,
         compare_finds_no_difference_between_a_binary_and_itself,
         compare_shows_a_word_that_only_one_binary_masks,
+        compare_passes_over_what_the_old_binary_prints_in_another_run,
         compare_shows_an_exit_code_that_differs,
         compare_exits_with_2_if_it_is_misused_or_plays_nothing,
     ]
@@ -80,6 +81,24 @@ fn compare_shows_a_word_that_only_one_binary_masks() {
     assert_eq!(ran.code, 1, "{ran:#?}");
     let added = format!("+{MASK}");
     assert_has(&ran.out, &["--- old/text::commands", "-server", &added]);
+}
+
+fn compare_passes_over_what_the_old_binary_prints_in_another_run() {
+    let sandbox = sandbox();
+    let used = sandbox.path("used");
+    let used = used.display();
+    let script =
+        format!("#!/bin/sh\nmkdir '{used}' 2>/dev/null && echo once\nexec '{TFSAFE}' \"$@\"");
+    sandbox.write("script", script);
+    let compare = |binaries: &str| {
+        sandbox.run(&format!(
+            r#"rm -rf used; install script fickle && "$COMPARE" {binaries} text::commands"#
+        ))
+    };
+    let ran = compare("fickle ../bin/tfsafe");
+    assert_eq!(ran.code, 0, "{ran:#?}");
+    assert_has(&ran.err, &["varies between runs of OLD"]);
+    assert_has(&compare("../bin/tfsafe fickle").out, &["+once"]);
 }
 
 fn compare_shows_an_exit_code_that_differs() {

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::pace::Pace;
+use super::race::{self, Race};
 use super::reading::Readable;
 use super::stack::{Secret, Stack, pick};
 use super::tables::{STYLES, Trait};
@@ -91,14 +92,20 @@ impl Life {
     }
 
     /// One result for each turn.
-    pub fn play(&self, engine: &str, player: Player) -> Vec<Played> {
+    pub fn play(&self, engine: &str, player: Player, race: Race) -> Vec<Played> {
         let mut sandbox = Sandbox::new().with_binary_under_test().with_lab(engine);
         self.stack.write(&mut sandbox, 0, Pace::Quick);
         sandbox.run("terraform init").ok();
         let mut values = vec![Vec::<String>::new(); self.stack.secrets.len()];
         let mut played = Vec::new();
         for Turn { step, style, pace } in &self.turns {
-            self.stack.write(&mut sandbox, step.stage, *pace);
+            match race {
+                Race::Open => self.stack.write(&mut sandbox, step.stage, *pace),
+                Race::Decided => {
+                    self.stack.write(&mut sandbox, step.stage, Pace::Quick);
+                    race::decide(&sandbox, engine, *pace);
+                }
+            }
             let ran = sandbox.run(&format!("{} {} {style}", player.program(), step.command));
             let state = sandbox.read("terraform.tfstate");
             let state = serde_json::from_str(&state).unwrap_or_default();

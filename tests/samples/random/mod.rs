@@ -4,6 +4,7 @@
 
 mod life;
 mod pace;
+mod race;
 mod reading;
 mod stack;
 mod tables;
@@ -21,6 +22,7 @@ use crate::player::Player;
 use crate::transcript::Transcript;
 use life::Life;
 use pace::Pace;
+use race::Race;
 use tables::Trait;
 use tally::Tally;
 
@@ -37,7 +39,7 @@ pub fn trials() -> Vec<Trial> {
             let life = Life::draw(seed);
             match Transcript::if_wanted(&name) {
                 Some(transcript) => {
-                    record(&life, transcript);
+                    record(life, transcript);
                     Ok(())
                 }
                 None => judge(&life),
@@ -71,8 +73,8 @@ fn seeds() -> RangeInclusive<u64> {
 
 fn judge(life: &Life) -> Result<(), Failed> {
     let tally = thread::scope(|scope| {
-        let bare = scope.spawn(|| life.play(&engine(), Player::Bare));
-        let masked = life.play(&engine(), Player::Tfsafe);
+        let bare = scope.spawn(|| life.play(&engine(), Player::Bare, Race::Open));
+        let masked = life.play(&engine(), Player::Tfsafe, Race::Open);
         Tally::of(life, &bare.join().unwrap(), &masked)
     });
     TOTALS.lock().unwrap().get_or_insert_default().add(&tally);
@@ -83,8 +85,9 @@ fn judge(life: &Life) -> Result<(), Failed> {
     }
 }
 
-fn record(life: &Life, mut transcript: Transcript) {
-    let played = life.play(&engine(), Player::Tfsafe);
+fn record(mut life: Life, mut transcript: Transcript) {
+    life.stack.generate_only_letters_and_digits();
+    let played = life.play(&engine(), Player::Tfsafe, Race::Decided);
     let last = played.last().unwrap();
     for (secret, values) in life.stack.secrets.iter().zip(&last.values) {
         for value in values {

@@ -142,6 +142,17 @@ impl Stack {
         }
     }
 
+    /// Where tfsafe can only guess at a new password, the mask ends at some of its punctuation.
+    /// That falls elsewhere in each run, so two transcripts of one binary would differ.
+    pub fn generate_only_letters_and_digits(&mut self) {
+        let plain = LOOKS.iter().find(|look| look.name == "alphanumeric");
+        for secret in &mut self.secrets {
+            if secret.has(Trait::Made) {
+                secret.look = plain.unwrap();
+            }
+        }
+    }
+
     pub fn open_values(&self) -> impl Iterator<Item = &Open> {
         let has_room = |secret: &&Secret| secret.chain[4].blocks.contains("@open");
         let neighbours = self.secrets.iter().filter(has_room).map(|it| &it.neighbour);

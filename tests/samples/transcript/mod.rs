@@ -54,6 +54,13 @@ impl Transcript {
                 continue;
             }
             for instance in resource["instances"].as_array().into_iter().flatten() {
+                if kind == "random_pet" {
+                    let id = instance["attributes"]["id"].as_str().unwrap_or_default();
+                    let prefix = instance["attributes"]["prefix"].as_str();
+                    let name = id.strip_prefix(prefix.unwrap_or_default());
+                    self.values.pet_names.extend(name.map(String::from));
+                    continue;
+                }
                 let attributes = instance["attributes"].as_object().into_iter().flatten();
                 for text in attributes.filter_map(|(_, value)| value.as_str()) {
                     // A PEM is printed line by line, and its first and last lines never change.

@@ -20,6 +20,7 @@ const SHAPES: &[(&str, &str)] = &[
     (r#"("elapsed_seconds": ?|\bpid=|127\.0\.0\.1:|localhost:)\d+"#, "$1<number>"),
     (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<uuid>"),
     (r"\b[0-9a-f]{8,}\b", "<id>"),
+    (r"[A-Za-z0-9+/]{200,}={0,2}", "<base64>"),
 ];
 
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -32,6 +33,8 @@ pub struct Values {
     /// The text of the sample. A value in it keeps its spelling, so that a reader can find it there.
     pub fixed: String,
     pub generated: Vec<String>,
+    /// What `random_pet` put after its prefix, such as `-frog`. It is short, so only whole words count.
+    pub pet_names: Vec<String>,
 }
 
 impl Values {
@@ -39,6 +42,11 @@ impl Values {
         let mut text = text.to_owned();
         for form in self.generated_forms() {
             text = text.replace(&form, "<generated>");
+        }
+        for name in &self.pet_names {
+            let word = regex::escape(name.trim_start_matches('-'));
+            let whole = Regex::new(&format!(r"\b{word}\b")).unwrap();
+            text = whole.replace_all(&text, "<pet>").into_owned();
         }
         for (pattern, (_, placeholder)) in PATTERNS.iter().zip(SHAPES) {
             let replace = |found: &Captures| {

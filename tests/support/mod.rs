@@ -52,6 +52,7 @@ impl Sandbox {
     }
 
     /// As new, under the same paths. Only what was put in `../..` is still there.
+    #[allow(dead_code, reason = "only tests/samples uses it")]
     pub fn afresh(self) -> Self {
         fs::remove_dir_all(self.root.path().join("case")).unwrap();
         Self::inside(self.root)

@@ -81,7 +81,7 @@ impl Life {
         for step in &STEPS {
             turns.push(Turn {
                 step,
-                style: *pick(&mut dice, STYLES),
+                style: pick::<&str>(&mut dice, STYLES),
                 pace: Pace::Quick,
             });
         }

@@ -12,7 +12,10 @@ use super::pair::{self, Entry};
 use super::pair_cursor::Separator;
 
 /// Before a resource that is replaced, read or forgotten.
-const WIDE_MARKERS: [&[u8]; 4] = [b"-/+ ", b"+/- ", b" <= ", b" . "];
+#[rustfmt::skip]
+const WIDE_MARKERS: [&[u8]; 7] = [b"-/+ ", b"+/- ", b" <= ", b" . ", TOFU_FORGETS, b"  ./+ ", b" +/. "];
+/// OpenTofu indents the attributes of a forgotten resource no further than the word `resource`.
+const TOFU_FORGETS: &[u8] = b"  . ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Container {
@@ -100,6 +103,11 @@ impl Outline {
                 .or_else(|| text.strip_prefix(b"data \""));
             if let Some(rest) = after_mode {
                 let start = column + text.len() - rest.len();
+                let column = if line.starts_with(TOFU_FORGETS) {
+                    0
+                } else {
+                    column
+                };
                 self.truncate(0);
                 self.push(column, b"", Container::Map);
                 return Line::Resource(start..start + rest.find_byte(b'"').unwrap_or(0));
@@ -240,5 +248,24 @@ mod tests {
             }
         }
         assert_eq!(paths, ["a.b c.d", "set.e.f.g", "set.e.EOT", "i"]);
+    }
+
+    #[test]
+    fn a_forgotten_resource_holds_its_attributes_and_ends_at_the_next_heading() {
+        for (marker, indentation) in [
+            (" . ", "        "),
+            ("  . ", "    "),
+            ("  ./+ ", "      ~ "),
+            (" +/. ", "      ~ "),
+        ] {
+            let mut outline = Outline::default();
+            let first = outline.read(format!("{marker}resource \"t\" \"n\" {{").as_bytes());
+            assert!(matches!(first, Line::Resource(_)), "{marker}");
+            outline.read(format!("{indentation}a = 1").as_bytes());
+            assert!(!outline.is_at_top(), "{marker}");
+            outline.read(b"}");
+            let next = outline.read(b" # t.m will no longer be managed");
+            assert!(matches!(next, Line::Heading(_)), "{marker}");
+        }
     }
 }

@@ -52,7 +52,7 @@ pub fn call(function: &str, arguments: &[Exact]) -> Option<Outcome> {
             keys.iter().cloned().zip(items.iter().cloned()).collect(),
             false,
         ),
-        ("zipmap", [keys, Exact::List(items, kind)]) => {
+        ("zipmap", [keys @ Exact::List(..), Exact::List(items, kind)]) => {
             let zipped = call(function, &[keys.clone(), Exact::List(items.clone(), None)])?;
             return Some(
                 zipped.and_then(|map| map.converted(&Type::Map(member_type(kind).into()))),

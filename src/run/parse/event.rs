@@ -147,7 +147,8 @@ impl Event {
             _ if is_boxed => Self::Text,
             [] => Self::Valueless,
             b"}" | b"    }" => Self::BlockEnd,
-            [b' ', b' ', b'#', b' ', ..] | [b'#', b' ', ..] => {
+            // Terraform indents the heading of a forgotten resource by one space.
+            [b' ', b' ', b'#', b' ', ..] | [b' ', b'#', b' ', ..] | [b'#', b' ', ..] => {
                 address_in_heading(line.trim_ascii_start()).map_or(Self::Text, |address| {
                     Self::Heading(address.to_str_lossy().into_owned())
                 })

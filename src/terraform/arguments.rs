@@ -27,6 +27,9 @@ const SWITCHES: &[&str] = &[
     "force", "ignore-remote-version", "input", "json", "list", "lock", "no-color", "raw", "recursive",
     "refresh", "refresh-only", "show-sensitive", "suppress-forget-errors", "verbose", "write",
 ];
+/// Flags that take a value in other commands.
+const SWITCHES_OF_ONE_COMMAND: [(&str, &str); 3] =
+    [("console", "plan"), ("show", "config"), ("show", "state")];
 /// OpenTofu's other names for commands.
 const ALIASES: [(&str, &str); 3] = [
     ("state ls", "state list"),
@@ -34,6 +37,12 @@ const ALIASES: [(&str, &str); 3] = [
     ("state remove", "state rm"),
 ];
 const HAVE_SUBCOMMANDS: &[&str] = &["state", "providers", "workspace", "metadata"];
+#[rustfmt::skip]
+const COMMANDS: &[&str] = &[
+    "apply", "console", "destroy", "fmt", "force-unlock", "get", "graph", "import", "init", "login",
+    "logout", "metadata", "modules", "output", "plan", "providers", "query", "refresh", "show", "state",
+    "taint", "test", "untaint", "validate", "version", "workspace",
+];
 
 /// Commands that can print what is in the state.
 #[rustfmt::skip]
@@ -61,6 +70,10 @@ const ANYWHERE: &[&str] = &[
 
 pub fn takes_value(flag: &str) -> bool {
     TAKE_A_VALUE.contains(&flag)
+}
+
+pub fn is_command(word: &OsStr) -> bool {
+    COMMANDS.iter().any(|command| word == *command)
 }
 
 #[derive(Clone)]
@@ -224,11 +237,17 @@ impl Invocation {
     }
 
     pub fn can_print_state(&self) -> bool {
-        self.is(PRINT_STATE)
+        let shows_configuration = self.is(&["show"]) && self.has("config");
+        self.is(PRINT_STATE) && !shows_configuration || self.saved_file().is_some()
+    }
+
+    /// Whether it can print the values of a state, of a plan, or of a test's own resources.
+    pub fn can_print_values(&self) -> bool {
+        self.can_print_state() || self.is(&["test"])
     }
 
     pub fn must_run_past_limits(&self) -> bool {
-        self.is(MEND_STATE) || !self.can_print_state() && !self.is(&["test"])
+        self.is(MEND_STATE) || !self.can_print_values()
     }
 
     pub fn only_reads(&self) -> bool {
@@ -301,7 +320,7 @@ impl Invocation {
         self.has("json") || self.is(&["state pull"])
     }
 
-    /// The plan that `apply` or `show` is given. For `show`, it may be a state.
+    /// The plan that `apply`, `show` or `graph` is given. For `show`, it may be a state.
     pub fn saved_file(&self) -> Option<PathBuf> {
         // An empty one, as an unset variable gives, counts as none.
         let operand = self
@@ -312,6 +331,7 @@ impl Invocation {
         match self.command.as_str() {
             "apply" => operand,
             "show" => operand.or_else(|| self.path("plan")),
+            "graph" => self.path("plan"),
             _ => None,
         }
     }
@@ -352,9 +372,8 @@ fn read_flags(command: &str, words: &[(OsString, bool)], flags: &mut Vec<Flag>) 
         match Flag::parse(word).filter(|_| operands.is_empty() || stands_anywhere(word)) {
             Some(_) if word == "--" => operands.extend(rest.by_ref().map(|(word, _)| word.clone())),
             Some(mut flag) => {
-                // For OpenTofu's `show`, `-state` is a switch.
-                let is_switch =
-                    SWITCHES.contains(&&*flag.name) || command == "show" && flag.name == "state";
+                let is_switch = SWITCHES.contains(&&*flag.name)
+                    || SWITCHES_OF_ONE_COMMAND.contains(&(command, &flag.name));
                 // Flags end at an operand, so a word that stands before another flag is a value.
                 let seems_to_take_value = || {
                     let mut later = rest.clone().map(|(word, _)| word);
@@ -406,6 +425,14 @@ mod tests {
     fn arguments_are_read_as_the_engines_read_them() {
         assert_eq!(parse("show ").saved_file(), None);
         assert!(parse("show -state -json").has("json"));
+        let configuration = parse("show -config -json");
+        assert!(configuration.has("json") && !configuration.can_print_state());
+        assert_eq!(
+            parse("console -plan -var-file=a").path("var-file"),
+            Some("./a".into())
+        );
+        assert_eq!(parse("import -config a").path("config"), Some("./a".into()));
+        assert_eq!(parse("graph -plan a").saved_file(), Some("./a".into()));
         let import = parse("import a.b -dashed -no-color");
         assert!(import.operands == ["a.b", "-dashed"] && import.has("no-color"));
     }

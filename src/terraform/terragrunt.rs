@@ -1,27 +1,36 @@
 //! Terragrunt's command line, and its log.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::arguments::{Flag, Invocation};
+use super::arguments::{Flag, Invocation, is_command};
 
-/// Its own flags whose value may be the next argument.
+/// Its own flags whose value may be the next argument. One that is not listed may be newer than tfsafe.
 #[rustfmt::skip]
 const TAKE_A_VALUE: &[&str] = &[
-    "auth-provider-cmd", "config", "download-dir", "experiment", "feature", "filter", "filters-file",
-    "graph-root", "iam-assume-role", "iam-assume-role-duration", "iam-assume-role-session-name",
-    "iam-assume-role-web-identity-token", "json-out-dir", "log-custom-format", "log-format",
-    "log-level", "out-dir", "parallelism", "provider-cache-dir", "queue-exclude-dir",
-    "queue-include-dir", "report-file", "report-format", "source", "source-map", "strict-control",
-    "tf-path", "tfpath", "working-dir",
+    "auth-provider-cmd", "cas-clone-depth", "config", "download-dir", "experiment", "feature", "filter",
+    "filters-file", "graph-root", "iam-assume-role", "iam-assume-role-duration",
+    "iam-assume-role-session-name", "iam-assume-role-web-identity-token", "json-out-dir",
+    "log-custom-format", "log-format", "log-level", "no-tip", "out-dir", "parallelism",
+    "provider-cache-dir", "provider-cache-hostname", "provider-cache-port",
+    "provider-cache-registry-names", "provider-cache-token", "queue-exclude-dir", "queue-include-dir",
+    "report-file", "report-format", "report-schema-file", "source", "source-map", "strict-control",
+    "tf-path", "tfpath", "version-manager-file-name", "working-dir",
 ];
 /// Flags with two dashes that are the engine's all the same.
 const OF_THE_ENGINE: [&str; 3] = ["json", "raw", "diff"];
+/// Its words that stand before the engine's command.
+const BEFORE_COMMAND: [&str; 4] = ["run", "run-all", "stack", "-a"];
+/// Its commands that hand no words on to the engine.
+#[rustfmt::skip]
+const OWN_COMMANDS: &[&str] = &[
+    "backend", "catalog", "dag", "exec", "fd", "find", "hcl", "info", "list", "ls", "render", "scaffold",
+];
 
 /// The ends of the option's names with which it takes outputs from a state without asking the engine.
 const FROM_STATE: [&str; 2] = ["fetch-output-from-state", "dependency-output-from-state"];
@@ -67,6 +76,12 @@ pub fn inputs_lack_flags() -> bool {
     *ANSWER
 }
 
+/// Before the command, such a word can only be the value of a flag.
+fn is_no_command(word: &OsStr) -> bool {
+    let mut own_words = BEFORE_COMMAND.iter().chain(OWN_COMMANDS);
+    Flag::parse(word).is_none() && !is_command(word) && !own_words.any(|own| word == *own)
+}
+
 /// What the engine is run with, if `program` is a Terragrunt command line.
 pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
     let (name, rest) = program.split_first()?;
@@ -74,25 +89,21 @@ pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
         .file_name()?
         .to_str()
         .filter(|name| name.starts_with("terragrunt"))?;
-    let (mut words, mut arguments) = (rest.iter().cloned(), Vec::new());
+    let (mut words, mut arguments) = (rest.iter().cloned().peekable(), Vec::new());
     let (mut format, mut is_stack) = (env::var_os("TG_FORMAT"), false);
     while let Some(word) = words.next() {
         let is_own =
             |flag: &Flag| word.as_encoded_bytes().starts_with(b"--") || flag.name == "format";
         match Flag::parse(&word).filter(is_own) {
             Some(flag) if flag.name == "format" => format = flag.value.or_else(|| words.next()),
+            Some(_) if word == "--" => {}
             Some(flag) if !OF_THE_ENGINE.contains(&&*flag.name) => {
-                if flag.value.is_none()
-                    && TAKE_A_VALUE.contains(&flag.name.trim_start_matches("terragrunt-"))
-                {
-                    words.next();
+                let is_listed = TAKE_A_VALUE.contains(&flag.name.trim_start_matches("terragrunt-"));
+                if flag.value.is_none() {
+                    words.next_if(|next| is_listed || arguments.is_empty() && is_no_command(next));
                 }
             }
-            _ if arguments.is_empty()
-                && ["run", "run-all", "stack", "-a"]
-                    .iter()
-                    .any(|own| word == *own) =>
-            {
+            _ if arguments.is_empty() && BEFORE_COMMAND.iter().any(|own| word == *own) => {
                 is_stack |= word == "stack"
             }
             _ => arguments.push(word),
@@ -123,6 +134,10 @@ mod tests {
             ("terragrunt stack output --format hcl", false),
             ("terragrunt output --log-level debug", false),
             ("terragrunt --working-dir console plan", false),
+            ("terragrunt run --future a.json -- output -raw a", true),
+            ("terragrunt --future a.json --switch output -json", true),
+            ("terragrunt output --report-schema-file a.json", false),
+            ("terragrunt --switch exec -- echo output a", false),
         ] {
             let words: Vec<_> = line.split(' ').map(Into::into).collect();
             assert_eq!(

@@ -4,16 +4,45 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// A state in which Helm has written `password` into a release's `metadata`.
+fn release(password: &str) -> String {
+    state_with(json!({"values": format!("{{\"password\":\"{password}\"}}")}))
+        .replace("vault_thing", "helm_release")
+        .replace("\"word\"", "\"metadata\"")
+}
+
+#[test]
+fn a_state_that_cannot_be_checked_is_not_pushed() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("echo pushed");
+    sandbox
+        .run("mkdir edited; tfsafe state push edited")
+        .refused(1, &["can't check edited"]);
+}
+
 #[test]
 fn a_masked_state_is_not_pushed() {
     let sandbox = Sandbox::new();
     sandbox.engine("echo pushed");
     let output =
         json!({"version": 4, "outputs": {"a": {"value": MASK, "sensitive": true}}}).to_string();
+    let in_open_attribute = |text: &str| state_with(SECRET).replace("\"7\"", &format!("{text:?}"));
+    let in_instance_key = state_with(SECRET).replace(
+        "\"attributes\"",
+        &format!("\"index_key\": \"{MASK}\", \"attributes\""),
+    );
     for (options, state) in [
         ("", state_with(MASK)),
         ("", state_with(format!("db://app:{MASK}@host"))),
         ("", output),
+        ("", in_open_attribute(&format!("--join {MASK}"))),
+        ("", in_instance_key),
+        ("", state_with(json!({MASK: "admin"}))),
+        ("", json!({"version": 3, "modules": [MASK]}).to_string()),
+        (
+            "",
+            release(MASK).replace("\"7\"", &format!("\"a: {MASK}\"")),
+        ),
         ("--replacement XX", state_with("XX")),
     ] {
         sandbox.write("edited", state);
@@ -30,16 +59,13 @@ fn a_masked_state_is_not_pushed() {
 }
 
 #[test]
-fn helms_own_masking_is_pushed_and_a_piped_state_arrives_whole() {
+fn a_providers_own_masking_is_pushed_and_a_piped_state_arrives_whole() {
     let sandbox = Sandbox::new();
     sandbox.engine("cat > arrived");
-    let release = state_with(json!({"values": format!("{{\"password\":\"{MASK}\"}}")}))
-        .replace("vault_thing", "helm_release")
-        .replace("\"word\"", "\"metadata\"");
-    for state in [
-        release,
-        state_with(SECRET).replace("\"7\"", &format!("\"{MASK}\"")),
-    ] {
+    let manifest = state_with(format!("kind: Secret\ndata: {MASK}\n"))
+        .replace("vault_thing", "kubectl_manifest")
+        .replace("\"word\"", "\"yaml_body_parsed\"");
+    for state in [release(MASK), manifest, state_with(SECRET)] {
         sandbox.write("edited", &state);
         sandbox.run("cat edited | tfsafe state push -").ok();
         assert_eq!(sandbox.read("arrived"), state);

@@ -88,7 +88,10 @@ const ECHOES: &[(&str, &[&str])] = &[
 ];
 
 /// Attributes into which a provider itself writes `(sensitive value)`.
-const MASKED_BY_PROVIDER: &[(&str, &str)] = &[("helm_release", "metadata")];
+const MASKED_BY_PROVIDER: &[(&str, &str)] = &[
+    ("kubectl_manifest", "yaml_body_parsed"),
+    ("helm_release", "metadata"),
+];
 
 /// Resources that are imported by giving the secret itself as the id.
 const IMPORTED_BY_SECRET: &[&str] = &["random_password", "random_bytes"];

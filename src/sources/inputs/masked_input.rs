@@ -1,8 +1,9 @@
 //! Finds masked text that a run would take back as data, and store in the place of a secret.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::variable_claims::VariableClaims;
@@ -11,9 +12,8 @@ use crate::files;
 use crate::limits::STATE_BYTES;
 use crate::policy::attribute_masked_by_provider;
 use crate::process::PipedFiles;
-use crate::sources::schema_marks::add_store_marks;
-use crate::terraform::{Address, Extraction, Invocation, Object, State, values_at};
-use crate::value::for_each_scalar;
+use crate::terraform::{Address, Invocation, Object, State, values_at};
+use crate::value::scalar_text;
 
 /// A shorter replacement, such as `***`, may stand inside a real password.
 const SHORTEST_TELLING: usize = 8;
@@ -23,22 +23,27 @@ const SHORTEST_TELLING: usize = 8;
 pub struct Replacements(pub Vec<String>);
 
 impl Replacements {
-    /// Whether a text in `value` is one, or holds one and `may_hold` it.
-    fn are_in(&self, value: &Value, may_hold: impl Fn(&str) -> bool) -> bool {
-        let mut is_found = false;
-        for_each_scalar("", value, &mut |_, text| {
-            is_found |= self.0.iter().filter(|own| !own.is_empty()).any(|own| {
+    /// Whether a text or key in `value` is one, or holds one and `may_hold` it.
+    fn are_in(&self, value: &Value, may_hold: &dyn Fn(&str) -> bool) -> bool {
+        let is_masked = |text: &str| {
+            self.0.iter().filter(|own| !own.is_empty()).any(|own| {
                 text == own
                     || own.len() >= SHORTEST_TELLING
                         && text.contains(own)
                         && may_hold(&text.replace(own, ""))
-            });
-        });
-        is_found
+            })
+        };
+        match value {
+            Value::Array(items) => items.iter().any(|item| self.are_in(item, may_hold)),
+            Value::Object(entries) => entries
+                .iter()
+                .any(|(key, item)| is_masked(key) || self.are_in(item, may_hold)),
+            scalar => scalar_text(scalar).is_some_and(is_masked),
+        }
     }
 
     pub fn have_masked(&self, value: &Value) -> bool {
-        self.are_in(value, |_| true)
+        self.are_in(value, &|_| true)
     }
 
     /// A sentence or a document may only speak of the replacement. A URL does not.
@@ -50,7 +55,7 @@ impl Replacements {
         value: &Value,
     ) -> Result<()> {
         let is_one_word = |rest: &str| !rest.contains([' ', '\n', '"']);
-        if claims.is_declared(name) && self.are_in(value, is_one_word) {
+        if claims.is_declared(name) && self.are_in(value, &is_one_word) {
             return refuse(&format!("var.{name} ({source})"));
         }
         Ok(())
@@ -65,7 +70,7 @@ impl Replacements {
         })
     }
 
-    /// A file that is missing or no state is the engine's to report.
+    /// A file that is missing is the engine's to report.
     pub fn check_pushed_state(
         &self,
         invocation: &Invocation,
@@ -76,30 +81,45 @@ impl Replacements {
             Some(file) => invocation.folder().join(file),
             None => return Ok(()),
         };
-        let text = files::decode(&piped_files.read(&path, STATE_BYTES).unwrap_or_default());
-        let Ok(mut record) = State::parse(&text).and_then(|state| state.record()) else {
-            return Ok(());
+        let bytes = match piped_files.read(&path, STATE_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            bytes => bytes
+                .with_context(|| format!("can't check {} for masked text", files::shown(&path)))?,
         };
-        add_store_marks(&mut record);
-        // What a provider has masked itself may have gone on into other values.
-        let may_be_providers = record
-            .objects
+        let text = files::decode(&bytes);
+        let record = State::parse(&text)
+            .ok()
+            .filter(State::is_readable)
+            .and_then(|state| state.record().ok());
+        match record {
+            Some(record) if record.unread.is_empty() => self.check_objects(&record.objects),
+            // The engine may understand what tfsafe does not.
+            _ if self.have_masked(&text.as_str().into()) => refuse("this state"),
+            _ => Ok(()),
+        }
+    }
+
+    /// tfsafe masks a secret in any attribute, sensitive or not, and in an instance's key.
+    fn check_objects(&self, objects: &[Object]) -> Result<()> {
+        let has_providers_masks = objects
             .iter()
             .any(|object| self.is_masked_by_provider(object));
-        for object in &record.objects {
-            let own = attribute_masked_by_provider(object.resource_type());
-            let extractions = object
-                .sides()
-                .flat_map(|side| Extraction::of(&side.json, &side.marks, false));
-            let mut marked = extractions.flat_map(|extraction| extraction.marked);
-            if marked.any(|extract| {
-                own.is_none_or(|own| !extract.keys().starts_with(&[own]))
-                    && self.are_in(&extract.value, |_| !may_be_providers)
-            }) {
-                return refuse(&format!(
-                    "{} in this state",
-                    Address::parse(&object.address).unkeyed
-                ));
+        for object in objects {
+            let providers_own = attribute_masked_by_provider(object.resource_type());
+            // What a provider has masked itself may have gone on into the texts of other resources.
+            let may_hold_copy = has_providers_masks && providers_own.is_none();
+            let mut values = vec![Value::from(&*object.address)];
+            for side in object.sides() {
+                let mut value = side.value().unwrap_or_else(|_| Value::from(&*side.json));
+                if let (Some(attribute), Some(attributes)) = (providers_own, value.as_object_mut())
+                {
+                    attributes.remove(attribute);
+                }
+                values.push(value);
+            }
+            if self.are_in(&values.into(), &|_| !may_hold_copy) {
+                let block = Address::parse(&object.address).unkeyed;
+                return refuse(&format!("{block} in this state"));
             }
         }
         Ok(())
@@ -110,7 +130,7 @@ impl Replacements {
             let values = object
                 .sides()
                 .flat_map(|side| values_at(side, &[attribute]));
-            values.flatten().any(|value| self.are_in(&value, |_| true))
+            values.flatten().any(|value| self.are_in(&value, &|_| true))
         })
     }
 }

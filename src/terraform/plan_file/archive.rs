@@ -89,8 +89,14 @@ impl PlanFile {
             return Ok(None);
         };
         let state_before = text("tfstate-prev").unwrap_or_else(|| state.clone());
-        let mut modules: Vec<ModuleCopy> =
-            parse_json(&text("tfconfig/modules.json").unwrap_or_default()).unwrap_or_default();
+        let manifest = text("tfconfig/modules.json").map(|manifest| parse_json(&manifest));
+        let has_configuration = parts.keys().any(|name| name.starts_with("tfconfig/"));
+        let mut modules: Vec<ModuleCopy> = match manifest {
+            Some(Ok(modules)) => modules,
+            None if !has_configuration => Vec::new(),
+            // Without its list of modules, the secrets of its configuration would be missed.
+            _ => return Ok(None),
+        };
         for module in &mut modules {
             let folder = format!("tfconfig/m-{}/", module.key);
             let inside = parts.range(folder.clone()..).map_while(|(name, bytes)| {

@@ -1,6 +1,7 @@
 //! The direct reader against the engines' own `show -json`.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -137,4 +138,27 @@ fn a_plan_reads_the_same_directly_as_through_show_on_every_engine() {
             );
         }
     }
+}
+
+#[test]
+fn a_plan_whose_list_of_modules_cannot_be_read_is_left_to_the_engine() {
+    let read = |manifest: Option<&str>| {
+        let mut zip = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        // Field 1 is the format.
+        let mut parts = vec![
+            ("tfplan", "\x08\x03"),
+            ("tfstate", "{}"),
+            ("tfconfig/m-/main.tf", ""),
+        ];
+        parts.extend(manifest.map(|text| ("tfconfig/modules.json", text)));
+        for (name, text) in parts {
+            let options = zip::write::SimpleFileOptions::default();
+            zip.start_file(name, options).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        let plan = PlanFile::read(zip.finish().unwrap()).unwrap();
+        plan.map(|plan| plan.modules.len())
+    };
+    assert_eq!(read(Some(r#"[{"Key": "", "Dir": "."}]"#)), Some(1));
+    assert_eq!([read(Some("{")), read(None)], [None, None]);
 }

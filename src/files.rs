@@ -2,15 +2,39 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::time::SystemTime;
 
 use crate::limits;
 
+/// A file that tfsafe has come upon by itself. A named pipe is an error: nobody may ever write to it.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    if is_pipe(path) {
+        return Err(io::Error::other("it is a named pipe"));
+    }
+    read_named(path, limit)
+}
+
+/// A file that the user has named, which may be a pipe such as `<(sops -d …)`.
+pub fn read_named(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_from(file, size, limit)
+}
+
+pub fn is_pipe(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.file_type().is_fifo())
+}
+
+/// Whether there is a regular file at `path`, or a link to one. The error is for not being able to tell.
+pub fn is_regular(path: &Path) -> io::Result<bool> {
+    match fs::metadata(path) {
+        Ok(file) => Ok(file.is_file()),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(error),
+        // It is missing, or a link that leads nowhere.
+        Err(_) => Ok(false),
+    }
 }
 
 /// All of `source`, which claims to hold `size` bytes.
@@ -40,6 +64,10 @@ pub fn decode(bytes: &[u8]) -> String {
 
 pub fn read_text(path: &Path) -> io::Result<String> {
     read(path, limits::FILE_BYTES).map(|bytes| decode(&bytes))
+}
+
+pub fn read_named_text(path: &Path) -> io::Result<String> {
+    read_named(path, limits::FILE_BYTES).map(|bytes| decode(&bytes))
 }
 
 /// A path as the user would type it.

@@ -21,12 +21,16 @@ pub fn pass_on(text: &str) {
 }
 
 pub fn say(message: impl Display) {
+    pass_on(&as_lines(message));
+}
+
+/// The text that `say` writes.
+pub fn as_lines(message: impl Display) -> String {
     let message = message.to_string();
-    let lines: Vec<String> = message
+    message
         .lines()
         .map(|line| format!("tfsafe: {line}\n"))
-        .collect();
-    pass_on(&lines.concat());
+        .collect()
 }
 
 pub fn wants_no_colour() -> bool {

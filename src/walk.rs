@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
+use crate::files;
+
 /// Nothing of the user's is in these.
 const NEVER_ENTERED: [&str; 2] = [".git", ".terraform"];
 /// A folder takes about as long as this many files.
@@ -42,34 +44,29 @@ impl Walk<'_> {
         let mut rules = builder.build_matchers().remove(0);
         let (mut walked, mut skipped) = (Walked::default(), Vec::new());
         let mut room = self.limit;
-        visit(
-            self.root,
-            &mut room,
-            &mut walked.unreadable,
-            |path, is_folder| {
-                if !is_folder && !is_wanted_file(path, &is_wanted) {
-                    return false;
-                }
-                let below = path.strip_prefix(self.root).unwrap_or(path);
-                let is_skipped = rules.matched(below, is_folder).is_ignore();
-                if !is_folder {
-                    walked.files.push((path.to_owned(), is_skipped));
-                } else if is_skipped {
-                    skipped.push(path.to_owned());
-                }
-                !is_skipped
-            },
-        );
+        let unreadable = &mut walked.unreadable;
+        visit(self.root, &mut room, unreadable, |path, is_folder| {
+            if !is_folder && !is_wanted_file(path, &is_wanted)? {
+                return Ok(false);
+            }
+            let below = path.strip_prefix(self.root).unwrap_or(path);
+            let is_skipped = rules.matched(below, is_folder).is_ignore();
+            if !is_folder {
+                walked.files.push((path.to_owned(), is_skipped));
+            } else if is_skipped {
+                skipped.push(path.to_owned());
+            }
+            Ok(!is_skipped)
+        });
         walked.is_cut_short = room == 0;
         for (done, folder) in skipped.iter().enumerate() {
             let share = (room / (skipped.len() - done)).min(self.limit / SHARES);
             let mut left = share;
-            visit(folder, &mut left, &mut Vec::new(), |path, is_folder| {
-                let is_file = !is_folder && is_wanted_file(path, &is_wanted);
-                walked
-                    .files
-                    .extend(is_file.then(|| (path.to_owned(), true)));
-                true
+            visit(folder, &mut left, unreadable, |path, is_folder| {
+                if !is_folder && is_wanted_file(path, &is_wanted)? {
+                    walked.files.push((path.to_owned(), true));
+                }
+                Ok(true)
             });
             room -= share - left;
         }
@@ -77,8 +74,9 @@ impl Walk<'_> {
     }
 }
 
-fn is_wanted_file(path: &Path, is_wanted: impl Fn(&str) -> bool) -> bool {
-    is_wanted(&path.file_name().unwrap_or_default().to_string_lossy()) && path.is_file()
+fn is_wanted_file(path: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<bool> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(is_wanted(&name) && files::is_regular(path)?)
 }
 
 /// Shows `see` each entry and whether it is a folder, while there is `room`. It answers whether to enter that.
@@ -86,7 +84,7 @@ fn visit(
     top: &Path,
     room: &mut usize,
     unreadable: &mut Vec<(PathBuf, io::Error)>,
-    mut see: impl FnMut(&Path, bool) -> bool,
+    mut see: impl FnMut(&Path, bool) -> io::Result<bool>,
 ) {
     let mut folders = VecDeque::from([top.to_owned()]);
     while let Some(folder) = folders.pop_front().filter(|_| *room > 0) {
@@ -103,8 +101,10 @@ fn visit(
                 entry.path(),
                 entry.file_type().is_ok_and(|kind| kind.is_dir()),
             );
-            if see(&path, is_folder) && is_folder {
-                folders.push_back(path);
+            match see(&path, is_folder) {
+                Ok(true) if is_folder => folders.push_back(path),
+                Ok(_) => {}
+                Err(error) => unreadable.push((path, error)),
             }
         }
     }

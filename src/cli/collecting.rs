@@ -11,7 +11,7 @@ use super::options::Options;
 use super::stack_settings;
 use crate::config::declares_anything;
 use crate::run::{OwnState, RunContext, Settings, Stacks};
-use crate::sources::{PLAN_HAS_FAILED, Repository, SavedFile, cannot_read_plan};
+use crate::sources::{PLAN_HAS_FAILED, Purpose, Repository, SavedFile, cannot_read_plan};
 use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
 
@@ -47,18 +47,22 @@ impl CommandScope {
     ) -> Result<(Arc<RunContext>, Stacks)> {
         let top = (self.invocation.folder(), &mut self.layered);
         let stacks = stack_settings::for_stacks(self.repository, own_state, &self.options, top)?;
-        let context = gather(self.layered.into_settings()?, self.invocation, None, access)?;
+        let mut settings = self.layered.into_settings()?;
+        settings.collect_options.purpose = match own_state {
+            OwnState::LeftToEngines => Purpose::Program,
+            OwnState::Read | OwnState::Known => Purpose::Report,
+        };
+        let context = gather(settings, self.invocation, None, access)?;
         Ok((context, stacks))
     }
 }
 
 fn gather(
-    mut settings: Settings,
+    settings: Settings,
     invocation: Invocation,
     plan: Option<&PlanFile>,
     access: PromptAccess,
 ) -> Result<Arc<RunContext>> {
-    settings.collect_options.is_own_command = true;
     let engine = Engine::find(settings.binary.as_deref(), &[]);
     RunContext::gather(settings, invocation, engine, plan, Some(access))
 }
@@ -104,7 +108,8 @@ impl CommandInputs {
             layered,
             ..
         } = self.resolve()?;
-        let settings = layered.into_settings()?;
+        let mut settings = layered.into_settings()?;
+        settings.collect_options.purpose = Purpose::Report;
         let Some(file) = file.map(|file| invocation.folder().join(file)) else {
             return Ok((
                 gather(settings, invocation, None, PromptAccess::Stdin)?,

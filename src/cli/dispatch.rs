@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::process::Command as Program;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::collecting::CommandInputs;
 use super::commands::{
@@ -15,7 +15,9 @@ use super::options::{self, Cli, Command, Options, Request};
 use super::output::{FAILURE, print};
 use super::stand_in;
 use crate::notice;
-use crate::process::{NotFound, SENTINEL_ARGUMENT, replace_with, run_sentinel};
+use crate::process::{
+    Front, NotFound, SENTINEL_ARGUMENT, WORKER_ARGUMENT, replace_with, run_front, run_sentinel,
+};
 use crate::run::{self, salvager};
 use crate::terraform::{Engine, Flag, Invocation, PromptAccess, invoked_as_engine};
 
@@ -38,6 +40,10 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
         Some(SENTINEL_ARGUMENT) => {
             return Ok(run_sentinel(&arguments[1..], salvager).map_or(FAILURE, |()| 0));
         }
+        Some(WORKER_ARGUMENT) => {
+            let number = arguments.get(1).context("there is no front")?;
+            return run_command(&arguments[2..], Some(Front::inherited(number)?));
+        }
         Some(MANUAL_ARGUMENT) => return print_manual(),
         _ => {}
     }
@@ -51,7 +57,12 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
     if let Some(line) = env::var_os("COMP_LINE").filter(|line| !line.is_empty()) {
         return complete_with_engine(&line, &arguments);
     }
-    let (cli, theirs) = match options::parse(&arguments)? {
+    run_command(&arguments, None)
+}
+
+/// There is a `front` if this process is the worker of an `exec`.
+fn run_command(arguments: &[OsString], front: Option<Front>) -> Result<u8> {
+    let (cli, theirs) = match options::parse(arguments)? {
         Request::Help(text) => return print(&text).map(|()| 0),
         Request::Run(cli, theirs) => (cli, theirs),
     };
@@ -62,13 +73,15 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8> {
     } = *cli;
     match command {
         _ if version => print_version(&options, theirs),
-        Some(command) => own_command(command, options, theirs),
-        None if options.is_off()? => unmasked(&options, &theirs),
+        Some(command) => own_command(command, options, theirs, front),
         None => engine_command(options, &Invocation::parse(theirs)),
     }
 }
 
 fn engine_command(options: Options, invocation: &Invocation) -> Result<u8> {
+    if options.is_off()? || invocation.is_about_the_engine() {
+        return unmasked(&options, &invocation.arguments);
+    }
     let code = run::terraform(options.resolve(invocation.folder())?, invocation)?;
     let is_own = |flag: &&Flag| options::own_option_length(&[format!("--{}", flag.name)]).is_some();
     if code == FAILURE
@@ -82,7 +95,12 @@ fn engine_command(options: Options, invocation: &Invocation) -> Result<u8> {
     Ok(code)
 }
 
-fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Result<u8> {
+fn own_command(
+    command: Command,
+    options: Options,
+    flags: Vec<OsString>,
+    front: Option<Front>,
+) -> Result<u8> {
     let is_off = options.is_off()?;
     let as_json = matches!(
         command,
@@ -99,10 +117,10 @@ fn own_command(command: Command, options: Options, flags: Vec<OsString>) -> Resu
         Command::Exec { program } => {
             let mut command = Program::new(&program[0]);
             command.args(&program[1..]);
-            if is_off {
-                Err(replace_with(command))
-            } else {
-                run_exec(inputs, &program, command)
+            match front {
+                _ if is_off => Err(replace_with(command)),
+                None => run_front(),
+                Some(front) => run_exec(inputs, &program, command, front),
             }
         }
         Command::Secrets { json } => run_secrets(&*inputs.with_state(PromptAccess::Stdin)?, json),

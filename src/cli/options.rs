@@ -113,6 +113,9 @@ pub struct Options {
     /// The settings files that have been added.
     #[arg(skip)]
     pub files_read: Vec<PathBuf>,
+    /// For each `mask-file` setting whose file is not there, a message that says where it was set.
+    #[arg(skip)]
+    pub missing_files: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -203,16 +206,10 @@ pub fn own_option_length(words: &[impl AsRef<std::ffi::OsStr>]) -> Option<usize>
 }
 
 pub fn parse(arguments: &[OsString]) -> Result<Request> {
-    let mut start = 0;
-    while let Some(length) = own_option_length(&arguments[start..]) {
-        start += length;
-    }
-    // Before a command, as in `-h plan`, it asks for Terraform's help.
-    start += usize::from(arguments[start..] == ["-h"]);
-    let (own, rest) = arguments.split_at(start);
-    let (own, theirs) = match split_own_command(rest) {
-        Some((command, shared)) => ([own, &command].concat(), shared),
-        None => (own.to_vec(), rest.to_vec()),
+    let (own, rest) = split_leading_options(arguments);
+    let (own, theirs) = match split_own_command(&rest) {
+        Some((command, shared)) => ([own, command].concat(), shared),
+        None => (own, rest),
     };
     match Cli::try_parse_from([OsString::from("tfsafe")].into_iter().chain(own)) {
         Ok(cli) => Ok(Request::Run(Box::new(cli), theirs)),
@@ -221,6 +218,33 @@ pub fn parse(arguments: &[OsString]) -> Result<Request> {
         }
         Err(error) => Err(describe(&error)),
     }
+}
+
+/// tfsafe's options at the start of `arguments`, and all the other words. `-chdir=` may stand among the options.
+fn split_leading_options(mut arguments: &[OsString]) -> (Vec<OsString>, Vec<OsString>) {
+    let mut own = Vec::new();
+    let mut others = Vec::new();
+    while let [word, after @ ..] = arguments {
+        // The engine has these two as well, and has them after `-chdir=`.
+        let is_engines = !others.is_empty() && (word == "--help" || word == "--version");
+        if word.as_encoded_bytes().starts_with(b"-chdir=") {
+            others.push(word.clone());
+            arguments = after;
+        } else if let Some(length) = own_option_length(arguments)
+            && !is_engines
+        {
+            own.extend_from_slice(&arguments[..length]);
+            arguments = &arguments[length..];
+        } else {
+            break;
+        }
+    }
+    others.extend_from_slice(arguments);
+    // Before a command, as in `-h plan`, it asks for Terraform's help.
+    if others == ["-h"] {
+        own.append(&mut others);
+    }
+    (own, others)
 }
 
 /// If `words` are one of tfsafe's own commands: its words, and the flags among them that are Terraform's.

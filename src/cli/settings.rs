@@ -67,8 +67,9 @@ impl Options {
         })
     }
 
-    /// Adds a lower layer's value for `key`. Relative paths start at `base`.
-    fn add(&mut self, key: &str, value: &Value, base: &Path) -> Result<()> {
+    /// Adds a lower layer's value for `key`, which is set at `place`. Relative paths start at `base`.
+    fn add(&mut self, key: &str, value: &Value, base: &Path, place: &str) -> Result<()> {
+        let mut missing = Vec::new();
         let texts = || {
             let items = value
                 .as_array()
@@ -100,9 +101,13 @@ impl Options {
             }
             Some(Slot::Paths(paths)) => {
                 for path in texts()?.iter().map(|path| base.join(path)) {
-                    fs::metadata(&path)
-                        .with_context(|| format!("can't read {}", files::shown(&path)))?;
-                    paths.push(path);
+                    match fs::metadata(&path) {
+                        Ok(_) => paths.push(path),
+                        Err(error) => missing.push(format!(
+                            "{place}: can't read {}: {error}",
+                            files::shown(&path)
+                        )),
+                    }
                 }
             }
             None if NOT_IN_FILE.contains(&key) => {
@@ -110,6 +115,7 @@ impl Options {
             }
             None => bail!("unknown key; the keys are {}", KEYS.join(", ")),
         }
+        self.missing_files.append(&mut missing);
         Ok(())
     }
 
@@ -137,14 +143,18 @@ impl Options {
                     .collect::<Vec<_>>()
                     .into(),
             };
-            self.add(key, &value, Path::new("")).context(name)?;
+            self.add(key, &value, Path::new(""), &name).context(name)?;
         }
         Ok(())
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
-        let text =
-            files::read_text(path).with_context(|| format!("can't read {}", path.display()))?;
+        let text = if self.settings.is_some() {
+            files::read_named_text(path)
+        } else {
+            files::read_text(path)
+        };
+        let text = text.with_context(|| format!("can't read {}", path.display()))?;
         let line_index = |at: usize| text.bytes().take(at).filter(|&b| b == b'\n').count();
         let place = |at: usize| format!("{}, line {}", path.display(), line_index(at) + 1);
         // toml's own rendering of an error quotes the line.
@@ -165,7 +175,7 @@ impl Options {
             let key = written.get_ref().trim().to_lowercase().replace('_', "-");
             let place = format!("{}: {}", place(written.span().start), written.get_ref());
             ensure!(!seen.contains(&key), "{place}: the key is given twice");
-            self.add(&key, value, path.parent().unwrap_or(path))
+            self.add(&key, value, path.parent().unwrap_or(path), &place)
                 .context(place)?;
             seen.push(key);
         }
@@ -187,6 +197,7 @@ impl Options {
                 farther.add_file(path)?;
                 self.add_given(&farther);
                 self.mask_var.append(&mut farther.mask_var);
+                self.missing_files.append(&mut farther.missing_files);
             }
         }
         self.files_read = paths;
@@ -261,6 +272,7 @@ impl Options {
             collect_options: CollectOptions {
                 environment: self.mask_env,
                 files: self.mask_file,
+                missing_files: self.missing_files,
                 variables: GlobSet::new(variables.concat())?,
                 replacements: Replacements(vec![replacement, DEFAULT_REPLACEMENT.to_owned()]),
                 allows_missing_state: is_on(self.allow_missing_state),

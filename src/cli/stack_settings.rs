@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::options::Options;
 use crate::run::{OwnState, Settings, Stack, Stacks};
@@ -33,6 +33,9 @@ pub fn for_stacks(
             } else if let Err(cause) = layered.add_files(paths.clone()) {
                 // The stack's secrets are still wanted.
                 unread.push((folder.to_owned(), cause));
+            }
+            for message in &layered.missing_files {
+                unread.push((folder.to_owned(), anyhow!("{message}")));
             }
             top.add_given(&layered);
             let mut settings = layered.into_settings()?;

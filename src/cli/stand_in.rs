@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::options::Options;
 use crate::process::replace_with;
-use crate::run;
+use crate::run::{self, StdoutRule};
 use crate::syntax::parse_json;
 use crate::terraform::{Engine, Invocation};
 
@@ -25,7 +25,8 @@ pub fn hand_on(options: &Options, layered: &Options, command: &mut Command) -> R
         None => options.clone(),
     };
     // The outer tfsafe has read these.
-    (options.mask_file, options.files_read) = Default::default();
+    options.mask_file.clear();
+    options.files_read.clear();
     command.env(OPTIONS_VARIABLE, serde_json::to_string(&options)?);
     Ok(())
 }
@@ -45,11 +46,15 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
     }
     let handed = env::var(OPTIONS_VARIABLE).ok();
     let mut options: Options = handed.map_or(Ok(Options::default()), |text| parse_json(&text))?;
-    options.explain = Some(false);
     options.add_files(options.files_for(invocation.folder()))?;
     let mut settings = options.into_settings()?;
     // The program has named the engine that it wants.
     settings.binary = None;
-    settings.stdout_rule.is_stand_in = true;
+    // What the program asks for must be real, and `exec` masks it if it is printed.
+    settings.stdout_rule = StdoutRule {
+        masks_data: false,
+        leaves_json_raw: true,
+        is_stand_in: true,
+    };
     run::terraform(settings, &invocation)
 }

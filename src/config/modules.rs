@@ -1,8 +1,9 @@
 //! The module tree. Each folder is read once, however often it is called.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, DirEntry};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,7 +17,10 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::syntax::parse_json;
 
-const EXTENSIONS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+#[rustfmt::skip]
+const EXTENSIONS: [&str; 6] = [
+    ".tf", ".tf.json", ".tofu", ".tofu.json", ".tfquery.hcl", ".tfquery.json",
+];
 #[rustfmt::skip]
 const VARIABLE_SETTINGS: &[&str] = &[
     "//", "const", "deprecated", "description", "ephemeral", "nullable", "sensitive", "type",
@@ -30,7 +34,7 @@ pub struct ModuleFile {
     pub text: Hidden<String>,
     /// The line from which it does not parse.
     pub fault: Option<usize>,
-    /// Both engines' files are searched for secrets, but only these decide anything else.
+    /// All files are searched for secrets, but only those that this engine plans with decide anything else.
     pub is_used: bool,
 }
 
@@ -42,25 +46,32 @@ pub struct Module {
 }
 
 /// The files in `folder` whose names end in one of `endings`, in the order that Terraform reads them.
-pub fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_wanted = |path: &PathBuf| {
-        endings
-            .iter()
-            .any(|ending| file_name(path).ends_with(ending))
-            && !path.is_dir()
+/// That there is no such folder is Terraform's to report.
+pub fn files_in(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
+    let listing = fs::read_dir(folder).and_then(Iterator::collect);
+    let entries: Vec<DirEntry> = match listing {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Vec::new()
+        }
+        listing => listing.with_context(|| format!("can't list {}", files::shown(folder)))?,
     };
+    let is_wanted = |path: &PathBuf| has_ending(&file_name(path), endings) && !path.is_dir();
     let mut paths: Vec<PathBuf> = entries
-        .map(|entry| entry.path())
+        .iter()
+        .map(DirEntry::path)
         .filter(is_wanted)
         .collect();
     paths.sort_by_key(|path| (is_override(path), path.clone()));
-    paths
+    Ok(paths)
+}
+
+fn has_ending(name: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Whether a file of this name makes its folder a module.
 pub fn is_configuration(name: &str) -> bool {
-    !name.starts_with('.') && EXTENSIONS.iter().any(|ending| name.ends_with(ending))
+    !name.starts_with('.') && has_ending(name, &EXTENSIONS)
 }
 
 /// Whether its files have more than the settings that a repository's stacks often share through links.
@@ -73,11 +84,11 @@ pub fn declares_anything(folder: &Path) -> bool {
 pub fn has_configuration(folder: &Path) -> bool {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths = entries.map(|entry| entry.path());
-    paths.any(|path| is_configuration(file_name(&path)) && path.is_file())
+    paths.any(|path| is_configuration(&file_name(&path)) && path.is_file())
 }
 
-fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 fn is_override(path: &Path) -> bool {
@@ -260,22 +271,22 @@ impl Module {
     fn read(folder: &Path, is_tofu: bool) -> Result<Self> {
         let here = std::env::current_dir().unwrap_or_default();
         let mut files = Vec::new();
-        for path in files_in(
-            folder
-                .strip_prefix(here)
-                .map_or(folder.to_owned(), |below| Path::new(".").join(below))
-                .as_path(),
-            &EXTENSIONS,
-        ) {
+        let as_typed = folder
+            .strip_prefix(here)
+            .map_or(folder.to_owned(), |below| Path::new(".").join(below));
+        for path in files_in(&as_typed, &EXTENSIONS)? {
             let name = file_name(&path);
-            if !is_configuration(name) || !path.is_file() {
+            let is_file = files::is_regular(&path)
+                .with_context(|| format!("can't read {}", files::shown(&path)));
+            if !is_configuration(&name) || !is_file? {
                 continue;
             }
-            let is_used = match name.rsplit_once(".tf") {
-                Some((stem, ending @ ("" | ".json"))) => {
-                    !(is_tofu && folder.join(format!("{stem}.tofu{ending}")).exists())
-                }
-                _ => is_tofu,
+            let is_used = if has_ending(&name, &[".tofu", ".tofu.json"]) {
+                is_tofu
+            } else if let Some((stem, ending @ ("" | ".json"))) = name.rsplit_once(".tf") {
+                !(is_tofu && folder.join(format!("{stem}.tofu{ending}")).exists())
+            } else {
+                false
             };
             files.push(ModuleFile {
                 is_used,

@@ -55,6 +55,8 @@ pub(super) struct Undecided {
     pub text: Hidden<String>,
     secret: usize,
     pub targets: Range<usize>,
+    /// It is an outer tfsafe's, and so may be another stack's.
+    pub is_borrowed: bool,
 }
 
 impl Inventory {
@@ -216,15 +218,19 @@ impl Inventory {
             text: Hidden::new(decision.text),
             secret,
             targets: start..self.targets.len(),
+            is_borrowed: false,
         }));
     }
 
-    /// Takes back each undecided part of whose key and text `is_public` holds.
+    /// Takes back each undecided part of this stack of whose key and text `is_public` holds.
     pub fn withdraw(&mut self, is_public: impl Fn(&str, &str) -> bool) {
-        for part in self
-            .undecided
-            .extract_if(.., |part| is_public(part.key.expose(), part.text.expose()))
-        {
+        self.withdraw_parts(|part| {
+            !part.is_borrowed && is_public(part.key.expose(), part.text.expose())
+        });
+    }
+
+    pub(super) fn withdraw_parts(&mut self, is_public: impl Fn(&Undecided) -> bool) {
+        for part in self.undecided.extract_if(.., |part| is_public(part)) {
             let secret = &mut self.secrets[part.secret];
             secret.everywhere = secret.everywhere.saturating_sub(1);
             // A part of a declared value shows in no hidden text, public or not.

@@ -1,5 +1,6 @@
 //! The texts that must not show inside a hidden value: secrets, and all parts of declared values.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -39,6 +40,15 @@ fn finder_of<'a>(secrets: impl Iterator<Item = &'a String>) -> Option<AhoCorasic
         .ok()
 }
 
+/// What such an automaton would find, by looking for one secret after another.
+fn find_each<'a>(secrets: impl Iterator<Item = &'a String>, text: &str) -> Vec<Range<usize>> {
+    let places = secrets.flat_map(|secret| text.match_indices(secret.as_str()));
+    let mut hits: Vec<Range<usize>> = places.map(|(at, hit)| at..at + hit.len()).collect();
+    hits.sort_by_key(|hit| (hit.start, Reverse(hit.end)));
+    hits.dedup_by(|next, kept| next.start < kept.end);
+    hits
+}
+
 #[derive(Default)]
 pub struct KnownTexts {
     secrets: FxHashSet<u64>,
@@ -47,7 +57,7 @@ pub struct KnownTexts {
     /// Of the secrets that are sought.
     pieces: FxHashSet<u64>,
     sought: Vec<Hidden<String>>,
-    /// Built once enough has been searched to pay for it.
+    /// Built once enough has been searched to pay for it. It is `None` if the secrets are too many for one.
     finder: OnceLock<Option<AhoCorasick>>,
     /// Since the last secret was added. A long text counts as several.
     searches: AtomicUsize,
@@ -79,11 +89,6 @@ impl KnownTexts {
         self.secrets.contains(&self.hasher.hash_one(text))
     }
 
-    /// Whether it is a secret that is found inside longer texts too.
-    pub fn is_sought(&self, text: &str) -> bool {
-        self.is_secret(text) && self.shares_a_piece(text)
-    }
-
     /// Whether it may have been cut out of a secret, or be one in another letter case.
     pub fn shares_a_piece(&self, text: &str) -> bool {
         pieces(text).any(|piece| self.pieces.contains(&self.hasher.hash_one(piece)))
@@ -98,17 +103,19 @@ impl KnownTexts {
         let sought = self.sought.iter().map(Hidden::expose);
         let cost = 1 + text.len() / SHORT_TEXT;
         let searches = self.searches.fetch_add(cost, Ordering::Relaxed) + cost;
-        let finder = if searches > SEARCHES_PER_AUTOMATON {
-            self.finder.get_or_init(|| finder_of(sought))
-        } else {
-            &finder_of(sought.filter(|secret| text.contains(*secret)))
+        let mut finder = None;
+        if searches > SEARCHES_PER_AUTOMATON {
+            finder = self
+                .finder
+                .get_or_init(|| finder_of(sought.clone()))
+                .as_ref();
+        }
+        let mut hits = match finder {
+            Some(finder) => finder.find_iter(text).map(|hit| hit.range()).collect(),
+            None => find_each(sought.filter(|secret| text.contains(*secret)), text),
         };
-        let hits = finder
-            .iter()
-            .flat_map(|finder| finder.find_iter(text))
-            .map(|hit| hit.range());
-        hits.filter(|hit| stands_alone(text, hit) && self.is_secret(&text[hit.clone()]))
-            .collect()
+        hits.retain(|hit| stands_alone(text, hit) && self.is_secret(&text[hit.clone()]));
+        hits
     }
 
     /// Whether `text` is or holds a secret, perhaps encoded.
@@ -144,5 +151,14 @@ mod tests {
         assert_finds(&known, &["Zr5-made-up-2", "Q7-made-up"]);
         known.add_secret("late-9Kw", true);
         assert_finds(&known, &["Zr5-made-up-2", "Q7-made-up", "late-9Kw"]);
+    }
+
+    #[test]
+    fn a_secret_is_found_though_no_automaton_can_be_built() {
+        let mut known = KnownTexts::default();
+        known.add_secret("Zr5-made-up", true);
+        known.finder = OnceLock::from(None);
+        known.searches = AtomicUsize::new(SEARCHES_PER_AUTOMATON);
+        assert!(known.is_in("a Zr5-made-up b"));
     }
 }

@@ -1,4 +1,4 @@
-//! What one inventory hands to another: that of a stack to a repository's, or that of an inner tfsafe to the outer one's.
+//! What one inventory hands to another: that of a stack to a repository's, or that of an inner tfsafe to the outer one's and back.
 
 use std::sync::Arc;
 
@@ -41,12 +41,7 @@ pub struct SharingProgress {
 impl Inventory {
     /// All that has come since `shared`, which is moved on.
     pub fn share(&self, shared: &mut SharingProgress) -> SharedSecrets {
-        let now = SharingProgress {
-            targets: self.targets().len(),
-            mirrors: self.mirrors().len(),
-            public: self.public.len(),
-        };
-        let since = std::mem::replace(shared, now);
+        let since = std::mem::replace(shared, self.progress());
         let targets = self.targets().iter().enumerate().skip(since.targets);
         let targets: Vec<_> = targets
             .filter(|(_, target)| target.reach != Reach::Withdrawn)
@@ -68,6 +63,14 @@ impl Inventory {
             mirrors: self.mirrors()[since.mirrors..].to_vec(),
             public: self.public[since.public..].to_vec(),
             spared: Vec::new(),
+        }
+    }
+
+    fn progress(&self) -> SharingProgress {
+        SharingProgress {
+            targets: self.targets().len(),
+            mirrors: self.mirrors().len(),
+            public: self.public.len(),
         }
     }
 
@@ -124,8 +127,37 @@ impl Inventory {
         }
         let public: FxHashSet<&str> = shared.public.iter().map(|text| &**text.expose()).collect();
         if !public.is_empty() {
-            self.withdraw(|_, text| public.contains(text));
+            self.withdraw_parts(|part| public.contains(&**part.text.expose()));
         }
         Ok(())
+    }
+
+    /// Adds what an outer tfsafe holds. `told` is moved past it, so that it is not handed back.
+    pub fn borrow(&mut self, outer: SharedSecrets, told: &mut SharingProgress) -> Result<()> {
+        let own = self.undecided.len();
+        // What is public in another stack need not be in this one.
+        let added = self.add_shared(SharedSecrets {
+            public: Vec::new(),
+            ..outer
+        });
+        for part in &mut self.undecided[own..] {
+            part.is_borrowed = true;
+        }
+        self.withdraw_borrowed();
+        *told = self.progress();
+        added
+    }
+
+    /// Takes back the borrowed parts that this stack has as parts too, and has found to be public. That it
+    /// prints a value in the clear is not enough: it may have been given another stack's secret unmarked.
+    pub fn withdraw_borrowed(&mut self) {
+        if self.undecided.iter().any(|part| part.is_borrowed) {
+            let public: FxHashSet<String> = self
+                .public
+                .iter()
+                .map(|text| text.expose().clone())
+                .collect();
+            self.withdraw_parts(|part| part.is_borrowed && public.contains(part.text.expose()));
+        }
     }
 }

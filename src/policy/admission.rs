@@ -52,6 +52,7 @@ impl Policy {
                 self.admit_one(candidate, inventory)?;
             }
         }
+        inventory.withdraw_borrowed();
         let mut mirrors = report.mirrors.into_iter();
         mirrors.try_for_each(|mirror| self.admit_mirror(mirror, inventory))
     }
@@ -128,6 +129,9 @@ impl Subject<'_> {
             depth,
             decisions,
         };
+        if candidate.claim == Claim::GivenFile {
+            splitter.assignments(key, text);
+        }
         match (&candidate.claim, &**value) {
             (Claim::GivenFile, _) if !is_document(text.trim()) => {
                 for line in text.split(['\n', '\r']) {

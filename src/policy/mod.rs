@@ -13,7 +13,6 @@ mod hidden_text;
 mod looks;
 mod names;
 mod parts;
-mod places;
 mod public;
 mod questions;
 mod reach;

@@ -11,9 +11,9 @@ use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
 use crate::inventory::{Decision, Rule, targets_of_private_keys};
 use crate::syntax::{
-    decode_base64, is_a_pairs_value, is_flag, labelled_words, leaves_of_text, name_of_pair,
-    other_number_spellings, parse_document, parse_fields, parse_one_line_yaml, range_in,
-    ranges_outside, url_password,
+    assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
+    labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
+    parse_fields, parse_one_line_yaml, range_in, ranges_outside, url_password,
 };
 use crate::value::scalar_text;
 
@@ -102,6 +102,21 @@ impl Splitter<'_> {
             None => self.single(key, text, basis, is_opened),
         }
         self.depth -= 1;
+    }
+
+    /// The values of a given file that a shell or a dotenv loader would set. Such a file often has other
+    /// lines too, such as `set -a`, and is then no document.
+    pub fn assignments(&mut self, outer: Key, text: &str) {
+        if is_json_or_yaml(text.trim()) {
+            return;
+        }
+        for (name, value) in assignments_in_script(text) {
+            // In a list of passwords, a `=` may be a password's own.
+            if !looks::is_generated(&name) && value.contains(char::is_alphanumeric) {
+                let key = self.subject.policy.below(outer, &name);
+                self.text(key, &value, self.subject.basis);
+            }
+        }
     }
 
     /// What stands in a secret's place, less all that is in the expression's `own_text`.

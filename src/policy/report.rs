@@ -30,6 +30,11 @@ pub enum GapKind {
     Input,
     /// A state or a plan, or a part of one.
     Record,
+    /// A state that must not stop the run: that of `exec`, or of a command such as `init`, which prints
+    /// none of its values.
+    OptionalState,
+    /// A file that a `mask-file` setting names.
+    MaskFile,
     /// A plan that HCP Terraform keeps.
     RemotePlan,
     /// The state behind a `terraform_remote_state`.
@@ -38,9 +43,10 @@ pub enum GapKind {
     Schema,
     /// A file that does not parse. No plan can be made with it.
     Code,
-    /// A module that is not installed. Nor with that.
+    /// A module that is not installed. Terraform can't plan without it.
     Module,
-    /// Some of the stacks below the working folder, or a file that `scan` was to search.
+    /// Some of the stacks below the working folder, a file that `scan` was to search, or a named pipe
+    /// that is left for Terraform.
     Elsewhere,
     /// Expressions that were too costly to work out.
     Expression,

@@ -14,6 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::program::start_error;
 use super::pump::ready;
+use super::sentinel::Sentinel;
 use crate::limits;
 
 const POLL: Duration = Duration::from_millis(10);
@@ -46,10 +47,15 @@ impl Capture<'_> {
                 command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
             }
         }
+        // Without one, the call is still made.
+        let sentinel = Sentinel::for_a_helper();
         let mut child = command
             .spawn()
             .map_err(|error| start_error(&command, error))?;
         drop(command);
+        if let Ok(sentinel) = &sentinel {
+            sentinel.watch_helper(Pid::from_child(&child));
+        }
         let output = self.collect(&mut child, [stdout, stderr]);
         if !matches!(output, Ok(Some(_))) && child.try_wait()?.is_none() {
             if self.is_detached {

@@ -7,26 +7,48 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use anyhow::{Context, Result};
 use filedescriptor::FileDescriptor;
-use portable_pty::{MasterPty, PtySize};
+use portable_pty::PtySize;
 use rustix::termios::{self, OptionalActions, OutputModes};
 
-pub struct Channel {
-    /// What the child writes to. We keep it open, since no end of file is waited for.
-    pub writer: OwnedFd,
-    pub reader: OwnedFd,
-    pub destination: OwnedFd,
-    pty: Option<Box<dyn MasterPty + Send>>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Output {
+    /// Also stderr, where the two share a channel.
+    Stdout,
+    Stderr,
+    Log,
 }
 
-/// crossterm would ask `/dev/tty`, which need not be this stream.
-fn size_of_terminal(terminal: BorrowedFd) -> io::Result<PtySize> {
-    let size = termios::tcgetwinsize(terminal)?;
-    Ok(PtySize {
-        rows: size.ws_row,
-        cols: size.ws_col,
-        pixel_width: size.ws_xpixel,
-        pixel_height: size.ws_ypixel,
-    })
+impl Output {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stdout => "stdout",
+            Self::Stderr => "stderr",
+            Self::Log => "the log file",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Channel {
+    pub inlet: Inlet,
+    pub outlet: Outlet,
+}
+
+/// The child's end of a channel. While we hold it, the channel has no end of file.
+#[derive(Debug)]
+pub struct Inlet {
+    pub output: Output,
+    pub writer: OwnedFd,
+    /// Our terminal, if the channel is a PTY that keeps its size.
+    terminal: Option<OwnedFd>,
+}
+
+/// Our end of a channel, and where its text goes.
+#[derive(Debug)]
+pub struct Outlet {
+    pub output: Output,
+    pub reader: OwnedFd,
+    pub destination: OwnedFd,
 }
 
 pub fn is_same_file(a: impl AsFd, b: impl AsFd) -> bool {
@@ -36,67 +58,87 @@ pub fn is_same_file(a: impl AsFd, b: impl AsFd) -> bool {
 
 impl Channel {
     /// A PTY if `destination` is a terminal, else a pipe.
-    pub fn to(destination: impl AsFd) -> Result<Self> {
-        let destination = destination.as_fd().try_clone_to_owned()?;
-        if !destination.is_terminal() {
-            let (reader, writer) = io::pipe()?;
-            return Ok(Self {
-                writer: writer.into(),
-                reader: reader.into(),
-                destination,
-                pty: None,
-            });
+    pub fn to(output: Output, destination: impl AsFd) -> Result<Self> {
+        let destination = destination.as_fd();
+        if destination.is_terminal() {
+            let (reader, writer) = open_pty()?;
+            let mut channel = Self::new(output, reader, writer, destination)?;
+            channel.inlet.terminal = Some(destination.try_clone_to_owned()?);
+            return Ok(channel);
         }
-        let pair =
-            portable_pty::native_pty_system().openpty(size_of_terminal(destination.as_fd())?)?;
-        let name = pair.master.tty_name().context("the PTY has no name")?;
-        // It must not become anyone's controlling terminal: prompts and job control stay on ours.
-        let writer = File::options()
-            .read(true)
-            .write(true)
-            .custom_flags(libc::O_NOCTTY)
-            .open(name)?;
-        let mut modes = termios::tcgetattr(&writer)?;
-        // Our terminal turns `\n` into `\r\n`; once is enough.
-        modes.output_modes.remove(OutputModes::OPOST);
-        termios::tcsetattr(&writer, OptionalActions::Now, &modes)?;
-        let master = FileDescriptor::dup(
-            &pair
-                .master
-                .as_raw_fd()
-                .context("the PTY has no descriptor")?,
-        )?;
-        let reader = master.as_fd().try_clone_to_owned()?;
-        Ok(Self {
-            writer: writer.into(),
-            reader,
+        let (reader, writer) = io::pipe()?;
+        Ok(Self::new(
+            output,
+            reader.into(),
+            writer.into(),
             destination,
-            pty: Some(pair.master),
-        })
+        )?)
     }
 
     /// From a named pipe that is open at both ends.
-    pub fn through(pipe: &File, destination: &File) -> io::Result<Self> {
-        Ok(Self {
-            writer: pipe.try_clone()?.into(),
-            reader: pipe.try_clone()?.into(),
-            destination: destination.try_clone()?.into(),
-            pty: None,
-        })
+    pub fn for_log(pipe: &File, destination: &File) -> io::Result<Self> {
+        let end = || pipe.try_clone().map(OwnedFd::from);
+        Self::new(Output::Log, end()?, end()?, destination.as_fd())
     }
 
+    fn new(
+        output: Output,
+        reader: OwnedFd,
+        writer: OwnedFd,
+        destination: BorrowedFd,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            inlet: Inlet {
+                output,
+                writer,
+                terminal: None,
+            },
+            outlet: Outlet {
+                output,
+                reader,
+                destination: destination.try_clone_to_owned()?,
+            },
+        })
+    }
+}
+
+/// The end to read from, and the end to write to.
+fn open_pty() -> Result<(OwnedFd, OwnedFd)> {
+    let pair = portable_pty::native_pty_system().openpty(PtySize::default())?;
+    let master = &pair.master;
+    let name = master.tty_name().context("the PTY has no name")?;
+    // It must not become anyone's controlling terminal: prompts and job control stay on ours.
+    let writer = File::options()
+        .read(true)
+        .write(true)
+        .custom_flags(libc::O_NOCTTY)
+        .open(name)?;
+    let mut modes = termios::tcgetattr(&writer)?;
+    // Our terminal turns `\n` into `\r\n`; once is enough.
+    modes.output_modes.remove(OutputModes::OPOST);
+    termios::tcsetattr(&writer, OptionalActions::Now, &modes)?;
+    let reader = FileDescriptor::dup(&master.as_raw_fd().context("the PTY has no descriptor")?)?;
+    Ok((reader.as_fd().try_clone_to_owned()?, writer.into()))
+}
+
+impl Inlet {
     /// Copies our terminal's size. If that has gone, there is no size to keep up.
     pub fn keep_size(&self) {
-        if let (Some(pty), Ok(size)) = (&self.pty, size_of_terminal(self.destination.as_fd())) {
-            let _ = pty.resize(size);
+        // crossterm would ask `/dev/tty`, which need not be this stream.
+        if let Some(terminal) = &self.terminal
+            && let Ok(size) = termios::tcgetwinsize(terminal)
+        {
+            let _ = termios::tcsetwinsize(&self.writer, size);
         }
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Output {
-    /// Also stderr, where ours are the same file: two channels would lose the order of lines.
-    Stdout,
-    Stderr,
-    Log,
+impl Outlet {
+    pub fn try_clone(&self) -> io::Result<Self> {
+        Ok(Self {
+            output: self.output,
+            reader: self.reader.try_clone()?,
+            destination: self.destination.try_clone()?,
+        })
+    }
 }

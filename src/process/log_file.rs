@@ -32,7 +32,7 @@ impl LogFile {
     }
 
     pub fn channel(&self) -> io::Result<Channel> {
-        Channel::through(&self.pipe, &self.file)
+        Channel::for_log(&self.pipe, &self.file)
     }
 
     pub fn folder(&self) -> &Path {

@@ -2,10 +2,10 @@
 //!
 //! Reading one uses it up, so its content is served again under the same name, from memory.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,10 +39,9 @@ fn descriptor_of(path: &Path) -> Option<RawFd> {
 impl PipedFiles {
     /// Reads a file, and remembers it if it can't be read twice.
     pub fn read(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        let file = fs::metadata(path)?;
-        let bytes = files::read(path, limit)?;
+        let bytes = files::read_named(path, limit)?;
         // On macOS, `/dev/fd/N` shares its position even in a regular file.
-        if file.file_type().is_fifo() || descriptor_of(path).is_some() {
+        if files::is_pipe(path) || descriptor_of(path).is_some() {
             self.0.push((path.to_owned(), bytes.as_slice().into()));
         }
         Ok(bytes)

@@ -1,21 +1,24 @@
 //! A temporary folder that no other user can enter, and files and pipes in it that stay off the disk.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{self, Path};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{env, mem, thread};
 
 use filedescriptor::POLLIN;
+use rustix::process::geteuid;
 use tempfile::TempDir;
 
 use super::pump::ready;
 use crate::locking::lock;
 
 pub const FOLDER_PREFIX: &str = "tfsafe-";
+/// A folder in memory, which Linux has.
+const SHARED_MEMORY: &str = "/dev/shm";
 const POLL: Duration = Duration::from_millis(50);
 
 pub fn private_folder() -> io::Result<TempDir> {
@@ -32,11 +35,31 @@ pub fn in_private_folder<T>(
         .or_else(|_| private_folder_in(Path::new("/tmp")).and_then(try_in))
 }
 
+/// As `in_private_folder`, but if possible not in the temporary folder, which a script may empty.
+pub fn in_lasting_folder<T>(
+    mut set_up: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(TempDir, T)> {
+    if let Ok(folder) = private_folder_in(Path::new(SHARED_MEMORY))
+        && let Ok(made) = set_up(folder.path())
+    {
+        return Ok((folder, made));
+    }
+    in_private_folder(set_up)
+}
+
 fn private_folder_in(parent: &Path) -> io::Result<TempDir> {
     tempfile::Builder::new()
         .prefix(FOLDER_PREFIX)
         .permissions(Permissions::from_mode(0o700))
         .tempdir_in(parent)
+}
+
+/// Makes a private folder again, if it has been deleted. It fails if another user has taken its name.
+pub fn restore_private_folder(path: &Path) -> io::Result<()> {
+    match DirBuilder::new().mode(0o700).create(path) {
+        Err(_) if fs::symlink_metadata(path)?.uid() == geteuid().as_raw() => Ok(()),
+        created => created,
+    }
 }
 
 pub fn private_file(path: &Path) -> io::Result<File> {

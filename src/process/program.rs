@@ -1,9 +1,12 @@
-//! Starting a program, and what is said when that fails.
+//! Starting a program, what is said when that fails, and which programs are running.
 
 use std::ffi::OsStr;
-use std::fmt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::{env, fmt, fs, io};
+
+use rustix::process::{Pid, getpgid, getpgrp};
 
 /// A program that isn't there, for which the exit code is 127.
 #[derive(Clone, Debug)]
@@ -35,11 +38,11 @@ pub fn shown_program(program: &OsStr) -> String {
     }
 }
 
-pub fn start_error(command: &Command, error: std::io::Error) -> anyhow::Error {
+pub fn start_error(command: &Command, error: io::Error) -> anyhow::Error {
     let program = shown_program(command.get_program());
     let message = format!("can't start {program}: {error}");
     match error.kind() {
-        std::io::ErrorKind::NotFound => NotFound(message).into(),
+        io::ErrorKind::NotFound => NotFound(message).into(),
         _ => anyhow::anyhow!(message),
     }
 }
@@ -48,4 +51,28 @@ pub fn start_error(command: &Command, error: std::io::Error) -> anyhow::Error {
 pub fn replace_with(mut command: Command) -> anyhow::Error {
     let error = command.exec();
     start_error(&command, error)
+}
+
+/// A command that starts tfsafe again.
+pub fn this_program() -> io::Result<Command> {
+    let path = env::current_exe()?;
+    // Once an upgrade has replaced the program, Linux gives the name of a file that is gone.
+    if path.exists() {
+        Ok(Command::new(path))
+    } else {
+        Ok(Command::new("/proc/self/exe"))
+    }
+}
+
+/// The files of the programs that run in our process group, other than tfsafe. Without Linux's
+/// `/proc`, none is found.
+pub fn programs_in_group() -> impl Iterator<Item = PathBuf> {
+    let own = fs::read_link("/proc/self/exe").ok();
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    processes.filter_map(move |process| {
+        let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
+        let program = fs::read_link(process.path().join("exe")).ok()?;
+        let is_other = Some(&program) != own.as_ref();
+        (is_other && getpgid(Some(pid)) == Ok(getpgrp())).then_some(program)
+    })
 }

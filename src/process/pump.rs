@@ -1,12 +1,14 @@
 //! Moves bytes from a reader through a filter to a writer.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use filedescriptor::{POLLIN, POLLOUT, pollfd};
+use rustix::fs::FileType;
 use rustix::io::Errno;
 use signal_hook::consts::SIGINT;
 
@@ -20,6 +22,8 @@ const TRICKLE_BYTES: usize = 2048;
 const REST: Duration = Duration::from_secs(2);
 /// More than a pipe or PTY can hold. Anything beyond is from a process that outlived the child.
 const MOST_LEFT_AT_EXIT: usize = 2 * 1024 * 1024;
+/// How often a pump that has lost its destination asks whether it must still drain its source.
+const DRAIN_CHECK: Duration = Duration::from_millis(100);
 
 pub trait Filter: Send {
     fn push(&mut self, bytes: &[u8], out: &mut Vec<u8>);
@@ -31,19 +35,230 @@ pub trait Filter: Send {
         false
     }
     fn tick(&mut self, _out: &mut Vec<u8>) {}
-    /// It is called before anything that the others have given is written.
-    fn before_writing(&mut self) {}
+    /// The last look at what the other methods have given, before it is written.
+    fn before_writing(&mut self, _out: &mut Vec<u8>) {}
     fn finish(&mut self, _out: &mut Vec<u8>) {}
 }
 
 pub struct Pump<'a> {
-    pub source: BorrowedFd<'a>,
-    /// Becomes readable when the child has exited.
-    pub stop: Option<BorrowedFd<'a>>,
-    /// `None` after a write has failed.
-    pub destination: Option<BorrowedFd<'a>>,
-    /// Whether to read on after that. Terraform dies of a closed pipe without saving its state.
-    pub drains: bool,
+    source: BorrowedFd<'a>,
+    /// `None` once it is lost.
+    destination: Option<BorrowedFd<'a>>,
+    /// Asked once the destination is lost. While it holds, the source is read on, so that its writer
+    /// notices nothing.
+    must_drain: fn() -> bool,
+    last_drain_check: Option<Instant>,
+    /// What the filter has given, and is not yet written.
+    out: Vec<u8>,
+    /// The first error that was met. A reader that has seen enough is none.
+    pub failure: Option<io::Error>,
+}
+
+/// Why a pump has stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    SourceEnded,
+    /// The child has exited and all that it wrote is read, but the source is still open.
+    ChildExited,
+    DestinationLost,
+}
+
+/// What there is to do after a wait.
+enum Wakeup {
+    Bytes,
+    /// The child has exited, and these are its last bytes.
+    BytesAfterExit,
+    Exit,
+    /// The destination is a pipe, and nobody reads it any more.
+    ReaderGone,
+    Silence,
+}
+
+/// Tells a filter when its source pauses and rests.
+struct Pacer {
+    /// The length of silence that the filter is to be told of next.
+    awaited: Option<Duration>,
+    last_read: Instant,
+    trickle_start: Instant,
+    trickle_bytes: usize,
+}
+
+impl Pacer {
+    fn new() -> Self {
+        Self {
+            awaited: None,
+            last_read: Instant::now(),
+            trickle_start: Instant::now(),
+            trickle_bytes: 0,
+        }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.awaited?.saturating_sub(self.last_read.elapsed()))
+    }
+
+    fn note_read(&mut self, length: usize, filter: &mut dyn Filter, out: &mut Vec<u8>) {
+        self.trickle_bytes += length;
+        let is_trickle = self.awaited == Some(PAUSE) && self.trickle_bytes <= TRICKLE_BYTES;
+        let is_pause_due = is_trickle && self.trickle_start.elapsed() > TRICKLE;
+        if is_pause_due {
+            filter.pause(out);
+        }
+        if is_pause_due || !is_trickle {
+            self.trickle_start = Instant::now();
+            self.trickle_bytes = 0;
+        }
+        self.awaited = Some(PAUSE);
+        self.last_read = Instant::now();
+    }
+
+    fn note_silence(&mut self, filter: &mut dyn Filter, out: &mut Vec<u8>) {
+        if self.time_left() != Some(Duration::ZERO) {
+            return;
+        }
+        if self.awaited == Some(PAUSE) {
+            filter.pause(out);
+            self.awaited = Some(REST);
+        } else {
+            filter.rest(out);
+            self.awaited = None;
+        }
+    }
+}
+
+impl<'a> Pump<'a> {
+    pub fn new(
+        source: BorrowedFd<'a>,
+        destination: Option<BorrowedFd<'a>>,
+        must_drain: fn() -> bool,
+    ) -> Self {
+        Self {
+            source,
+            destination,
+            must_drain,
+            last_drain_check: None,
+            out: Vec::new(),
+            failure: None,
+        }
+    }
+
+    /// `exit` becomes readable when the child has exited. The filter is left to be finished.
+    pub fn run(&mut self, filter: &mut dyn Filter, exit: Option<BorrowedFd>) -> Stop {
+        let mut buffer = vec![0; READ_SIZE];
+        let mut pacer = Pacer::new();
+        let mut left_at_exit = MOST_LEFT_AT_EXIT;
+        let is_to_pipe = self.destination.is_some_and(is_pipe);
+        while self.destination.is_some() || self.drains() {
+            let timeouts = [
+                pacer.time_left(),
+                filter.is_waiting().then_some(PAUSE),
+                self.destination.is_none().then_some(DRAIN_CHECK),
+            ];
+            match self.wait(exit, is_to_pipe, timeouts.into_iter().flatten().min()) {
+                Wakeup::Exit => return Stop::ChildExited,
+                Wakeup::BytesAfterExit if left_at_exit == 0 => return Stop::ChildExited,
+                Wakeup::ReaderGone => self.destination = None,
+                Wakeup::Silence => pacer.note_silence(filter, &mut self.out),
+                wakeup @ (Wakeup::Bytes | Wakeup::BytesAfterExit) => {
+                    let length = match rustix::io::read(self.source, &mut buffer[..]) {
+                        Err(Errno::INTR | Errno::AGAIN) => continue,
+                        // A PTY ends with EIO.
+                        Ok(0) | Err(Errno::IO) => return Stop::SourceEnded,
+                        Ok(length) => length,
+                        Err(error) => {
+                            self.failure.get_or_insert(error.into());
+                            return Stop::SourceEnded;
+                        }
+                    };
+                    if let Wakeup::BytesAfterExit = wakeup {
+                        left_at_exit = left_at_exit.saturating_sub(length);
+                    }
+                    filter.push(&buffer[..length], &mut self.out);
+                    pacer.note_read(length, filter, &mut self.out);
+                }
+            }
+            if filter.is_waiting() {
+                filter.tick(&mut self.out);
+            }
+            self.write(filter);
+        }
+        Stop::DestinationLost
+    }
+
+    /// Writes all that the filter can give while its source may still go on.
+    pub fn flush(&mut self, filter: &mut dyn Filter) {
+        filter.pause(&mut self.out);
+        while filter.is_waiting() {
+            thread::sleep(PAUSE);
+            filter.tick(&mut self.out);
+        }
+        self.write(filter);
+    }
+
+    pub fn finish(&mut self, filter: &mut dyn Filter) {
+        filter.finish(&mut self.out);
+        self.write(filter);
+    }
+
+    fn drains(&mut self) -> bool {
+        if self
+            .last_drain_check
+            .is_some_and(|time| time.elapsed() < DRAIN_CHECK)
+        {
+            return true;
+        }
+        self.last_drain_check = Some(Instant::now());
+        (self.must_drain)()
+    }
+
+    fn wait(
+        &self,
+        exit: Option<BorrowedFd>,
+        is_to_pipe: bool,
+        timeout: Option<Duration>,
+    ) -> Wakeup {
+        let [has_bytes, has_exited, is_reader_gone] = poll(
+            [
+                Some((self.source, POLLIN)),
+                exit.map(|exit| (exit, POLLIN)),
+                // With no events asked for, a pipe reports only that its reader has gone.
+                self.destination
+                    .filter(|_| is_to_pipe)
+                    .map(|destination| (destination, 0)),
+            ],
+            timeout,
+        );
+        if is_reader_gone {
+            Wakeup::ReaderGone
+        } else if has_exited {
+            // The last write may have come between the two answers.
+            match ready([self.source], POLLIN, Some(Duration::ZERO)) {
+                [true] => Wakeup::BytesAfterExit,
+                [false] => Wakeup::Exit,
+            }
+        } else if has_bytes {
+            Wakeup::Bytes
+        } else {
+            Wakeup::Silence
+        }
+    }
+
+    fn write(&mut self, filter: &mut dyn Filter) {
+        filter.before_writing(&mut self.out);
+        if let Some(destination) = self.destination
+            && let Err(error) = write_all(destination, &self.out)
+        {
+            self.destination = None;
+            if error.kind() != ErrorKind::BrokenPipe {
+                self.failure.get_or_insert(error);
+            }
+        }
+        self.out.clear();
+    }
+}
+
+fn is_pipe(descriptor: BorrowedFd) -> bool {
+    rustix::fs::fstat(descriptor).is_ok_and(|file| FileType::from_raw_mode(file.st_mode).is_fifo())
 }
 
 /// Which of `descriptors` are ready for `events`. None is, if a signal cuts the wait short.
@@ -52,89 +267,26 @@ pub fn ready<const N: usize>(
     events: i16,
     wait: Option<Duration>,
 ) -> [bool; N] {
-    let mut polled = descriptors.map(|fd| pollfd {
+    poll(descriptors.map(|fd| Some((fd, events))), wait)
+}
+
+/// As `ready`, where each descriptor has its own events, and some may be absent.
+fn poll<const N: usize>(
+    wanted: [Option<(BorrowedFd, i16)>; N],
+    wait: Option<Duration>,
+) -> [bool; N] {
+    let entry = |&(fd, events): &(BorrowedFd, i16)| pollfd {
         fd: fd.as_raw_fd(),
         events,
         revents: 0,
-    });
+    };
+    let mut polled: Vec<pollfd> = wanted.iter().flatten().map(entry).collect();
     // This poll uses `select` on macOS, whose own doesn't work on terminals.
-    let is_answered = filedescriptor::poll(&mut polled, wait).is_ok();
-    polled.map(|fd| is_answered && fd.revents != 0)
-}
-
-impl Pump<'_> {
-    /// Runs until the source ends or the child has exited. The error is the first one met.
-    pub fn run(&mut self, filter: &mut dyn Filter) -> io::Result<()> {
-        let (mut buffer, mut out) = (vec![0; READ_SIZE], Vec::new());
-        let (mut wait, mut result) = (None, Ok(()));
-        let (mut since, mut bytes_since) = (Instant::now(), 0);
-        let mut left_at_exit = MOST_LEFT_AT_EXIT;
-        let mut last_read = Instant::now();
-        while self.drains || result.is_ok() {
-            let due = wait.map(|wait: Duration| wait.saturating_sub(last_read.elapsed()));
-            let timeout = if filter.is_waiting() {
-                Some(due.map_or(PAUSE, |due| due.min(PAUSE)))
-            } else {
-                due
-            };
-            let [mut has_bytes, has_exited] = ready(
-                [self.source, self.stop.unwrap_or(self.source)],
-                POLLIN,
-                timeout,
-            );
-            let has_exited = has_exited && self.stop.is_some();
-            if has_exited {
-                // The last write may have come between the two answers.
-                [has_bytes] = ready([self.source], POLLIN, Some(Duration::ZERO));
-            }
-            if has_exited && (!has_bytes || left_at_exit == 0) {
-                break;
-            } else if has_bytes {
-                let length = match rustix::io::read(self.source, &mut buffer[..]) {
-                    Err(Errno::INTR | Errno::AGAIN) => continue,
-                    // A PTY ends with EIO.
-                    Ok(0) | Err(Errno::IO) => break,
-                    Ok(length) => length,
-                    Err(error) => {
-                        result = Err(error.into());
-                        break;
-                    }
-                };
-                left_at_exit = left_at_exit.saturating_sub(if has_exited { length } else { 0 });
-                filter.push(&buffer[..length], &mut out);
-                bytes_since += length;
-                if wait != Some(PAUSE) || bytes_since > TRICKLE_BYTES {
-                    (since, bytes_since) = (Instant::now(), 0);
-                } else if since.elapsed() > TRICKLE {
-                    filter.pause(&mut out);
-                    (since, bytes_since) = (Instant::now(), 0);
-                }
-                (wait, last_read) = (Some(PAUSE), Instant::now());
-            } else if wait.is_some_and(|wait| last_read.elapsed() < wait) {
-                // Neither a pause nor a rest yet.
-            } else if wait == Some(PAUSE) {
-                filter.pause(&mut out);
-                wait = Some(REST);
-            } else if wait.take().is_some() {
-                filter.rest(&mut out);
-            }
-            if filter.is_waiting() {
-                filter.tick(&mut out);
-            }
-            result = result.and(self.write(filter, &mut out));
-        }
-        filter.finish(&mut out);
-        result.and(self.write(filter, &mut out))
+    if filedescriptor::poll(&mut polled, wait).is_err() {
+        return [false; N];
     }
-
-    fn write(&mut self, filter: &mut dyn Filter, out: &mut Vec<u8>) -> io::Result<()> {
-        filter.before_writing();
-        let written = self
-            .destination
-            .map_or(Ok(()), |destination| write_all(destination, out));
-        out.clear();
-        written.inspect_err(|_| self.destination = None)
-    }
+    let mut answers = polled.iter().map(|entry| entry.revents != 0);
+    wanted.map(|entry| entry.is_some() && answers.next() == Some(true))
 }
 
 /// Another program may have left the descriptor non-blocking.
@@ -159,14 +311,8 @@ pub fn filter_to_stdout(source: BorrowedFd, filter: &mut dyn Filter) -> io::Resu
         signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&was_interrupted))?;
         signal_hook::flag::register(SIGINT, was_interrupted)?;
     }
-    let mut pump = Pump {
-        source,
-        stop: None,
-        destination: Some(stdout.as_fd()),
-        drains: false,
-    };
-    match pump.run(filter) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+    let mut pump = Pump::new(source, Some(stdout.as_fd()), || false);
+    pump.run(filter, None);
+    pump.finish(filter);
+    pump.failure.map_or(Ok(()), Err)
 }

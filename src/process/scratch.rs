@@ -7,7 +7,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::private::{file_in_memory, private_folder};
-use super::sentinel::Sentinel;
+use super::sentinel::{SENTINEL_NAME, Sentinel};
 
 pub struct ScratchFolder {
     folder: TempDir,
@@ -19,7 +19,7 @@ impl ScratchFolder {
     pub fn create() -> io::Result<Self> {
         let folder = private_folder()?;
         Ok(Self {
-            _cleaner: Sentinel::start("sentinel", &[], &[folder.path()])?,
+            _cleaner: Sentinel::start(SENTINEL_NAME, &[], &[folder.path()])?,
             folder,
             files: Vec::new(),
         })

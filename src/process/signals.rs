@@ -1,14 +1,15 @@
 //! The signals that tfsafe receives while a child runs, and those that the child starts with.
 
+use std::collections::VecDeque;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::{future, io};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGXFSZ, c_int};
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::mpsc::UnboundedReceiver;
 
 /// Passed on to the child, unless it got them too.
 pub const FORWARDED: [c_int; 5] = [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2];
@@ -19,6 +20,10 @@ pub fn is_interrupt(number: c_int) -> bool {
 
 pub struct Signals {
     streams: Vec<(c_int, Signal)>,
+    /// In a worker, those that its front has got.
+    relayed: Option<UnboundedReceiver<c_int>>,
+    /// Received, and not yet handed out.
+    waiting: VecDeque<c_int>,
     /// Those that were ignored when tfsafe started, as under `nohup`.
     ignored: Vec<c_int>,
 }
@@ -40,53 +45,68 @@ pub fn survive_file_size_limit() {
     }
 }
 
-/// It is set once the terminal has closed, unless that is ignored, as under `nohup`.
-pub fn hangup_flag() -> Arc<AtomicBool> {
-    let flag = Arc::default();
+/// The signals that concern the child. Under `nohup`, SIGHUP is none of them.
+pub fn caught_signals() -> Vec<c_int> {
+    let mut numbers = FORWARDED.to_vec();
     if !is_ignored(SIGHUP) {
-        let _ = signal_hook::flag::register(SIGHUP, Arc::clone(&flag));
+        numbers.push(SIGHUP);
     }
-    flag
+    numbers
 }
 
 impl Signals {
-    pub fn listen() -> io::Result<Self> {
+    /// If there are `relayed` signals, they take the place of the `FORWARDED` ones that this process
+    /// gets itself.
+    pub fn listen(relayed: Option<UnboundedReceiver<c_int>>) -> io::Result<Self> {
         let ignored: Vec<c_int> = FORWARDED
             .into_iter()
             .chain([SIGHUP])
             .filter(|&number| is_ignored(number))
             .collect();
-        let hangup = (!ignored.contains(&SIGHUP)).then_some(SIGHUP);
-        let wanted = FORWARDED
-            .into_iter()
-            .chain(hangup)
-            .chain([SIGWINCH, SIGCONT]);
-        let streams = wanted.map(|number| Ok((number, signal(SignalKind::from_raw(number))?)));
+        let mut streams = Vec::new();
+        for number in caught_signals().into_iter().chain([SIGWINCH, SIGCONT]) {
+            // Its handler stays for good, even if the stream is dropped.
+            let stream = signal(SignalKind::from_raw(number))?;
+            if relayed.is_none() || !FORWARDED.contains(&number) {
+                streams.push((number, stream));
+            }
+        }
         Ok(Self {
-            streams: streams.collect::<io::Result<_>>()?,
+            streams,
+            relayed,
+            waiting: VecDeque::new(),
             ignored,
         })
     }
 
     pub async fn next(&mut self) -> c_int {
         future::poll_fn(|context| {
-            let mut streams = self.streams.iter_mut();
-            let received = streams.find_map(|(number, stream)| {
-                stream.poll_recv(context).is_ready().then_some(*number)
-            });
-            received.map_or(Poll::Pending, Poll::Ready)
+            self.receive(context);
+            self.waiting.pop_front().map_or(Poll::Pending, Poll::Ready)
         })
         .await
     }
 
     /// Drops a repeat of `wanted` that is already waiting.
     pub async fn forget(&mut self, wanted: c_int) {
-        for (_, stream) in self
-            .streams
-            .iter_mut()
-            .filter(|(number, _)| *number == wanted)
+        future::poll_fn(|context| {
+            self.receive(context);
+            Poll::Ready(())
+        })
+        .await;
+        self.waiting.retain(|&number| number != wanted);
+    }
+
+    fn receive(&mut self, context: &mut Context) {
+        for (number, stream) in &mut self.streams {
+            if stream.poll_recv(context).is_ready() {
+                self.waiting.push_back(*number);
+            }
+        }
+        while let Some(relayed) = &mut self.relayed
+            && let Poll::Ready(Some(number)) = relayed.poll_recv(context)
         {
-            future::poll_fn(|context| Poll::Ready(stream.poll_recv(context).is_ready())).await;
+            self.waiting.push_back(number);
         }
     }
 

@@ -2,23 +2,52 @@
 
 use std::io;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGWINCH, c_int};
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::sync::mpsc;
+use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::channel::{Channel, Output};
+use super::channel::{Inlet, Output};
 use super::program::{exit_code, start_error};
+use super::pump::Filter;
 use super::sentinel::Sentinel;
 use super::signals::{Signals, is_interrupt};
 
 /// `timeout` signals the process and then its group. Within this time, that is one signal.
 const SAME_SIGNAL: Duration = Duration::from_millis(50);
 
+/// The one who has a child run. It filters the output, and is told what happens.
+pub trait Observer {
+    fn filter(&self, output: Output) -> Box<dyn Filter>;
+    /// It comes before the filters finish.
+    fn note_exit(&self, _code: u8) {}
+    /// The terminal has closed, or the front was killed, while the child ran.
+    fn note_hangup(&self) {}
+    /// The child has exited and the user has asked to stop, so the filters should wait for nothing slow.
+    fn hurry(&self) {}
+}
+
+/// What a pump's thread reports. It hangs up once all that the child wrote has gone out.
+#[derive(Debug)]
+pub enum Report {
+    Panicked,
+    Failed(Output, io::Error),
+    /// Something that outlived the child holds the channel, so the pump goes on.
+    StillOpen,
+}
+
+/// The reports of the pumps of one child.
+#[derive(Debug)]
+pub struct Reports {
+    pub incoming: UnboundedReceiver<Report>,
+    pub received: Vec<Report>,
+}
+
 pub struct Supervisor {
-    sentinel: Sentinel,
+    pub sentinel: Arc<Sentinel>,
     signals: Signals,
     pub is_interrupted: bool,
 }
@@ -28,13 +57,12 @@ fn asks_to_stop(signal: c_int) -> bool {
 }
 
 impl Supervisor {
-    /// It must be called inside the runtime.
-    pub fn new(sentinel: Sentinel) -> io::Result<Self> {
-        Ok(Self {
-            sentinel,
-            signals: Signals::listen()?,
+    pub fn new(sentinel: Sentinel, signals: Signals) -> Self {
+        Self {
+            sentinel: Arc::new(sentinel),
+            signals,
             is_interrupted: false,
-        })
+        }
     }
 
     /// Between two children, waits for a signal to stop.
@@ -42,13 +70,14 @@ impl Supervisor {
         while !asks_to_stop(self.signals.next().await) {}
     }
 
-    /// The child's exit code, and whether a pump panicked meanwhile.
+    /// Gives the child's exit code.
     pub async fn supervise(
         &mut self,
         mut command: Command,
-        channels: &[(Output, Channel)],
-        panics: &mut mpsc::UnboundedReceiver<()>,
-    ) -> Result<(u8, bool)> {
+        inlets: &[Inlet],
+        reports: &mut Reports,
+        observer: &dyn Observer,
+    ) -> Result<u8> {
         self.signals.prepare(&mut command);
         let mut command = tokio::process::Command::from(command);
         let mut child = command
@@ -57,39 +86,44 @@ impl Supervisor {
         drop(command);
         let pid = child.id().and_then(|id| Pid::from_raw(id as i32));
         self.sentinel.watch(pid);
-        let mut has_panicked = false;
         loop {
             tokio::select! {
                 status = child.wait() => {
                     self.sentinel.watch(None);
-                    return Ok((exit_code(status?), has_panicked));
+                    let code = exit_code(status?);
+                    observer.note_exit(code);
+                    return Ok(code);
                 }
-                Some(()) = panics.recv() => {
-                    has_panicked = true;
-                    self.interrupt_once(pid);
+                Some(report) = reports.incoming.recv() => {
+                    if let Report::Panicked = report {
+                        self.interrupt_once(pid);
+                    }
+                    reports.received.push(report);
                 }
                 signal = self.signals.next() => match signal {
-                    SIGWINCH | SIGCONT => channels.iter().for_each(|(_, channel)| channel.keep_size()),
-                    SIGHUP => self.interrupt_once(pid),
+                    SIGWINCH | SIGCONT => inlets.iter().for_each(Inlet::keep_size),
+                    SIGHUP => {
+                        observer.note_hangup();
+                        self.interrupt_once(pid);
+                    }
                     _ => self.forward(signal, pid).await,
                 },
             }
         }
     }
 
-    /// Waits for the last output, and says whether a pump panicked. A stalled reader could make
-    /// that last for ever, so a second signal to stop ends the wait.
-    pub async fn await_pumps(
-        &mut self,
-        code: u8,
-        panics: &mut mpsc::UnboundedReceiver<()>,
-    ) -> bool {
-        let (mut has_panicked, mut was_asked) = (false, false);
+    /// Waits for the last output of a child that has exited with `code`. A stalled reader could make
+    /// that last for ever, so a second signal to stop ends tfsafe.
+    pub async fn await_pumps(&mut self, code: u8, reports: &mut Reports, observer: &dyn Observer) {
+        let mut was_asked = false;
         loop {
+            if self.is_interrupted {
+                observer.hurry();
+            }
             tokio::select! {
-                report = panics.recv() => match report {
-                    Some(()) => has_panicked = true,
-                    None => return has_panicked,
+                report = reports.incoming.recv() => match report {
+                    Some(report) => reports.received.push(report),
+                    None => return,
                 },
                 signal = self.signals.next() => if asks_to_stop(signal) {
                     self.is_interrupted = true;

@@ -7,11 +7,9 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
-use super::span::{KeyNumber, MaskReason, Span};
+use super::span::KeyNumber;
 use super::unconfirmed::Unconfirmed;
-use super::view::View;
-use crate::hidden::Hidden;
-use crate::inventory::{Allow, Evidence, Inventory, Rule, Secret};
+use crate::inventory::Inventory;
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
 
@@ -113,46 +111,6 @@ impl Masker {
     pub fn hide_replaced_keys(&self, olds: &[JudgedLeaf], news: &[JudgedLeaf]) {
         self.policy
             .hide_replaced_keys(olds, news, &mut self.lock().inventory.known);
-    }
-
-    /// Makes these spans of the source of `plain` known, so that another tfsafe finds them without
-    /// the lines around them.
-    pub fn learn_places(&self, plain: &View, spans: &[Span]) {
-        let learn = |inventory: &mut Inventory, span: &Span| {
-            let range = plain.position(span.range.start)..plain.position(span.range.end);
-            let is_given = span.reason == MaskReason::Pattern;
-            let target = Policy::target_for_place(&plain.text, range, is_given, &inventory.known);
-            let Some(target) = target.filter(|target| inventory.is_new(target)) else {
-                return Ok(());
-            };
-            let (evidence, rule) = match span.reason {
-                MaskReason::Secret(index) => {
-                    let Secret {
-                        origin,
-                        evidence,
-                        rule,
-                        allow,
-                        ..
-                    } = inventory.secrets()[index].clone();
-                    return inventory.add(Secret::new(origin, evidence, rule, allow), vec![target]);
-                }
-                MaskReason::Pattern => (Evidence::Given, Rule::Given),
-                MaskReason::Guess { .. } => (Evidence::Guessed, Rule::Guessed),
-                MaskReason::Mirror(_) | MaskReason::HiddenLeaf(_) => {
-                    (Evidence::Suspected, Rule::Hidden)
-                }
-                MaskReason::Caution(_) | MaskReason::Several(_) => {
-                    (Evidence::Suspected, Rule::Suspected)
-                }
-            };
-            let origin = Hidden::new(span.reason.describe().to_owned());
-            inventory.add(
-                Secret::new(origin, evidence, rule, Allow::Nothing),
-                vec![target],
-            )
-        };
-        // They have no value that could take the inventory past its limit.
-        let _ = self.change(|inventory| spans.iter().try_for_each(|span| learn(inventory, span)));
     }
 
     /// Makes guesses that have been masked known for the rest of the run.

@@ -44,7 +44,7 @@ pub struct Stream {
     /// stream keeps the redactor that it started with.
     masker: Option<Arc<Masker>>,
     redactor: Arc<Redactor>,
-    /// The text is released as it is, and each place that would be masked goes into the inventory.
+    /// The text is only searched, for guesses and unconfirmed values, and is released as it is.
     pub keeps_text: bool,
     /// How many blobs were unpacked to get at this text.
     depth: usize,
@@ -231,8 +231,8 @@ impl Stream {
             self.json
                 .fit(raw, self.released, is_last, &self.settled, &redactor.values);
         span::merge(&mut spans, combine);
-        if let Some(masker) = self.masker.as_ref().filter(|_| self.keeps_text) {
-            masker.learn_places(&plain, &mem::take(&mut spans));
+        if self.keeps_text {
+            spans.clear();
         }
         self.writer.write(
             &raw[..upto],

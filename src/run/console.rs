@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::context::RunContext;
 use super::hold::{LateSecrets, Queue, SecretSource};
 use super::parse::{Event, EventReader};
-use super::rescue::Rescue;
+use super::rescue::{Dump, Rescue, Sighting};
 use super::rewording::Rewording;
 use crate::process::Filter;
 use crate::redact::Sink;
@@ -22,44 +22,50 @@ pub struct Console {
 
 struct Stages {
     late: Arc<LateSecrets>,
-    rescue: Rescue,
+    /// `None` where a state in the text is never one to be saved.
+    rescue: Option<Rescue>,
     rewording: Rewording,
     queue: Queue,
 }
 
 impl Console {
     pub fn new(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
-        let mut console = Self::masking(late, rewording, is_json);
-        console.stages.queue.stream.keeps_text = late.context.stdout_rule.is_stand_in;
+        let mut console = Self::without_rescue(late, is_json);
+        console.stages.rewording = rewording;
+        console.stages.rescue = Some(Rescue::default());
         console
     }
 
-    fn masking(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
-        let awaits = !matches!(late.source, SecretSource::Nothing);
+    fn without_rescue(late: &Arc<LateSecrets>, is_json: bool) -> Self {
+        let awaits = !matches!(late.source, SecretSource::Nothing | SecretSource::OwnState);
         Self {
             events: EventReader::new(late.context.sources.invocation.only_reads(), awaits),
             stages: Stages {
                 late: Arc::clone(late),
-                rescue: Rescue::new(matches!(late.source, SecretSource::NewState)),
-                rewording,
+                rescue: None,
+                rewording: Rewording::None,
                 queue: Queue::new(late, is_json),
             },
         }
     }
 
-    /// For text that is no run's own, so that a state in it is not one to be saved.
+    /// For text that is no run's own.
     pub fn for_a_log(context: &Arc<RunContext>) -> Self {
-        let late = LateSecrets::new(context, SecretSource::Nothing);
-        let mut console = Self::masking(&late, Rewording::None, false);
-        console.stages.rescue = Rescue::never();
+        Self::without_rescue(&LateSecrets::new(context, SecretSource::Nothing), false)
+    }
+
+    /// As stderr, but no line is left out.
+    pub fn for_the_debug_log(late: &Arc<LateSecrets>) -> Self {
+        let mut console = Self::without_rescue(late, false);
+        console.stages.queue.withholds = false;
         console
     }
 
-    /// As stderr, but it is masked by a stand-in too, and no line is left out.
-    pub fn for_the_debug_log(late: &Arc<LateSecrets>) -> Self {
-        let mut console = Self::masking(late, Rewording::None, false);
-        console.stages.rescue = Rescue::never();
-        console.stages.queue.withholds = false;
+    /// For data that a program below `exec` has asked for. It goes out unmasked, but only once the outer
+    /// tfsafe knows its secrets.
+    pub fn for_data(late: &Arc<LateSecrets>, is_json: bool) -> Self {
+        let mut console = Self::without_rescue(late, is_json);
+        console.stages.queue.stream.keeps_text = true;
         console
     }
 
@@ -72,27 +78,28 @@ impl Console {
     }
 
     pub fn end(&mut self, sink: &mut impl Sink) {
+        let stages = &mut self.stages;
         self.events
-            .finish(&mut |event, bytes| self.stages.take(event, bytes, &[], sink));
-        self.stages.queue.finish(sink);
+            .finish(&mut |event, bytes| stages.take(event, bytes, &[], sink));
+        if stages.late.is_apply()
+            && stages.late.has_failed()
+            && let Some(dump) = stages.rescue.as_mut().and_then(Rescue::unexplained_dump)
+        {
+            stages.save(dump, sink);
+        }
+        stages.queue.finish(sink);
     }
 }
 
 impl Stages {
     fn take(&mut self, event: Event, bytes: &[u8], batch: &[u8], sink: &mut impl Sink) {
-        let printed = self.rescue.read(&event, bytes);
-        if let Some(state) = &printed.state {
-            self.late.learn_final_state(&state.to_str_lossy());
-        } else if bytes.starts_with(b"{")
-            && (bytes.contains_str("sensitive") || bytes.contains_str(QUERY_RESULT_CLUE))
-            && !matches!(event, Event::Text | Event::Unrecognised)
-        {
-            self.late
-                .context
-                .learn_from_json(json_in(&bytes.to_str_lossy()));
-        }
-        if printed.is_only_copy {
-            return self.let_through(bytes, sink);
+        let rescue = self.rescue.as_mut();
+        match rescue.and_then(|rescue| rescue.read(&event, bytes)) {
+            Some(Sighting::Lost(dump)) => self.save(dump, sink),
+            Some(Sighting::Printed(dump)) if self.late.is_apply() || event == Event::StateDump => {
+                self.late.learn_printed_state(&dump.state.to_str_lossy());
+            }
+            _ => self.learn_marks(&event, bytes),
         }
         self.late.note(&event);
         // The user must learn of a plan that a wrapper has had saved.
@@ -105,15 +112,26 @@ impl Stages {
         let reworded = self.rewording.apply(&event, bytes);
         self.queue
             .add(&event, reworded.as_deref().unwrap_or(bytes), batch, sink);
-        if let Some(unsaved) = printed.unsaved {
-            self.let_through(&unsaved, sink);
+    }
+
+    /// From a JSON document that flags its own sensitive values.
+    fn learn_marks(&self, event: &Event, bytes: &[u8]) {
+        if bytes.starts_with(b"{")
+            && (bytes.contains_str("sensitive") || bytes.contains_str(QUERY_RESULT_CLUE))
+            && !matches!(event, Event::Text | Event::Unrecognised)
+        {
+            self.late
+                .context
+                .learn_from_json(json_in(&bytes.to_str_lossy()));
         }
     }
 
-    /// Prints the only copy of the state as it is, after all that came before it.
-    fn let_through(&mut self, state: &[u8], sink: &mut impl Sink) {
+    /// Saves the only copy of the state, and says so after all the text that came before.
+    fn save(&mut self, dump: Dump, sink: &mut impl Sink) {
+        self.late.note_final_state();
+        let unmasked = dump.save();
         self.queue.finish(sink);
-        sink.text(state);
+        sink.text(&unmasked);
     }
 }
 
@@ -143,8 +161,12 @@ impl Filter for Console {
         self.stages.queue.tick(false, out);
     }
 
-    fn before_writing(&mut self) {
-        self.stages.late.context.tell_outer();
+    fn before_writing(&mut self, out: &mut Vec<u8>) {
+        if self.stages.queue.stream.keeps_text {
+            self.stages.late.withhold_unless_outer_knows(out);
+        } else {
+            self.stages.late.context.tell_outer();
+        }
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) {

@@ -2,14 +2,14 @@
 
 use std::mem;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
 use super::gaps::{self, BEFORE_START, Gaps, RunStage};
-use super::nested::{Message, OuterRun};
+use super::nested::{InnerRuns, Message, OuterRun};
 use super::settings::{ReviewOptions, Settings, StdoutRule};
 use crate::files::Stamp;
 use crate::inventory::{SharedSecrets, SharingProgress};
@@ -19,7 +19,8 @@ use crate::policy::{Gap, GapKind, Report};
 use crate::process::NotFound;
 use crate::redact::{Masker, Stream};
 use crate::sources::{
-    Collected, EngineCalls, QUERY_RESULT_CLUE, RecordReader, Sources, collect, report_on_json,
+    Collected, EngineCalls, Purpose, QUERY_RESULT_CLUE, RecordReader, Sources, collect,
+    report_on_json,
 };
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
@@ -35,8 +36,7 @@ pub struct RunContext {
     outer_run: Option<OuterRun>,
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
     confirming: Mutex<()>,
-    /// Below `exec`, an engine has told of its secrets or printed something.
-    pub(super) has_inner_run: AtomicBool,
+    pub(super) inner_runs: InnerRuns,
     pub(super) has_state: AtomicBool,
     /// Of a local state, when it was last read.
     pub(super) state_stamp: Mutex<Option<Stamp>>,
@@ -90,22 +90,26 @@ impl RunContext {
                 gaps: Gaps::default(),
                 outer_run: OuterRun::inherited(),
                 confirming: Mutex::default(),
-                has_inner_run: AtomicBool::new(false),
+                inner_runs: InnerRuns::default(),
                 has_state: AtomicBool::new(false),
                 state_stamp: Mutex::default(),
             }
         });
-        context.learn_or_refuse(report, GapKind::Input, BEFORE_START)?;
+        let mut gaps = context.admit(report, GapKind::Input);
+        gaps.extend(context.meet_outer_run());
+        context.meet_all(&gaps, BEFORE_START)?;
         Ok(context)
     }
 
     /// `unread` is what has not been read if the report's secrets are too many to hold.
-    pub fn learn_or_refuse(
-        &self,
-        mut report: Report,
-        unread: GapKind,
-        stage: RunStage,
-    ) -> Result<()> {
+    pub fn learn_or_refuse(&self, report: Report, unread: GapKind, stage: RunStage) -> Result<()> {
+        let gaps = self.admit(report, unread);
+        self.tell_outer();
+        self.meet_all(&gaps, stage)
+    }
+
+    /// Adds the report's secrets, and gives the gaps that are left.
+    fn admit(&self, mut report: Report, unread: GapKind) -> Vec<Gap> {
         let mut gaps = mem::take(&mut report.gaps);
         let admitted = [
             self.admit_other_states(&mut gaps),
@@ -117,7 +121,10 @@ impl RunContext {
                 .filter_map(Result::err)
                 .map(|error| Gap::new(unread, error)),
         );
-        self.tell_outer();
+        gaps
+    }
+
+    fn meet_all(&self, gaps: &[Gap], stage: RunStage) -> Result<()> {
         gaps.iter().try_for_each(|gap| self.meet(gap, stage))
     }
 
@@ -187,19 +194,44 @@ impl RunContext {
         self.tell_outer();
     }
 
-    pub(super) fn answer_inner_run(&self, message: Message) -> SharedSecrets {
-        self.learn_shared([message.secrets]);
-        self.has_inner_run.store(true, Ordering::SeqCst);
-        let all = || {
-            self.masker
-                .inspect(|inventory| inventory.share(&mut SharingProgress::default()))
-        };
-        message.asks_for_secrets.then(all).unwrap_or_default()
+    /// `None` if that run is not to start.
+    pub(super) fn answer_inner_run(&self, message: Message) -> Option<SharedSecrets> {
+        match message {
+            Message::Start { .. } if !self.inner_runs.admits_more() => None,
+            Message::Start { stack, secrets } => {
+                let own = self
+                    .masker
+                    .inspect(|inventory| inventory.share(&mut SharingProgress::default()));
+                self.learn_shared([secrets]);
+                self.inner_runs.note_start(stack.map(PathBuf::from));
+                Some(own)
+            }
+            Message::More(secrets) => {
+                self.learn_shared([secrets]);
+                Some(SharedSecrets::default())
+            }
+        }
     }
 
-    /// For text that will not pass through the outer tfsafe.
-    pub(super) fn learn_from_outer(&self) {
-        self.learn_shared(self.outer_run.as_ref().map(OuterRun::secrets));
+    /// Below `exec`, a run that masks text needs the outer secrets too, since the program may cut that text
+    /// before the outer tfsafe sees it. The commands that report on one stack only tell their own.
+    fn meet_outer_run(&self) -> Option<Gap> {
+        let outer_run = self.outer_run.as_ref()?;
+        let Sources {
+            invocation,
+            collect_options,
+            ..
+        } = &self.sources;
+        if collect_options.purpose == Purpose::Report {
+            outer_run.tell(&self.masker);
+            return None;
+        }
+        let mut stack = None;
+        if collect_options.purpose == Purpose::Engine && invocation.can_print_state() {
+            stack = invocation.folder().canonicalize().ok();
+        }
+        let error = outer_run.start(&self.masker, stack).err()?;
+        Some(Gap::new(GapKind::Input, error))
     }
 
     pub(super) fn tell_outer(&self) {

@@ -4,21 +4,24 @@ use std::io::{self, IsTerminal};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::json;
 
 use super::context::RunContext;
 use crate::policy::GapKind;
+use crate::process::isolated;
 use crate::review::{Diff, find_changes};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
+use crate::syntax::parse_json;
 use crate::terraform::PromptAccess;
 use crate::{files, notice};
 
 impl RunContext {
-    /// In the form that the user has asked for, for `stream`.
-    pub fn diff_as_text(&self, diff: &Diff, saved: &SavedFile, stream: impl IsTerminal) -> String {
+    /// In the form that the user has asked for. It has colours only `for_terminal`.
+    pub fn diff_as_text(&self, diff: &Diff, saved: &SavedFile, for_terminal: bool) -> String {
         match self.review.as_markdown {
             true => diff.as_markdown(&self.masker, saved.has_failed()),
-            false => diff.as_text(&self.masker, &self.sources.invocation, stream),
+            false => diff.as_text(&self.masker, &self.sources.invocation, for_terminal),
         }
     }
 
@@ -68,7 +71,22 @@ impl RunContext {
         if !self.gaps.has(|unread| unread == GapKind::Schema) {
             marking?;
         }
-        let diff = find_changes((saved, saved_at), &record, &self.sources, &self.masker)?;
-        Ok(self.diff_as_text(&diff, saved, io::stderr()))
+        // The copy of the process must find nothing left to ask a backend.
+        self.masker.confirm_all();
+        let is_terminal = io::stderr().is_terminal();
+        let compare = || {
+            let diff = find_changes((saved, saved_at), &record, &self.sources, &self.masker);
+            diff.map(|diff| self.diff_as_text(&diff, saved, is_terminal))
+                .map_err(|error| format!("{error:#}"))
+        };
+        let timeout = self.sources.collect_options.helper_timeout;
+        let answer = isolated(timeout, || json!(compare()).to_string())?
+            .context("the comparison crashed, was interrupted, or ran past --helper-timeout")?;
+        // The numbers of `--explain` must be given out in this process, which prints their legend.
+        let text = match self.masker.redactor().options.legend {
+            Some(_) => compare(),
+            None => parse_json(&answer)?,
+        };
+        text.map_err(|cause: String| anyhow!(cause))
     }
 }

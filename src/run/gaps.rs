@@ -11,7 +11,7 @@ use crate::locking::lock;
 use crate::policy::{Gap, GapKind};
 use crate::process::NotFound;
 use crate::redact::plain_text;
-use crate::sources::CollectOptions;
+use crate::sources::{CollectOptions, Purpose};
 use crate::terraform::{HelperFailure, Invocation};
 use crate::{limits, notice};
 
@@ -41,9 +41,8 @@ fn respond(
     invocation: &Invocation,
     options: &CollectOptions,
 ) -> Response {
-    let is_own = options.is_own_command;
-    let prints_values = is_own
-        || !invocation.prints_data() && (invocation.can_print_state() || invocation.is(&["test"]));
+    let is_own = options.is_own_command();
+    let prints_values = is_own || !invocation.prints_data() && invocation.can_print_values();
     match gap.unread {
         GapKind::Input | GapKind::Record if stage == RunStage::Running => Response::Suspect,
         // The commands that fix a state must work on one that has outgrown a limit.
@@ -55,9 +54,13 @@ fn respond(
         GapKind::Record if options.allows_missing_state && is_own => Response::Warn,
         GapKind::Record if options.allows_missing_state => Response::Suspect,
         GapKind::Input | GapKind::Record => Response::Refuse,
+        GapKind::OptionalState => Response::Warn,
+        GapKind::MaskFile if !is_own && !invocation.can_print_values() => Response::Warn,
+        GapKind::MaskFile => Response::Refuse,
         // For these two, the text that they can reach is masked or suspected.
         GapKind::OtherState | GapKind::RemotePlan => Response::Warn,
         GapKind::Schema | GapKind::Elsewhere => Response::Warn,
+        GapKind::Module if options.purpose == Purpose::Program => Response::Ignore,
         GapKind::Code | GapKind::Module if is_own || prints_values && invocation.only_reads() => {
             Response::Warn
         }
@@ -98,7 +101,10 @@ impl Gaps {
                     "{cause}\nits secrets are not known, so words that look generated are masked"
                 )
             }
-            (Response::Warn, GapKind::Input | GapKind::Record) => {
+            (
+                Response::Warn,
+                GapKind::Input | GapKind::Record | GapKind::OptionalState | GapKind::MaskFile,
+            ) => {
                 format!("{cause}\ncontinuing without its secrets")
             }
             (Response::Warn, _) => cause,
@@ -164,6 +170,12 @@ mod tests {
             (GapKind::Record, running, "apply", "", Suspect),
             (GapKind::Input, BEFORE_START, "apply", "limit allowed", Refuse),
             (GapKind::Input, BEFORE_START, "init", "limit", Warn),
+            (GapKind::OptionalState, BEFORE_START, "plan", "exec", Warn),
+            (GapKind::MaskFile, BEFORE_START, "validate", "", Warn),
+            (GapKind::MaskFile, BEFORE_START, "test", "", Refuse),
+            (GapKind::MaskFile, BEFORE_START, "plan", "own", Refuse),
+            (GapKind::Module, BEFORE_START, "plan", "own", Warn),
+            (GapKind::Module, BEFORE_START, "plan", "exec", Ignore),
             (GapKind::Schema, BEFORE_START, "apply", "", Warn),
             (GapKind::Code, BEFORE_START, "plan", "own", Warn),
             (GapKind::Code, BEFORE_START, "output", "", Warn),
@@ -176,7 +188,11 @@ mod tests {
             let invocation = Invocation::parse(line.split(' ').map(Into::into).collect());
             let options = CollectOptions {
                 allows_missing_state: facts.contains("allowed"),
-                is_own_command: facts.contains("own"),
+                purpose: match facts {
+                    "exec" => Purpose::Program,
+                    _ if facts.contains("own") => Purpose::Report,
+                    _ => Purpose::Engine,
+                },
                 ..CollectOptions::default()
             };
             let cause = match facts.contains("limit") {

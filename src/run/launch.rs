@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use bstr::ByteSlice;
 
 use super::console::Console;
@@ -14,39 +14,71 @@ use super::debug_log;
 use super::hold::{LateSecrets, SecretSource};
 use super::rewording::Rewording;
 use crate::notice;
-use crate::process::{Filter, LogFile, Output, Session};
+use crate::process::{
+    Ending, Filter, Observer, Output, SENTINEL_NAME, Session, SessionOptions, StdoutRoute,
+};
 use crate::sources::SavedFile;
 use crate::terraform::{invoked_as_engine, json_in};
+
+/// What becomes of the program's stdout.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StdoutUse {
+    Masked,
+    /// It is data, and does not pass through tfsafe.
+    Untouched,
+    /// It is data below `exec`. It goes out unmasked once the outer tfsafe knows the state's secrets.
+    Watched,
+    /// The same for `output -json`, which flags its own secrets, so that no state is needed.
+    Flagged,
+}
+
+impl StdoutUse {
+    pub fn needs_state(self) -> bool {
+        matches!(self, Self::Masked | Self::Watched)
+    }
+
+    pub fn route(self) -> StdoutRoute {
+        match self {
+            Self::Masked => StdoutRoute::Filtered,
+            Self::Untouched => StdoutRoute::Direct,
+            Self::Watched | Self::Flagged => StdoutRoute::FilteredAlone,
+        }
+    }
+}
 
 pub struct Launch {
     pub late_secrets: Arc<LateSecrets>,
     pub rewording: Rewording,
-    /// Stdout is data, which is read for its flags and passed on raw.
-    pub taps_stdout: bool,
+    pub stdout: StdoutUse,
 }
 
-pub fn open_session(
-    filters_stdout: bool,
-    scratch: Option<&Path>,
-    log: Option<LogFile>,
-) -> Result<Session> {
-    // `pkill tfsafe` must not look like a signal to the group, which `pkill terraform` is.
-    Session::open(
-        invoked_as_engine().unwrap_or("sentinel"),
-        filters_stdout,
-        scratch,
-        log,
-    )
+/// Where tfsafe runs as `terraform`, `pkill terraform` reaches the engine too, as a signal to the group does.
+pub fn sentinel_name() -> &'static str {
+    invoked_as_engine().unwrap_or(SENTINEL_NAME)
 }
 
 /// With the engine's debug log.
-pub fn open_engine_session(
-    context: &RunContext,
-    filters_stdout: bool,
-    scratch: Option<&Path>,
-) -> Result<Session> {
-    let log = debug_log::divert()?.inspect(|_| context.learn_from_outer());
-    open_session(filters_stdout, scratch, log)
+pub fn open_engine_session(stdout: StdoutUse, scratch: Option<&Path>) -> Result<Session> {
+    Session::open(SessionOptions {
+        sentinel_name: sentinel_name(),
+        stdout: stdout.route(),
+        scratch,
+        log: debug_log::divert()?,
+        front: None,
+    })
+}
+
+/// Says what has gone wrong with a child's output. The error is for a panic.
+pub fn report_lost_output(ending: &Ending) -> Result<()> {
+    for (output, error) in &ending.failures {
+        notice::say(format_args!("can't write to {}: {error}", output.name()));
+    }
+    ensure!(
+        !ending.has_panicked,
+        "output was withheld after an internal error; the program ended with exit code {}",
+        ending.code
+    );
+    Ok(())
 }
 
 impl Launch {
@@ -54,35 +86,19 @@ impl Launch {
         Self {
             late_secrets: LateSecrets::new(context, awaited),
             rewording: Rewording::None,
-            taps_stdout: false,
+            stdout: StdoutUse::Masked,
         }
     }
 
+    /// Runs the engine, and gives its exit code.
     pub fn run(&self, session: &mut Session, mut command: Command) -> Result<u8> {
         let context = &self.late_secrets.context;
         let _feeding = context.sources.hand_on_input(&mut command, true)?;
-        let code = session.run(
-            command,
-            |output| match output {
-                Output::Stdout if self.taps_stdout => Box::new(Tap {
-                    context: Arc::clone(context),
-                    held: Vec::new(),
-                }),
-                Output::Log => Box::new(Console::for_the_debug_log(&self.late_secrets)),
-                _ => {
-                    let is_json =
-                        context.sources.invocation.prints_json() && output == Output::Stdout;
-                    Box::new(Console::new(
-                        &self.late_secrets,
-                        self.rewording.clone(),
-                        is_json,
-                    ))
-                }
-            },
-            |code| self.late_secrets.note_exit(code),
-        );
+        let ending = session.run(command, self);
         let withheld = self.late_secrets.close();
-        match (code?, withheld) {
+        let ending = ending?;
+        report_lost_output(&ending)?;
+        match (ending.code, withheld) {
             (0 | 2, Some(cause)) => Err(cause),
             (code, Some(cause)) => {
                 notice::say(format_args!("{cause:#}"));
@@ -108,12 +124,41 @@ impl Launch {
     }
 }
 
-struct Tap {
-    context: Arc<RunContext>,
+impl Observer for Launch {
+    fn filter(&self, output: Output) -> Box<dyn Filter> {
+        let late = &self.late_secrets;
+        let is_json = late.context.sources.invocation.prints_json() && output == Output::Stdout;
+        match (output, self.stdout) {
+            (Output::Stdout, StdoutUse::Flagged) => Box::new(FlaggedOutputs {
+                late: Arc::clone(late),
+                held: Vec::new(),
+            }),
+            (Output::Stdout, StdoutUse::Watched) => Box::new(Console::for_data(late, is_json)),
+            (Output::Log, _) => Box::new(Console::for_the_debug_log(late)),
+            _ => Box::new(Console::new(late, self.rewording.clone(), is_json)),
+        }
+    }
+
+    fn note_exit(&self, code: u8) {
+        self.late_secrets.note_exit(code);
+    }
+
+    fn note_hangup(&self) {
+        self.late_secrets.context.inner_runs.admit_no_more();
+    }
+
+    fn hurry(&self) {
+        self.late_secrets.hurry();
+    }
+}
+
+/// Holds the answer of `output -json` until its flags are read, and passes it on unmasked.
+struct FlaggedOutputs {
+    late: Arc<LateSecrets>,
     held: Vec<u8>,
 }
 
-impl Filter for Tap {
+impl Filter for FlaggedOutputs {
     /// What comes before the JSON, such as a prompt, is not held.
     fn push(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
         let start = if self.held.is_empty() {
@@ -125,8 +170,13 @@ impl Filter for Tap {
         self.held.extend_from_slice(&bytes[start..]);
     }
 
+    fn before_writing(&mut self, out: &mut Vec<u8>) {
+        self.late.withhold_unless_outer_knows(out);
+    }
+
     fn finish(&mut self, out: &mut Vec<u8>) {
-        self.context
+        self.late
+            .context
             .learn_from_json(json_in(&self.held.to_str_lossy()));
         out.append(&mut self.held);
     }

@@ -10,6 +10,7 @@ mod launch;
 mod nested;
 mod parse;
 mod plan_first;
+mod program;
 mod prompt;
 mod records;
 mod rescue;
@@ -22,21 +23,18 @@ pub use self::console::Console;
 pub use self::context::RunContext;
 pub use self::gaps::RunStage;
 pub use self::nested::is_stand_in;
+pub use self::program::program;
 pub use self::rescue::salvager;
 pub use self::settings::{ReviewOptions, Settings, StdoutRule};
 pub use self::stacks::{MarkedValues, OwnState, Stack, Stacks};
 
-use std::io;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
 use self::hold::SecretSource;
-use self::launch::{Launch, open_engine_session, open_session};
-use self::nested::InnerRuns;
-use crate::process::{is_same_file, replace_with};
+use self::launch::{Launch, StdoutUse, open_engine_session};
 use crate::review::print_legend;
 use crate::sources::SavedFile;
 use crate::terraform::{Engine, Invocation, PlanFile};
@@ -44,10 +42,6 @@ use crate::terraform::{Engine, Invocation, PlanFile};
 /// Runs the engine with `invocation`, masked, and returns its exit code.
 pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
     let engine = Engine::find(settings.binary.as_deref(), &invocation.arguments)?;
-    if invocation.is_about_the_engine() {
-        return Err(replace_with(engine.command(&invocation.arguments)));
-    }
-    let masks_stdout = settings.stdout_rule.masks(invocation);
     let (plan_first_setting, saved) = (settings.plans_first, invocation.saved_file());
 
     // What is at hand: files, arguments, the environment, and the answers to prompts.
@@ -67,7 +61,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         !context.stdout_rule.is_stand_in || context.has_outer_run(),
         "the `tfsafe exec` that masks this run has ended or lost its terminal; nothing was run"
     );
-    let code = run(&engine, &context, plan, masks_stdout, plan_first_setting);
+    let code = run(&engine, &context, plan, plan_first_setting);
     print_legend(&context.masker);
     code
 }
@@ -76,7 +70,6 @@ fn run(
     engine: &Engine,
     context: &Arc<RunContext>,
     plan: Option<PlanFile>,
-    masks_stdout: bool,
     plan_first_setting: Option<bool>,
 ) -> Result<u8> {
     let invocation = &context.sources.invocation;
@@ -93,20 +86,15 @@ fn run(
         return Ok(code);
     }
 
-    // An outer tfsafe needs the flags of `output -json` before its program gets the values.
-    let taps_stdout = (!masks_stdout || context.stdout_rule.is_stand_in)
-        && context.has_outer_run()
-        && invocation.is(&["output"])
-        && invocation.has("json")
-        && !is_same_file(io::stdout(), io::stderr());
-    let (awaited, given) = read_records(context, plan, masks_stdout && !taps_stdout)?;
+    let stdout = stdout_use(context);
+    let (awaited, given) = read_records(context, plan, stdout.needs_state())?;
     if invocation.applies() {
         context.show_diff_of_given(given.as_ref());
     }
 
-    let mut session = open_engine_session(context, masks_stdout || taps_stdout, None)?;
+    let mut session = open_engine_session(stdout, None)?;
     let launch = Launch {
-        taps_stdout,
+        stdout,
         ..Launch::new(context, awaited)
     };
     let code = launch.run(&mut session, engine.command(&invocation.arguments))?;
@@ -118,12 +106,26 @@ fn run(
     Ok(code)
 }
 
+/// Data is never masked, but below `exec` the program may print it, so the outer tfsafe must know its secrets.
+fn stdout_use(context: &RunContext) -> StdoutUse {
+    let invocation = &context.sources.invocation;
+    if context.stdout_rule.masks(invocation) {
+        StdoutUse::Masked
+    } else if !context.has_outer_run() || !invocation.can_print_state() {
+        StdoutUse::Untouched
+    } else if invocation.is(&["output"]) && invocation.has("json") {
+        StdoutUse::Flagged
+    } else {
+        StdoutUse::Watched
+    }
+}
+
 /// Reads what is recorded before the run where it must. It gives what is left to read beside the run
 /// and, for `--diff`, the plan that the run is given.
 fn read_records(
     context: &RunContext,
     plan: Option<PlanFile>,
-    masks_stdout: bool,
+    needs_state: bool,
 ) -> Result<(SecretSource, Option<SavedFile>)> {
     let invocation = &context.sources.invocation;
     let is_readable =
@@ -131,13 +133,13 @@ fn read_records(
     let out = invocation.path("out").filter(is_readable);
     let mut given = None;
     match invocation.saved_file() {
-        Some(file) if masks_stdout || plan.is_some() => {
+        Some(file) if needs_state || plan.is_some() => {
             given = context.require_saved(&file, plan)?
         }
         _ if out.is_some() && context.can_read_plans_directly() => {
             context.require_state_unless_remote()?
         }
-        _ if !masks_stdout || !invocation.can_print_state() => context.read_state_if_at_hand(),
+        _ if !needs_state || !invocation.can_print_state() => context.read_state_if_at_hand(),
         _ if invocation.only_reads() && context.can_pull_beside() => {
             return Ok((SecretSource::PriorState, None));
         }
@@ -152,27 +154,4 @@ fn read_records(
         awaited,
         given.filter(|given| context.review.shows_diff && given.is_plan()),
     ))
-}
-
-/// Runs any other program, masked, and returns its exit code. If it `starts_engine`, it is Terragrunt.
-pub fn program(
-    context: &Arc<RunContext>,
-    mut command: Command,
-    masks_stdout: bool,
-    starts_engine: bool,
-) -> Result<u8> {
-    let learner = Arc::clone(context);
-    let inner_runs = InnerRuns::open(&mut command, move |message| {
-        learner.answer_inner_run(message)
-    });
-    let folder = inner_runs.as_ref().map(InnerRuns::folder);
-    let mut session = open_session(masks_stdout, folder, None)?;
-    let awaited = if starts_engine {
-        SecretSource::InnerRun
-    } else {
-        SecretSource::Nothing
-    };
-    let code = Launch::new(context, awaited).run(&mut session, command);
-    print_legend(&context.masker);
-    code
 }

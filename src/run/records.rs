@@ -2,18 +2,17 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, anyhow};
-use bstr::ByteSlice;
+use anyhow::{Context, Error, Result, anyhow};
 
 use super::context::RunContext;
-use super::gaps::BEFORE_START;
-use crate::limits::STATE_BYTES;
+use super::gaps::{BEFORE_START, RunStage};
 use crate::locking::lock;
 use crate::policy::{Gap, GapKind, Report};
-use crate::sources::{RemoteState, SavedFile, cannot_read_plan, is_remote_plan, report_on_json};
-use crate::terraform::{DEFAULT_WORKSPACE, PlanFile, PromptAccess};
+use crate::sources::{RemoteState, SavedFile, Sources, cannot_read_plan, is_remote_plan};
+use crate::terraform::{DEFAULT_WORKSPACE, NotInitialised, PlanFile, PromptAccess};
 use crate::{files, notice};
 
 impl RunContext {
@@ -48,24 +47,57 @@ impl RunContext {
             .local_path(&self.sources.invocation)
     }
 
+    /// Whether reading the state takes a call to the engine, which may wait for a backend.
+    pub fn must_ask_for_state(&self) -> bool {
+        let Sources {
+            project,
+            invocation,
+            ..
+        } = &self.sources;
+        let is_at_hand = self.local_state().is_some() && !project.is_encrypted;
+        !is_at_hand && project.backend.is_usable(invocation)
+    }
+
     /// For commands that must work whatever has become of the state. It starts no process.
     pub fn read_state_if_at_hand(&self) {
-        let bytes = self
-            .local_state()
-            .and_then(|path| files::read(&path, STATE_BYTES).ok());
-        if let Some(report) =
-            bytes.and_then(|bytes| report_on_json(&self.sources, &bytes.to_str_lossy()))
-        {
-            let _ = self.masker.admit(report);
-            self.tell_outer();
+        let Some(path) = self.local_state() else {
+            return;
+        };
+        let read = self.fetch(PromptAccess::None, |reader| reader.report_at_hand(&path));
+        let report = read.unwrap_or_else(|error| Gap::new(GapKind::OptionalState, error).into());
+        let _ = self.learn_or_refuse(report, GapKind::OptionalState, RunStage::Running);
+    }
+
+    /// For `exec`, whose program has the terminal, so that nothing can be asked.
+    pub fn read_own_state(&self) -> Result<()> {
+        self.note_configured_states();
+        let Sources {
+            project,
+            invocation,
+            ..
+        } = &self.sources;
+        if !project.backend.is_usable(invocation) && !self.sources.is_backend_off_limits() {
+            return Err(Error::new(NotInitialised).context("can't read the state"));
         }
+        self.read_state(PromptAccess::None)
+    }
+
+    /// Unless a run below `exec` has read it instead.
+    pub fn warn_of_unread_state(&self, cause: impl Into<Arc<Error>>) {
+        if !self.inner_runs.covers(self.sources.invocation.folder()) {
+            let _ = self.meet(&Gap::new(GapKind::OptionalState, cause), RunStage::Running);
+        }
+    }
+
+    fn note_configured_states(&self) {
+        self.sources
+            .other_states
+            .add(RemoteState::configured(&self.sources.receivers));
     }
 
     pub fn require_state(&self) -> Result<()> {
         if !self.sources.invocation.only_reads() {
-            self.sources
-                .other_states
-                .add(RemoteState::configured(&self.sources.receivers));
+            self.note_configured_states();
         }
         self.require("the state", || self.fetch_state(self.access))
     }
@@ -103,7 +135,9 @@ impl RunContext {
 
     /// Only an admin may have its JSON, but anyone who may see the run can show or apply it.
     fn report_without_remote_plan(&self) -> Report {
-        let mut report = self.fetch_state(self.access).unwrap_or_default();
+        let mut report = self
+            .fetch_state(self.access)
+            .unwrap_or_else(|error| Gap::new(GapKind::OptionalState, error).into());
         let cause = anyhow!(
             "you are not permitted to read the saved plan as JSON, so secrets that are only in the plan are masked only if they look generated"
         );

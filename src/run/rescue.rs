@@ -1,5 +1,8 @@
 //! Saves the state that Terraform prints when it can write it nowhere else. Masking that copy
 //! would destroy it.
+//!
+//! A state may be printed for other reasons, as by a backend's debug log. So a printed state, a *dump*,
+//! is only kept in mind until Terraform says that it is the last copy.
 
 use std::env;
 use std::io::{self, Write};
@@ -7,6 +10,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::parse::{BOX_BOTTOM, Event, EventReader};
@@ -16,29 +20,38 @@ use crate::syntax::parse_json;
 
 /// How a state starts, without white space. OpenTofu prints it on one line, encrypted or not.
 const STATE_STARTS: [&[u8]; 3] = [br#"{"version":4,"#, br#"{"serial":"#, br#"{"meta":"#];
-const CONFIRMATION: &str = "Failed to persist state to backend";
+/// Terraform's error when `errored.tfstate` can't be written, so that it prints the state.
+const NO_LOCAL_FILE: &str = "Failed to create local state file";
+/// Its error when the backend refuses the state. It comes even if `errored.tfstate` is written.
+const NOT_PERSISTED: &str = "Failed to persist state to backend";
+/// By this a tfsafe further out knows that the dump which it has seen is masked, and saved already.
+const SAVED: &str = "the state could not be stored, and its printed copy is masked";
+const NOT_SAVED: &str = "the state could not be stored, and no file can be written in the working, \
+    temporary or home folder; its only copy is printed UNMASKED";
 
-#[derive(Default)]
-pub struct PrintedState {
-    /// The state that the event is a dump of.
-    pub state: Option<Vec<u8>>,
-    /// It could not be saved, so it must be shown as it is.
-    pub is_only_copy: bool,
-    /// An earlier dump that this event confirms, and that could not be saved.
-    pub unsaved: Option<Vec<u8>>,
+/// A state in the output.
+pub struct Dump {
+    pub state: Vec<u8>,
+    /// The event of a JSON stream that holds it, if it came in one.
+    event: Option<Vec<u8>>,
+    /// It may be a part of that warning.
+    follows_warning: bool,
 }
 
+/// Watches one stream for a state that was lost.
 #[derive(Default)]
 pub struct Rescue {
-    /// An apply prints a state on lines of its own for no other reason. Another program's is saved
-    /// only once Terraform's error confirms it.
-    is_apply: bool,
-    is_off: bool,
-    /// A state here is a value that someone put in an output.
-    is_in_outputs: bool,
-    /// A state here may be a part of that warning.
-    follows_warning: bool,
-    unconfirmed: Option<Vec<u8>>,
+    last_dump: Option<Dump>,
+    /// The debug log goes to this stream, and may quote each state that a backend reads or stores.
+    has_log: bool,
+    is_in_warning: bool,
+}
+
+pub enum Sighting<'a> {
+    /// The event is a dump.
+    Printed(&'a Dump),
+    /// The event says that this earlier dump is the only copy of the state.
+    Lost(Dump),
 }
 
 #[derive(Deserialize)]
@@ -58,80 +71,83 @@ fn is_state(text: &[u8]) -> bool {
 }
 
 impl Rescue {
-    pub fn new(is_apply: bool) -> Self {
-        Self {
-            is_apply,
-            ..Self::default()
+    pub fn read(&mut self, event: &Event, bytes: &[u8]) -> Option<Sighting<'_>> {
+        if let Some(dump) = self.dump_in(event, bytes) {
+            return Some(Sighting::Printed(self.last_dump.insert(dump)));
         }
-    }
-
-    pub fn never() -> Self {
-        Self {
-            is_off: true,
-            ..Self::default()
+        if self.last_dump.is_some() && bytes.contains_str(SAVED) {
+            self.last_dump = None;
         }
-    }
-
-    pub fn read(&mut self, event: &Event, bytes: &[u8]) -> PrintedState {
-        let (state, is_sure) = match event {
-            _ if self.is_off => return PrintedState::default(),
-            Event::StateDump => {
-                let text = bytes.to_str_lossy();
-                (
-                    parse_json::<DumpEvent>(&text)
-                        .map_or(bytes.to_vec(), |dump| dump.state.get().into()),
-                    self.is_apply,
-                )
-            }
-            Event::Document if !self.is_in_outputs && is_state(bytes) => {
-                (bytes.to_vec(), self.is_apply && !self.follows_warning)
-            }
+        match event {
+            Event::Log => self.has_log = true,
+            Event::Read | Event::Change => self.is_in_warning = false,
             Event::Diagnostic { is_error, summary } => {
-                self.follows_warning = !is_error && !bytes.contains_str(BOX_BOTTOM);
-                let confirmed = self
-                    .unconfirmed
-                    .take_if(|_| *is_error && summary.starts_with(CONFIRMATION));
-                return PrintedState {
-                    unsaved: confirmed.filter(|state| !save(state)),
-                    ..PrintedState::default()
-                };
+                self.is_in_warning = !is_error && !bytes.contains_str(BOX_BOTTOM);
+                let confirms = summary.starts_with(NO_LOCAL_FILE)
+                    || summary.starts_with(NOT_PERSISTED) && !self.has_log;
+                if *is_error && confirms {
+                    return self.last_dump.take().map(Sighting::Lost);
+                }
             }
-            Event::Outputs | Event::Read | Event::Change => {
-                (self.is_in_outputs, self.follows_warning) = (*event == Event::Outputs, false);
-                return PrintedState::default();
-            }
-            _ => return PrintedState::default(),
-        };
-        self.unconfirmed = (!is_sure).then(|| state.clone());
-        PrintedState {
-            is_only_copy: is_sure && !save(&state),
-            state: Some(state).filter(|_| is_sure || *event == Event::StateDump),
-            unsaved: None,
+            _ => {}
         }
+        None
+    }
+
+    /// At the end of an apply that has failed: a dump for which there is no other reason. Terraform may have
+    /// been killed before it could say so, or may say it in other words.
+    pub fn unexplained_dump(&mut self) -> Option<Dump> {
+        let dump = self.last_dump.take()?;
+        let is_explained = dump.event.is_none() && (self.has_log || dump.follows_warning);
+        (!is_explained).then_some(dump)
+    }
+
+    fn dump_in(&self, event: &Event, bytes: &[u8]) -> Option<Dump> {
+        let (state, event) = match event {
+            Event::StateDump => {
+                let state = parse_json::<DumpEvent>(&bytes.to_str_lossy())
+                    .map_or(bytes.to_vec(), |dump| dump.state.get().into());
+                (state, Some(bytes.to_vec()))
+            }
+            Event::Document if is_state(bytes) => (bytes.to_vec(), None),
+            _ => return None,
+        };
+        Some(Dump {
+            state,
+            event,
+            follows_warning: self.is_in_warning,
+        })
     }
 }
 
-/// For output that no one will see, because tfsafe has died: it only looks for a dump.
-pub fn salvager() -> Box<dyn Filter> {
-    Box::new(Salvager(EventReader::default(), Rescue::new(false)))
-}
-
-struct Salvager(EventReader, Rescue);
-
-impl Filter for Salvager {
-    fn push(&mut self, bytes: &[u8], _: &mut Vec<u8>) {
-        self.0
-            .push(bytes, &mut |event, bytes| _ = self.1.read(&event, bytes));
+impl Dump {
+    /// Writes the state to a file that only the user can read. It gives what is to be printed, unmasked,
+    /// on the dump's own stream: where the file is or, if there can be none, the dump itself.
+    pub fn save(self) -> Vec<u8> {
+        let Some(path) = write_somewhere(&self.state) else {
+            let mut text = self.announce(NOT_SAVED);
+            text.extend(self.event.unwrap_or(self.state));
+            return text;
+        };
+        self.announce(&format!(
+            "{SAVED}; the real one is in {0}\nstore it with `state push {0}`, then delete that file",
+            path.display()
+        ))
     }
 
-    fn finish(&mut self, _: &mut Vec<u8>) {
-        self.0
-            .finish(&mut |event, bytes| _ = self.1.read(&event, bytes));
+    /// A JSON stream gets the message as an event, and people get it on stderr.
+    fn announce(&self, message: &str) -> Vec<u8> {
+        let lines = notice::as_lines(message);
+        if self.event.is_none() {
+            return lines.into();
+        }
+        notice::pass_on(&lines);
+        let event = json!({"@level": "warn", "@message": lines.trim_end(), "type": "log"});
+        format!("{event}\n").into()
     }
 }
 
-/// Writes `state` to a file that only the user can read, and says where, or why not.
-fn save(state: &[u8]) -> bool {
+fn write_somewhere(state: &[u8]) -> Option<PathBuf> {
     let write = |folder: PathBuf| -> io::Result<PathBuf> {
         let mut file = tempfile::Builder::new()
             .prefix("rescued-")
@@ -142,21 +158,44 @@ fn save(state: &[u8]) -> bool {
         Ok(file.keep()?.1)
     };
     let folders = [Some(".".into()), Some(env::temp_dir()), dirs::home_dir()];
-    let saved = folders
+    folders
         .into_iter()
         .flatten()
-        .find_map(|folder| write(folder).ok());
-    notice::say(match &saved {
-        Some(path) => format!(
-            "the state could not be stored, and the copy below is masked; the real one is in {0}\n\
-             store it with `state push {0}`, then delete that file",
-            path.display()
-        ),
-        None => {
-            "the state could not be stored, and no file can be written in the working, temporary \
-                 or home folder; its only copy is printed UNMASKED"
-                .to_owned()
-        }
-    });
-    saved.is_some()
+        .find_map(|folder| write(folder).ok())
+}
+
+/// For output that no one will see, because tfsafe has died: it only looks for a lost state.
+pub fn salvager() -> Box<dyn Filter> {
+    Box::<Salvager>::default()
+}
+
+#[derive(Default)]
+struct Salvager {
+    events: EventReader,
+    rescue: Rescue,
+}
+
+fn salvage(rescue: &mut Rescue, event: &Event, bytes: &[u8]) {
+    if let Some(Sighting::Lost(dump)) = rescue.read(event, bytes) {
+        dump.save();
+    }
+}
+
+impl Filter for Salvager {
+    fn push(&mut self, bytes: &[u8], _: &mut Vec<u8>) {
+        self.events.push(bytes, &mut |event, bytes| {
+            salvage(&mut self.rescue, &event, bytes)
+        });
+    }
+
+    /// Text may be left that no more will follow for a long time.
+    fn pause(&mut self, _: &mut Vec<u8>) {
+        self.events
+            .pause(&mut |event, bytes| salvage(&mut self.rescue, &event, bytes));
+    }
+
+    fn finish(&mut self, _: &mut Vec<u8>) {
+        self.events
+            .finish(&mut |event, bytes| salvage(&mut self.rescue, &event, bytes));
+    }
 }

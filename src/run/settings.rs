@@ -32,7 +32,7 @@ pub struct ReviewOptions {
 pub struct StdoutRule {
     pub masks_data: bool,
     pub leaves_json_raw: bool,
-    /// A program below `exec` has started this tfsafe as its engine, and gets the real text.
+    /// A program below `exec` has started this tfsafe as its engine.
     pub is_stand_in: bool,
 }
 
@@ -41,8 +41,6 @@ impl StdoutRule {
     pub fn masks(self, invocation: &Invocation) -> bool {
         let is_raw_json =
             self.leaves_json_raw && invocation.is(&["show"]) && invocation.has("json");
-        // A stand-in changes no text, but must know its secrets before it goes out.
-        let is_watched = self.is_stand_in && invocation.can_print_state();
-        is_watched || self.masks_data || !invocation.prints_data() && !is_raw_json
+        self.masks_data || !invocation.prints_data() && !is_raw_json
     }
 }

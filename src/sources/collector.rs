@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{Flows, Receivers};
 use super::inputs::{
-    Decryption, GivenValues, MissingVariable, Project, Replacements, VariableClaims,
+    Decryption, GivenValues, MissingVariable, Project, Replacements, UnnamedPipes, VariableClaims,
     claim_marked_variables, early_variables, find_backend, holds_secrets, load_modules_of_tests,
     of_root_variables, read_variables, report_backend_settings, report_configuration,
     report_environment, report_import_id, report_mask_files, report_mistyped_lines,
@@ -39,23 +39,40 @@ use crate::terraform::{Engine, Invocation, Marks, PlanFile, RecordedVariable, da
 pub struct CollectOptions {
     pub environment: Vec<String>,
     pub files: Vec<PathBuf>,
+    /// For each `mask-file` setting whose file is not there, what to say about it.
+    pub missing_files: Vec<String>,
     /// The input variables to take for sensitive.
     pub variables: GlobSet,
     pub replacements: Replacements,
     pub allows_missing_state: bool,
     pub helper_timeout: Duration,
-    /// One of tfsafe's own commands is collecting. No engine follows to report a broken file, and
-    /// nothing may be written to a backend.
-    pub is_own_command: bool,
     pub asks_no_backend: bool,
-    /// It is one of a repository's stacks, so the environment has been read already.
-    pub is_one_of_many: bool,
+    pub purpose: Purpose,
+}
+
+/// What the secrets are collected for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Purpose {
+    /// A run of the engine.
+    #[default]
+    Engine,
+    /// `exec`. Its program may yet run `init`.
+    Program,
+    /// Any other command of tfsafe's own.
+    Report,
+    /// One of the stacks that such a command reads. The environment has been read already.
+    OneOfMany,
 }
 
 impl CollectOptions {
+    /// If so, no engine follows to report a broken file, and nothing may be written to a backend.
+    pub fn is_own_command(&self) -> bool {
+        self.purpose != Purpose::Engine
+    }
+
     /// An engine that is run asks its backend anyway, so `--no-remote` is only for tfsafe's own commands.
     pub fn keeps_off_backends(&self) -> bool {
-        self.is_own_command && self.asks_no_backend
+        self.is_own_command() && self.asks_no_backend
     }
 }
 
@@ -117,8 +134,14 @@ pub fn collect(
         load_modules(folder, &data_folder(&invocation), is_tofu),
     )?
     .unwrap_or_else(empty);
-    let read = read_variables(&invocation, &modules[ROOT], &mut piped_files);
+    let unnamed_pipes = if collect_options.is_own_command() {
+        UnnamedPipes::Leave
+    } else {
+        UnnamedPipes::Read
+    };
+    let read = read_variables(&invocation, &modules[ROOT], &mut piped_files, unnamed_pipes);
     let mut given = within_limits(&mut gaps, read)?.unwrap_or_default();
+    gaps.append(&mut given.gaps);
     let mut copied = Vec::new();
     if let Some(plan) = plan {
         for RecordedVariable { name, value, .. } in plan.variables()? {
@@ -176,19 +199,23 @@ pub fn collect(
     }
     report.gaps.splice(..0, gaps);
     if invocation.is(&["state push"]) {
-        collect_options
-            .replacements
-            .check_pushed_state(&invocation, &mut piped_files)?;
-    } else if invocation.uses_variables() && !collect_options.is_own_command {
+        let replacements = &collect_options.replacements;
+        let checked = replacements.check_pushed_state(&invocation, &mut piped_files);
+        within_limits(&mut report.gaps, checked)?;
+    } else if invocation.uses_variables() && !collect_options.is_own_command() {
         collect_options
             .replacements
             .check_variables(&variables, &given.values)?;
     }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
-    if !collect_options.is_one_of_many {
+    if collect_options.purpose != Purpose::OneOfMany {
         report_environment(&collect_options.environment, &mut report);
-        report_mask_files(&collect_options.files, &mut report)?;
+        report_mask_files(
+            &collect_options.files,
+            &collect_options.missing_files,
+            &mut report,
+        );
     }
     report_backend_settings(
         &project.backend,
@@ -208,7 +235,7 @@ pub fn collect(
         marks_of_queried_types,
         recorded_text,
     ) = Default::default();
-    given.values.retain(|_, _| collect_options.is_own_command);
+    given.values.retain(|_, _| collect_options.is_own_command());
     let sources = Sources {
         given: Hidden::new(given.values),
         invocation,

@@ -17,7 +17,7 @@ mod schema_marks;
 #[cfg(test)]
 mod tests;
 
-pub use self::collector::{CollectOptions, Collected, Sources, collect};
+pub use self::collector::{CollectOptions, Collected, Purpose, Sources, collect};
 pub use self::copies::{Attribute, Copies, OtherEvidence, SecretsFound};
 pub use self::flow::{
     EntryPoint, EntryPoints, Flows, Place, Position, Receivers, Routes, own_text,

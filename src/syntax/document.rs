@@ -21,6 +21,10 @@ pub fn parse_document(text: &str) -> Option<Value> {
         .map(Node::into_value)
 }
 
+pub fn is_json_or_yaml(text: &str) -> bool {
+    dotenv::parse(text).is_none() && parse_document(text).is_some()
+}
+
 /// The fields of a URL or a connection string.
 pub fn parse_fields(text: &str) -> Option<Value> {
     let may_have_any = text.contains([':', '=']) && !text.contains('\n');

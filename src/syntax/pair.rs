@@ -188,7 +188,7 @@ pub fn is_flag(word: &str) -> bool {
 }
 
 /// As shell scripts write one: `DB_HOST`.
-fn is_variable_name(text: &str) -> bool {
+pub fn is_variable_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_uppercase())
         && text
             .bytes()

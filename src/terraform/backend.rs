@@ -33,6 +33,11 @@ pub fn data_folder(invocation: &Invocation) -> PathBuf {
         .join(named.unwrap_or_else(|| ".terraform".into()))
 }
 
+/// Where `init` notes the backend and its settings.
+fn record_of_init(invocation: &Invocation) -> PathBuf {
+    data_folder(invocation).join("terraform.tfstate")
+}
+
 pub fn workspace(invocation: &Invocation) -> String {
     let selected = || files::read_text(&data_folder(invocation).join("environment")).ok();
     let named = env::var("TF_WORKSPACE")
@@ -56,7 +61,7 @@ impl Backend {
 
     /// The backend that `init` recorded, or else the one that the configuration declares.
     pub fn find(invocation: &Invocation, declared: Option<Self>) -> Self {
-        let recorded = files::read_text(&data_folder(invocation).join("terraform.tfstate")).ok();
+        let recorded = files::read_text(&record_of_init(invocation)).ok();
         let recorded = recorded
             .filter(|text| !text.trim().is_empty())
             .and_then(|text| {
@@ -72,6 +77,11 @@ impl Backend {
         recorded
             .or(declared)
             .unwrap_or_else(|| Self::named("local"))
+    }
+
+    /// Whether its state can be asked for. Any but a local one needs `init` first.
+    pub fn is_usable(&self, invocation: &Invocation) -> bool {
+        self.kind == "local" || record_of_init(invocation).exists()
     }
 
     /// Whether plans and applies run on another machine.

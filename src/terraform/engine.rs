@@ -72,7 +72,13 @@ fn may_be_shim(path: &Path) -> bool {
         .and_then(|mut file| file.read_exact(&mut magic))
         .is_ok()
         && magic == *b"#!";
-    is_script || !NAMES.iter().any(|name| real_name(path).starts_with(name))
+    is_script || !is_engine_file(real_name(path).as_ref())
+}
+
+/// Whether it has the name of an engine, perhaps with a version after it.
+pub fn is_engine_file(path: &Path) -> bool {
+    let file = path.file_name().unwrap_or_default().as_encoded_bytes();
+    NAMES.iter().any(|name| file.starts_with(name.as_bytes()))
 }
 
 impl Engine {

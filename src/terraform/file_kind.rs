@@ -42,7 +42,10 @@ impl FileKind {
 
     /// The content counts before the name. A pipe is not looked at, since that would use it up.
     pub fn of_file(path: &Path) -> Option<Self> {
-        let (file, mut head) = (path.is_file().then(|| File::open(path))?.ok()?, Vec::new());
+        let Ok(file) = path.is_file().then(|| File::open(path))? else {
+            return Self::of_name(path);
+        };
+        let mut head = Vec::new();
         (&file).take(HEAD_BYTES).read_to_end(&mut head).ok()?;
         let text = files::decode(&head);
         if infer::archive::is_zip(&head) {

@@ -34,10 +34,8 @@ impl HelperFailure {
     }
 
     pub fn is_for_want_of_init(error: &Error) -> bool {
-        Self::mentions(
-            error,
-            &["nitialization required", "terraform init", "tofu init"],
-        )
+        let phrases = ["nitialization required", "terraform init", "tofu init"];
+        error.is::<NotInitialised>() || Self::mentions(error, &phrases)
     }
 
     pub fn is_about_the_version(error: &Error) -> bool {
@@ -52,6 +50,18 @@ impl fmt::Display for HelperFailure {
 }
 
 impl std::error::Error for HelperFailure {}
+
+/// The engine was not asked, since it would fail for want of `init`.
+#[derive(Debug)]
+pub struct NotInitialised;
+
+impl fmt::Display for NotInitialised {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("`init` has not been run")
+    }
+}
+
+impl std::error::Error for NotInitialised {}
 
 /// How a credential helper below the engine can ask the user for something.
 #[derive(Clone, Copy, PartialEq)]

@@ -184,7 +184,13 @@ fn an_unreadable_state_stops_only_the_commands_that_could_print_it() {
         "state push a",
         "state pull",
     ] {
-        assert_eq!(sandbox.run(&format!("tfsafe {command}")).ok(), "");
+        let ran = sandbox.run(&format!("tfsafe {command}"));
+        ran.is_clean();
+        assert_eq!(
+            (ran.code, sandbox.calls().last()),
+            (0, Some(&command.into()))
+        );
+        assert_has(&ran.err, &["warning: can't read the state"]);
     }
 }
 

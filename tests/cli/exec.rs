@@ -91,12 +91,17 @@ fn what_an_inner_tfsafe_learns_reaches_the_outer_one_through_a_private_socket() 
     sandbox.engine(&format!(
         r#"echo '{{"a": {{"sensitive": true, "type": "string", "value": "{OTHER}"}}}}'"#
     ));
-    sandbox.program("tool", "tfsafe output -json | cut -d'\"' -f12; ls -ld \"$TMPDIR\"/* | cut -c-10; find \"$TMPDIR\" -type f");
+    sandbox.program(
+        "tool",
+        "tfsafe output -json | cut -d'\"' -f12
+         folder=${TFSAFE_INTERNAL_SOCKET%/*}; ls -ld \"$folder\" | cut -c-10; find \"$folder\" -type f
+         ln -s \"$folder\" folder",
+    );
     assert_eq!(
         sandbox.run("tfsafe exec ./tool").ok(),
         format!("{MASK}\ndrwx------\n")
     );
-    assert_eq!(sandbox.list("../tmp", ""), [""; 0]);
+    assert!(sandbox.path("folder").is_symlink() && !sandbox.path("folder").exists());
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod debug_log;
 mod engine;
 mod examples;
 mod exec;
+mod exec_output;
+mod exec_state;
 mod explain;
 mod gaps;
 mod helpers;

@@ -201,3 +201,21 @@ fn off_runs_unmasked_whatever_is_broken() {
         assert_eq!(sandbox.run(script).ok().trim(), SECRET, "{script}");
     }
 }
+
+#[test]
+fn options_may_follow_chdir() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", SECRET);
+    sandbox.engine(&format!("echo {SECRET}"));
+    let ran = sandbox.run("tfsafe -chdir=eu --replacement XX validate");
+    assert_eq!(ran.ok(), "XX\n");
+    sandbox.run("tfsafe -chdir=eu --version").ok();
+    assert_eq!(
+        sandbox.calls(),
+        ["-chdir=eu validate", "-chdir=eu --version"]
+    );
+    let ran = sandbox.run(&format!(
+        "echo {SECRET} | tfsafe -chdir=eu --replacement XX mask"
+    ));
+    assert_eq!(ran.ok(), "XX\n");
+}

@@ -37,9 +37,18 @@ fn rescued(sandbox: &Sandbox) -> String {
 
 #[test]
 fn it_is_saved_whole_to_a_named_file_and_masked_on_the_console() {
-    for script in ["tfsafe apply", "tfsafe exec -- terraform apply"] {
+    for script in [
+        "tfsafe apply",
+        "tfsafe exec -- terraform apply",
+        "tfsafe exec -- ../bin/terraform apply",
+        "tfsafe exec -- tfsafe apply",
+        "tfsafe exec -- tfsafe exec -- terraform apply",
+        "tfsafe --binary ../wrapper apply",
+    ] {
         let sandbox = sandbox("");
+        sandbox.program("../wrapper", "exec tfsafe \"$@\" -lock=false");
         let ran = sandbox.run(script);
+        assert_eq!(sandbox.list(".", "rescued-").len(), 1, "{script}");
         assert!(
             ran.err.contains(&rescued(&sandbox)) && ran.err.contains(&state_with(MASK)),
             "{ran:?}"
@@ -58,11 +67,13 @@ fn it_is_saved_even_after_tfsafe_was_killed() {
 
 #[test]
 fn it_is_let_through_with_the_reason_if_no_file_can_be_written() {
-    let ran = sandbox("rmdir \"$PWD\" \"$HOME\" \"$TMPDIR\"").run("tfsafe apply");
-    assert!(
-        ran.err.contains("UNMASKED") && ran.err.contains(&state_with(OTHER)),
-        "{ran:?}"
-    );
+    for script in ["tfsafe apply", "tfsafe exec -- terraform apply"] {
+        let ran = sandbox("rm -r \"$PWD\" \"$HOME\" \"$TMPDIR\"").run(script);
+        assert!(
+            ran.err.contains("UNMASKED") && ran.err.contains(&state_with(OTHER)),
+            "{ran:?}"
+        );
+    }
 }
 
 #[test]
@@ -73,4 +84,45 @@ fn a_state_that_is_merely_shown_is_not_saved() {
         state_with(MASK)
     );
     assert_eq!(sandbox.list(".", ""), [""; 0]);
+}
+
+/// How the debug log of the azurerm backend starts an entry that goes on with the whole state.
+const LOGGED: &str =
+    "echo '2027-01-02T10:00:00.000Z [DEBUG] Azure Backend Request:'; echo; cat ../state";
+
+/// The files that an apply leaves, whose engine runs `script` with its stdout sent to stderr.
+fn rescued_after(script: &str) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    sandbox.write("../state", state_with(OTHER));
+    sandbox.engine(&format!("exec >&2; {script}"));
+    let ran = sandbox.run("tfsafe apply");
+    ran.is_clean();
+    let names = sandbox.list(".", "rescued-");
+    assert_eq!(ran.err.matches("could not be stored").count(), names.len());
+    names.iter().map(|name| sandbox.read(name)).collect()
+}
+
+#[test]
+fn a_state_that_was_not_lost_is_not_saved() {
+    for script in [
+        "cat ../state".to_owned(),
+        format!("{LOGGED}; {LOGGED}"),
+        format!("{LOGGED}; echo 'Error: something else'; exit 1"),
+        // Terraform has written `errored.tfstate`.
+        format!("{LOGGED}; echo 'Error: Failed to persist state to backend'; exit 1"),
+        "echo 'Warning: a check'; echo; cat ../state; exit 1".to_owned(),
+    ] {
+        assert_eq!(rescued_after(&script), [""; 0], "{script}");
+    }
+}
+
+#[test]
+fn a_lost_state_is_saved_once_beside_a_debug_log_or_with_no_word_from_terraform() {
+    let older = format!("{LOGGED} | sed 's/\"serial\": 1/\"serial\": 0/'");
+    for script in [
+        format!("{older}; cat ../state; echo 'Error: Failed to create local state file'; exit 1"),
+        "cat ../state; kill -KILL $$".to_owned(),
+    ] {
+        assert_eq!(rescued_after(&script), [state_with(OTHER)], "{script}");
+    }
 }

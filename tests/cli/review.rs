@@ -420,3 +420,35 @@ fn a_data_source_is_a_blind_spot_by_its_schema() {
         "{out}"
     );
 }
+
+#[test]
+fn drift_inside_a_hidden_value_is_listed_unless_a_change_starts_from_it() {
+    let body = |ttl: &str, word: &str| json!({"ttl": ttl, "password": SECRET, "word": word});
+    let sandbox = planned("", [body("720h", OTHER), body("12h", OTHER)], "");
+    let mut plan: Value = serde_json::from_str(&sandbox.read("shown")).unwrap();
+    let mut drift = plan["resource_changes"].clone();
+    drift[0]["change"]["before"]["body"] = body("12h", "marigold");
+    drift[0]["change"]["after"]["body"] = body("720h", OTHER);
+    plan["resource_drift"] = drift;
+    sandbox.write("shown", plan.to_string());
+    let undone = sandbox.run("tfsafe diff saved").ok();
+    assert_has(&undone, &[r#"ttl = "720h" -> "12h""#]);
+    assert!(!undone.contains("outside"), "{undone}");
+
+    plan["resource_changes"] = json!([]);
+    sandbox.write("shown", plan.to_string());
+    let rows = format!(r#"~ ttl = "12h" -> "720h" ~ word = {MASK}"#);
+    assert_has(
+        &sandbox.run("tfsafe diff saved").ok(),
+        &[
+            "# acme_app.a: body # (has changed outside of Terraform)",
+            &rows,
+        ],
+    );
+    let report: Value =
+        serde_json::from_str(&sandbox.run("tfsafe diff --json saved").ok()).unwrap();
+    assert_eq!(
+        (&report["changes"], &report["drift"][0]["after"]),
+        (&json!([]), &json!("720h"))
+    );
+}

@@ -276,3 +276,46 @@ fn the_settings_beside_a_file_count_though_its_folder_is_no_stack() {
         "docs/a.md:1: --mask-regex\n"
     );
 }
+
+#[test]
+fn a_named_pipe_is_a_gap_and_is_not_waited_for() {
+    for pipe in [
+        "secrets.auto.tfvars",
+        "a/terraform.tfvars",
+        "a/terraform.tfstate",
+        "a/.tfsafe.toml",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a/main.tf", "variable \"a\" {}\n");
+        sandbox
+            .run(&format!("mkfifo {pipe}; timeout 60 tfsafe scan a/main.tf"))
+            .refused(1, &["named pipe"]);
+    }
+}
+
+#[test]
+fn a_file_in_a_folder_is_read_though_it_is_called_a_dash() {
+    let sandbox = Sandbox::new();
+    sandbox.write("-", format!("password = \"{SECRET}\"\n"));
+    let ran = sandbox.run("tfsafe scan .");
+    assert!(ran.code == 2 && ran.out.starts_with("./-:1: "), "{ran:?}");
+}
+
+#[test]
+fn a_folder_that_cannot_be_read_is_never_clean() {
+    // Root can read anything, unless it gives that right up.
+    let as_user = match rustix::process::geteuid().is_root() {
+        true => "setpriv --bounding-set=-dac_override,-dac_read_search",
+        false => "",
+    };
+    for (mode, ignored) in [("644", ""), ("000", ""), ("000", "a/"), ("111", "a/")] {
+        let sandbox = Sandbox::new();
+        sandbox.add_stack("a", SECRET);
+        sandbox.write(".ignore", ignored);
+        for command in ["scan .", "-chdir=a scan /dev/null"] {
+            let script = format!("chmod {mode} a; {as_user} tfsafe {command}");
+            let ran = sandbox.run(&format!("{script}; code=$?; chmod 755 a; exit $code"));
+            ran.refused(1, &["Permission denied"]);
+        }
+    }
+}

@@ -206,3 +206,26 @@ fn a_fault_in_a_variable_names_it() {
         ""
     );
 }
+
+#[test]
+fn a_missing_mask_file_stops_only_the_commands_that_print_values() {
+    for (settings, options) in [("mask-file = 'absent'", ""), ("", "--mask-file absent")] {
+        let sandbox = Sandbox::new();
+        sandbox.engine("echo ran");
+        sandbox.write(".tfsafe.toml", settings);
+        assert_eq!(
+            sandbox.run(&format!("tfsafe {options} version")).ok(),
+            "ran\n"
+        );
+        for command in ["fmt", "validate", "init"] {
+            let ran = sandbox.run(&format!("tfsafe {options} {command}"));
+            assert_eq!((ran.code, &*ran.out), (0, "ran\n"), "{command}");
+            assert_has(&ran.err, &["warning:", "absent"]);
+        }
+        for command in ["plan", "test", "output", "mask"] {
+            sandbox
+                .run(&format!("tfsafe {options} {command}"))
+                .refused(1, &["absent"]);
+        }
+    }
+}

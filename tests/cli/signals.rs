@@ -1,5 +1,7 @@
 //! One interrupt for one interrupt, and an engine that outlives whatever befalls tfsafe.
 
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
@@ -21,7 +23,11 @@ fn sandbox() -> Sandbox {
 }
 
 fn start(sandbox: &Sandbox) -> (Child, Pid) {
-    let mut command = sandbox.command("exec tfsafe apply");
+    start_as(sandbox, "apply")
+}
+
+fn start_as(sandbox: &Sandbox, arguments: &str) -> (Child, Pid) {
+    let mut command = sandbox.command(&format!("exec tfsafe {arguments}"));
     let child = command
         .process_group(0)
         .stdout(Stdio::piped())
@@ -48,6 +54,44 @@ fn a_signal_to_tfsafe_or_to_its_group_arrives_once() {
             let (child, pid) = start(&sandbox);
             send(pid, signal).unwrap();
             assert_eq!(signals(&sandbox, child), name);
+        }
+    }
+}
+
+#[test]
+fn under_exec_each_signal_arrives_once_with_or_without_a_stand_in() {
+    for program in ["terraform", "../bin/terraform"] {
+        for (signal, send, name) in [
+            (Signal::TERM, kill_process as fn(_, _) -> _, "TERM\n"),
+            (Signal::INT, kill_process_group, "INT\n"),
+            (Signal::HUP, kill_process_group, "INT\n"),
+            (Signal::KILL, kill_process, "INT\n"),
+        ] {
+            let sandbox = sandbox();
+            let (child, pid) = start_as(&sandbox, &format!("exec -- {program} apply"));
+            send(pid, signal).unwrap();
+            assert_eq!(signals(&sandbox, child), name, "{program} {signal:?}");
+        }
+    }
+}
+
+#[test]
+fn no_helper_call_outlives_tfsafe() {
+    // `secrets` asks the stacks below it beyond the terminal's reach, and `apply` asks in the foreground.
+    for arguments in ["secrets", "-chdir=a apply"] {
+        for signal in [Signal::INT, Signal::KILL] {
+            let sandbox = Sandbox::new();
+            sandbox.add_remote_stack("a");
+            sandbox.write("a/main.tf", "variable \"a\" {}\n");
+            sandbox
+                .engine("trap '' INT; mkfifo alive; exec 3<> alive; touch started; exec sleep 600");
+            let (mut child, pid) = start_as(&sandbox, arguments);
+            kill_process_group(pid, signal).unwrap();
+            child.wait().unwrap();
+            // A named pipe can be opened for writing without waiting only while it has a reader.
+            let mut probe = File::options();
+            probe.write(true).custom_flags(libc::O_NONBLOCK);
+            wait_until("its end", || probe.open(sandbox.path("alive")).is_err());
         }
     }
 }

@@ -15,32 +15,138 @@ fn exec(sandbox: &Sandbox, options: &str, script: &str) -> Ran {
     sandbox.run(&format!("tfsafe {options} exec -- bash ../job"))
 }
 
-#[test]
-fn the_program_gets_real_text_and_what_leaves_is_masked() {
+/// What the program gets from `command` on stdout and stderr, once what leaves `exec` is found masked.
+#[track_caller]
+fn text_for_the_program(command: &str) -> String {
     let sandbox = stack_elsewhere(&format!(
         "echo \"a {SECRET} {OTHER}\"; echo b {SECRET} >&2; exit 3"
     ));
     sandbox.write("../stack/terraform.tfstate", state_with(OTHER));
+    let script = format!("a=$(terraform {command} 2>err); echo $? \"$a\" | tee out; cat err");
+    assert_eq!(
+        exec(&sandbox, "--mask-data", &script).ok(),
+        format!("3 a {MASK} {MASK}\nb {MASK}\n"),
+        "{command}"
+    );
+    sandbox.read("../stack/out") + &sandbox.read("../stack/err")
+}
+
+#[test]
+fn the_program_gets_real_data_and_what_leaves_is_masked() {
+    for command in ["output -raw a", "show -json", "state pull", "console"] {
+        assert_eq!(
+            text_for_the_program(command),
+            format!("3 a {SECRET} {OTHER}\nb {MASK}\n"),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn the_program_gets_masked_what_is_printed_for_people() {
     for command in [
-        "output -raw a",
-        "show -json",
         "plan -out=saved",
         "apply",
-        "state pull",
-        "console",
+        "output",
+        "state list",
+        "state show a.b",
     ] {
-        let script = format!("a=$(terraform {command} 2>err); echo $? \"$a\" | tee out; cat err");
-        let ran = exec(&sandbox, "--mask-data", &script);
         assert_eq!(
-            ran.ok(),
+            text_for_the_program(command),
             format!("3 a {MASK} {MASK}\nb {MASK}\n"),
             "{command}"
         );
-        assert_eq!(
-            sandbox.read("../stack/out") + &sandbox.read("../stack/err"),
-            format!("3 a {SECRET} {OTHER}\nb {SECRET}\n")
-        );
     }
+}
+
+#[test]
+fn stderr_is_masked_even_where_it_goes_with_the_data() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET} >&2"));
+    exec(&sandbox, "", "terraform output -raw a > out 2>&1").ok();
+    assert_eq!(sandbox.read("../stack/out").trim(), MASK);
+}
+
+#[test]
+fn a_program_that_cuts_lines_shows_no_half_of_its_own_or_an_outer_secret() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}; echo walnut river copper"));
+    sandbox.write("words", "walnut river copper");
+    let cut = "terraform validate | fold -w 9 | sed 's/$/|other unit/'";
+    assert_eq!(
+        exec(&sandbox, "--mask-file words", cut).ok(),
+        "(sensitiv|other unit\ne value)|other unit\n".repeat(2)
+    );
+}
+
+#[test]
+fn a_part_of_another_stacks_secret_is_not_public_for_being_passed_in_the_clear() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("echo marigold-ferry");
+    sandbox.write("db/main.tf", "variable \"db\" { sensitive = true }\n");
+    sandbox.write(
+        "db/terraform.tfvars",
+        "db = { word = \"marigold-ferry\" }\n",
+    );
+    sandbox.write(
+        "../app/main.tf",
+        "variable \"a\" {}\nresource \"acme_app\" \"a\" { note = var.a }\n",
+    );
+    let script =
+        "terraform -chdir=../app validate -var a=marigold-ferry > out; echo marigold-ferry";
+    let ran = sandbox.run(&format!("tfsafe exec -- sh -c '{script}'"));
+    assert_eq!((ran.ok().trim(), sandbox.read("out").trim()), (MASK, MASK));
+}
+
+#[test]
+fn explain_tells_why_a_stand_in_has_masked() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
+    let ran = exec(&sandbox, "--explain", "terraform validate");
+    assert_eq!(ran.out, format!("{MASK}[1]\n"));
+    assert_has(&ran.err, &["[1] var.phrase (terraform.tfvars)"]);
+}
+
+#[test]
+fn data_is_withheld_once_exec_cannot_be_told_of_its_secrets() {
+    let answer = format!(r#"{{"a": {{"sensitive": true, "type": "string", "value": "{OTHER}"}}}}"#);
+    let sandbox = stack_elsewhere(&format!(
+        "kill -KILL $WORKER; while kill -0 $WORKER 2> /dev/null; do sleep 0.02; done; echo '{answer}'"
+    ));
+    let script =
+        "trap '' INT; WORKER=$PPID terraform output -json > out 2> err; echo $? > new; mv new code";
+    exec(&sandbox, "", script);
+    sandbox.wait_for_file("../stack/code");
+    let read = |name: &str| sandbox.read(&format!("../stack/{name}"));
+    assert_eq!((&*read("code"), &*read("out")), ("1\n", ""));
+    assert_has(&read("err"), &["the output was withheld"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn emptying_the_temporary_folder_leaves_the_stand_ins() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
+    let script = "find \"$TMPDIR\" -mindepth 1 -delete; terraform validate";
+    assert_eq!(exec(&sandbox, "", script).ok().trim(), MASK);
+}
+
+#[test]
+fn stand_ins_that_are_deleted_are_put_back_and_told_of() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
+    let script = "link=$(command -v terraform); rm -r \"${link%/*/*}\" 2> /dev/null
+         until [ -e \"$link\" ]; do sleep 0.02; done; terraform validate > out";
+    let ran = exec(&sandbox, "", script);
+    assert_has(&ran.err, &["were deleted"]);
+    assert_eq!((ran.code, sandbox.read("../stack/out").trim()), (0, MASK));
+}
+
+#[test]
+fn a_background_job_that_has_let_go_of_the_output_still_has_its_stand_ins() {
+    let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
+    let script = "terraform version > /dev/null; ln -s \"$(command -v terraform)\" link
+         (until [ -e go ]; do sleep 0.02; done; terraform validate; touch done) > out 2>&1 &";
+    assert_eq!(exec(&sandbox, "", script).ok(), "");
+    sandbox.write("../stack/go", "");
+    sandbox.wait_for_file("../stack/done");
+    assert_eq!(sandbox.read("../stack/out").trim(), MASK);
+    wait_until("the clean-up", || !sandbox.path("../stack/link").exists());
 }
 
 #[test]
@@ -98,7 +204,7 @@ fn it_works_with_no_variable_but_path_behind_a_shim_and_below_another_exec() {
     ] {
         let out = exec(&sandbox, "", &format!("rm -f out; {call}; cat out")).ok();
         assert_eq!(out, format!("{MASK}\n{MASK}\n"), "{call}");
-        assert_eq!(sandbox.read("../stack/out").trim(), SECRET, "{call}");
+        assert_eq!(sandbox.read("../stack/out").trim(), MASK, "{call}");
     }
 }
 
@@ -137,16 +243,16 @@ fn what_is_masked_only_by_its_place_is_masked_behind_any_prefix() {
 }
 
 #[test]
-fn a_word_that_is_only_suspected_is_masked_outside() {
+fn a_word_that_is_only_suspected_is_masked_for_the_program_too() {
     let sandbox = stack_elsewhere(&format!("[ $1 != state ] || exit 1; echo made {OTHER}"));
     sandbox.add_remote_stack("../stack");
     let ran = exec(
         &sandbox,
         "--allow-missing-state",
-        "terraform apply > out; cut -d' ' -f2 out",
+        "terraform apply > out; cut -d' ' -f2- out",
     );
     assert_eq!((ran.code, ran.out.trim()), (0, MASK));
-    assert_eq!(sandbox.read("../stack/out"), format!("made {OTHER}\n"));
+    assert_eq!(sandbox.read("../stack/out"), format!("made {MASK}\n"));
 }
 
 #[test]
@@ -189,16 +295,17 @@ fn a_named_tfsafe_may_be_pointed_at_a_stand_in() {
 
 #[test]
 fn no_engine_is_started_once_exec_has_lost_its_terminal_or_its_life() {
-    for signal in ["HUP", "KILL"] {
+    for (signal, process) in [("HUP", "$FRONT"), ("KILL", "$FRONT"), ("KILL", "$PPID")] {
         let sandbox = stack_elsewhere("");
         // The interrupt shows that the signal has been dealt with.
         let script = format!(
-            "trap 'told=1' INT; terraform validate; kill -{signal} $PPID; until [ $told ]; do sleep 0.02; done
+            "trap 'told=1' INT; terraform validate; kill -{signal} {process}; until [ $told ]; do sleep 0.02; done
              terraform apply; echo $? > ../new; mv ../new ../code"
         );
-        exec(&sandbox, "", &script);
+        sandbox.write("../job", format!("cd ../stack\n{script}\n"));
+        sandbox.run("FRONT=$$ exec tfsafe exec -- bash ../job");
         sandbox.wait_for_file("../code");
-        assert_eq!(sandbox.read("../code"), "1\n", "{signal}");
+        assert_eq!(sandbox.read("../code"), "1\n", "{signal} {process}");
         assert_eq!(sandbox.calls(), ["validate"]);
     }
 }

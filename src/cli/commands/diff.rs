@@ -1,7 +1,8 @@
 //! `tfsafe diff`: what changes inside the values that a plan hides whole.
 
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 
@@ -35,7 +36,7 @@ pub fn run_diff(inputs: CommandInputs, file: &Path, as_json: bool) -> Result<u8>
     if as_json {
         print_json(&diff)?;
     } else {
-        print(&context.diff_as_text(&diff, &saved, io::stdout()))?;
+        print(&context.diff_as_text(&diff, &saved, io::stdout().is_terminal()))?;
     }
     print_legend(masker);
     Ok(0)

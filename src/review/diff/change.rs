@@ -13,6 +13,8 @@ pub struct Diff(pub Vec<HiddenValue>);
 pub struct HiddenValue {
     pub address: String,
     pub attribute: String,
+    /// Its changes have been made outside Terraform, and are none that the plan would make.
+    pub is_drift: bool,
     pub changes: Vec<Change>,
     pub unknown_documents: Vec<UnknownDocument>,
 }
@@ -87,6 +89,8 @@ struct Row<'a, T> {
 struct Rows<'a> {
     changes: Vec<Row<'a, Change>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    drift: Vec<Row<'a, Change>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     unknown_documents: Vec<Row<'a, UnknownDocument>>,
 }
 
@@ -107,7 +111,8 @@ impl Diff {
 impl Serialize for Diff {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let rows = Rows {
-            changes: self.rows(|value| &value.changes),
+            changes: self.rows(|value| if value.is_drift { &[] } else { &value.changes }),
+            drift: self.rows(|value| if value.is_drift { &value.changes } else { &[] }),
             unknown_documents: self.rows(|value| &value.unknown_documents),
         };
         rows.serialize(serializer)

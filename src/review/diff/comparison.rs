@@ -16,7 +16,7 @@ use crate::redact::Masker;
 use crate::review::paths::shown_path;
 use crate::sources::marked_candidate;
 use crate::syntax::Step;
-use crate::terraform::{Mode, Object};
+use crate::terraform::{Mode, Object, Role};
 use crate::value::scalar_text;
 
 pub struct Comparison<'a> {
@@ -124,6 +124,7 @@ impl<'a> Comparison<'a> {
             ));
         }
         HiddenValue {
+            is_drift: self.object.role == Role::Drift,
             address: self.object.address.clone(),
             attribute: match self.object.mode {
                 Mode::Output => "value".to_owned(),

@@ -1,5 +1,5 @@
 //! What changes inside the values that a plan hides: those that are sensitive, and the documents that
-//! are not known until the apply.
+//! are not known until the apply. What has changed inside them outside Terraform comes last.
 
 mod change;
 mod comparison;
@@ -44,9 +44,12 @@ pub fn find_changes(
         record
             .objects
             .iter()
-            .filter(|object| object.role == Role::Change),
+            .filter(|object| object.role != Role::State),
     );
-    objects.sort_by_key(|object| (object.mode == Mode::Output, &object.address));
+    objects.sort_by_key(|object| {
+        let is_drift = object.role == Role::Drift;
+        (is_drift, object.mode == Mode::Output, &object.address)
+    });
     let (modules, recorded_workspace) = match saved {
         SavedFile::Plan(plan) => (
             modules_in(plan, sources.invocation.folder())?,
@@ -60,11 +63,20 @@ pub fn find_changes(
     let mut configuration = Configuration::new(&modules, &planned);
 
     let (mut values, spread) = (Vec::new(), sources.receivers.flows.spread());
+    let mut listed = FxHashSet::default();
     for object in objects {
         let prediction = Prediction::of(object, &mut configuration)?;
-        values.extend(compare(object, &prediction, masker, |path| {
-            mark_cause(object, &spread, path)
-        })?);
+        let cause_at = |path: &[Step]| mark_cause(object, &spread, path);
+        for value in compare(object, &prediction, masker, cause_at)? {
+            // A change starts from the value as it has drifted, and so shows what will be lost.
+            let place = (&object.address, value.attribute.clone());
+            if !value.is_drift {
+                listed.insert(place);
+            } else if listed.contains(&place) || value.changes.is_empty() {
+                continue;
+            }
+            values.push(value);
+        }
     }
     let documents_and_addresses = values.iter_mut().flat_map(|value| {
         let documents = value.unknown_documents.iter_mut();

@@ -1,7 +1,5 @@
 //! A diff as text in the engine's style and colours, or as Markdown.
 
-use std::io::IsTerminal;
-
 use serde_json::Value;
 
 use super::change::{Action, Change, Diff, HiddenValue, UNKNOWN, UnknownDocument, WorkedOut};
@@ -11,6 +9,7 @@ use crate::review::markdown::{self, Section, code};
 use crate::terraform::Invocation;
 
 const NOTHING: &str = "Nothing changes inside the values that the plan hides.";
+const DRIFT: &str = "has changed outside of Terraform";
 /// One long path should not push every other row's values off the screen.
 const WIDEST_PATH: usize = 60;
 
@@ -24,28 +23,17 @@ struct Style<'a> {
 }
 
 impl Diff {
-    /// For `stream`, which has colours if it is a terminal.
-    pub fn as_text(
-        &self,
-        masker: &Masker,
-        invocation: &Invocation,
-        stream: impl IsTerminal,
-    ) -> String {
+    pub fn as_text(&self, masker: &Masker, invocation: &Invocation, for_terminal: bool) -> String {
         let redactor = masker.redactor();
         let style = Style {
             replacement: redactor.options.replacement.text(),
-            has_colours: stream.is_terminal()
-                && !invocation.has("no-color")
-                && !notice::wants_no_colour(),
+            has_colours: for_terminal && !invocation.has("no-color") && !notice::wants_no_colour(),
             update_sign: "~",
             quote: str::to_owned,
         };
         let block = |value: &HiddenValue| {
             let heading = style.paint(1, &format!("  # {}: {}", value.address, value.attribute));
-            let notes = value
-                .unknown_documents
-                .iter()
-                .map(|document| format!("  # ({})", style.note(document)));
+            let notes = style.notes(value).map(|note| format!("  # ({note})"));
             let rows = style
                 .rows(value)
                 .into_iter()
@@ -84,10 +72,7 @@ impl Diff {
             .chain(has_failed.then(|| markdown::PLAN_HAS_FAILED.to_owned()))
             .chain(warning);
         let section = |value: &HiddenValue| {
-            let notes = value
-                .unknown_documents
-                .iter()
-                .map(|document| format!("\n- {}", style.note(document)));
+            let notes = style.notes(value).map(|note| format!("\n- {note}"));
             Section {
                 lead: format!(
                     "#### {}: {}{}",
@@ -130,6 +115,14 @@ impl Style<'_> {
             true => format!("\x1b[{code}m{text}\x1b[0m"),
             false => text.to_owned(),
         }
+    }
+
+    fn notes(&self, value: &HiddenValue) -> impl Iterator<Item = String> {
+        let drift = value.is_drift.then(|| DRIFT.to_owned());
+        let documents = value.unknown_documents.iter();
+        drift
+            .into_iter()
+            .chain(documents.map(|document| self.note(document)))
     }
 
     fn note(&self, document: &UnknownDocument) -> String {

@@ -1,7 +1,5 @@
 //! Says what each event of one stream could show.
 
-use std::sync::atomic::Ordering;
-
 use bstr::ByteSlice;
 
 use super::late_secrets::LateSecrets;
@@ -64,6 +62,7 @@ impl Classifier {
         match awaited {
             Awaited::Nothing => {}
             Awaited::InnerRun => before_the_engine(late, event, bytes, &mut class),
+            Awaited::OwnState => class.content = Content::Message,
             // A value of several lines may have one that reads like a notice.
             Awaited::NewState if self.is_in_outputs => {
                 self.in_an_apply(late, event, bytes, &mut class)
@@ -160,12 +159,11 @@ fn before_the_engine(late: &LateSecrets, event: &Event, bytes: &[u8], class: &mu
         || matches!(event, Event::PlanStart | Event::Heading(_) | Event::Outputs)
         || *event == Event::Unrecognised && text.contains_str(" = \"");
     // An engine that is no tfsafe tells nothing, and shows itself only so.
-    let has_started = late
-        .context
-        .has_inner_run
-        .fetch_or(is_engines, Ordering::SeqCst)
-        || is_engines;
-    if !has_started && !is_valueless(event) && !is_terragrunt_log(&text) {
+    let inner_runs = &late.context.inner_runs;
+    if is_engines {
+        inner_runs.note_start(None);
+    }
+    if !inner_runs.has_started() && !is_valueless(event) && !is_terragrunt_log(&text) {
         (class.content, class.is_from_helper) = (Content::Message, true);
     }
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Instant, SystemTime};
+use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Error, Result, anyhow};
 
@@ -12,6 +12,7 @@ use super::background::BackgroundRead;
 use super::step::{Awaited, ReadStatus, Reads, RecordKind, Treatment};
 use crate::files::{self, Stamp};
 use crate::locking::lock;
+use crate::notice;
 use crate::policy::{Gap, GapKind};
 use crate::process::MemoryPipe;
 use crate::run::context::RunContext;
@@ -19,10 +20,12 @@ use crate::run::gaps::RunStage;
 use crate::run::parse::Event;
 use crate::run::suspect::Suspects;
 use crate::sources::SavedFile;
-use crate::terraform::{PlanFile, PromptAccess, State, ZIP_END_BYTES, is_whole_zip};
+use crate::terraform::{HelperFailure, PlanFile, PromptAccess, State, ZIP_END_BYTES, is_whole_zip};
 
 const NOT_SAVED: &str = "the plan was not saved where tfsafe can read it";
 const FAILURE_TO_SAVE: &str = "Failed to write plan file";
+/// Longer than `state pull` takes when all is well.
+const BEFORE_NOTICE: Duration = Duration::from_secs(10);
 
 /// Where the secrets will be that are not known when the program starts.
 pub enum SecretSource {
@@ -33,6 +36,8 @@ pub enum SecretSource {
     NewState,
     /// With the tfsafe that Terragrunt starts as its engine.
     InnerRun,
+    /// In the state of the folder where `exec` runs a program. It is read beside the program, if at all.
+    OwnState,
     /// In a plan. If it `is_needed`, nothing of it is shown without it.
     Plan {
         source: PlanSource,
@@ -103,6 +108,7 @@ pub struct LateSecrets {
     seen: Seen,
     /// Why output was withheld.
     refusal: Mutex<Option<Error>>,
+    notice_of_holding: Once,
 }
 
 /// What either stream has seen of the engine.
@@ -111,6 +117,8 @@ struct Seen {
     has_waited_for_lock: AtomicBool,
     has_lock: AtomicBool,
     has_changed_things: AtomicBool,
+    /// The secrets of the last state that it printed have been learnt.
+    knows_printed_state: AtomicBool,
     /// It printed its final state, so there is no better one to read.
     has_final_state: AtomicBool,
     /// It can't write to the pipe that only tfsafe asked for.
@@ -133,11 +141,78 @@ impl LateSecrets {
             other_plan: OnceLock::new(),
             seen: Seen::default(),
             refusal: Mutex::default(),
+            notice_of_holding: Once::new(),
         });
         if late.awaited() == Awaited::PriorState {
             late.ask(RecordKind::PriorState, late.started);
+        } else if late.awaited() == Awaited::OwnState {
+            late.read_own_state();
         }
         late
+    }
+
+    fn read_own_state(&self) {
+        let context = Arc::clone(&self.context);
+        self.prior_state
+            .start(self.started, move || context.read_own_state());
+        // The program may change a file, or run `init`, so what takes no time is settled before it starts.
+        if !self.context.must_ask_for_state() {
+            self.prior_state.finish();
+        }
+    }
+
+    /// How the text of a program depends on a state that could not be read.
+    fn without_own_state(&self) -> ReadStatus {
+        let context = &self.context;
+        // Before `init`, the folder has got no secret from its state. After it, a stand-in tells of them.
+        let is_before_init = self
+            .prior_state
+            .failure()
+            .is_some_and(|cause| HelperFailure::is_for_want_of_init(&cause));
+        if is_before_init
+            || context.inner_runs.has_started()
+            || context.sources.collect_options.allows_missing_state
+        {
+            ReadStatus::Done
+        } else {
+            ReadStatus::Failed
+        }
+    }
+
+    /// Once a program has ended, since a Terraform that it started may have read the state instead.
+    pub fn warn_of_unread_state(&self) {
+        if let Some(cause) = self.prior_state.failure()
+            && !self.context.sources.is_cancelled.load(SeqCst)
+        {
+            self.context.warn_of_unread_state(cause);
+        }
+    }
+
+    /// The user has stopped a program, whose last text may be waiting for a backend.
+    pub fn hurry(&self) {
+        if self.awaited() == Awaited::OwnState {
+            self.context.sources.is_cancelled.store(true, SeqCst);
+        }
+    }
+
+    /// A program that seems to hang must not be blamed for a slow backend.
+    pub(super) fn note_holding(&self) {
+        if self.awaited() == Awaited::OwnState && self.started.elapsed() >= BEFORE_NOTICE {
+            self.notice_of_holding.call_once(|| {
+                notice::say("the program is running, but its output waits until the state is read; --no-remote skips that")
+            });
+        }
+    }
+
+    /// For data that goes out unmasked below `exec`, which is safe only while the outer tfsafe knows all our secrets.
+    pub fn withhold_unless_outer_knows(&self, data: &mut Vec<u8>) {
+        self.context.tell_outer();
+        if !data.is_empty() && !self.context.has_outer_run() {
+            data.clear();
+            *lock(&self.refusal) = Some(anyhow!(
+                "the output was withheld, because `tfsafe exec` could not be told to mask it"
+            ));
+        }
     }
 
     pub(super) fn awaited(&self) -> Awaited {
@@ -146,6 +221,7 @@ impl LateSecrets {
             SecretSource::PriorState => Awaited::PriorState,
             SecretSource::NewState => Awaited::NewState,
             SecretSource::InnerRun => Awaited::InnerRun,
+            SecretSource::OwnState => Awaited::OwnState,
             SecretSource::Plan { is_needed, .. } => Awaited::Plan { is_needed },
         }
     }
@@ -162,8 +238,13 @@ impl LateSecrets {
             SecretSource::NewState if self.seen.has_final_state.load(SeqCst) => ReadStatus::Done,
             SecretSource::NewState => self.new_state.reading(printed),
             SecretSource::Plan { .. } => self.plan.reading(self.started),
-            SecretSource::InnerRun if self.context.has_inner_run.load(SeqCst) => ReadStatus::Done,
+            SecretSource::InnerRun if self.context.inner_runs.has_started() => ReadStatus::Done,
             SecretSource::InnerRun => ReadStatus::Running,
+            SecretSource::OwnState
+                if matches!(prior_state, ReadStatus::Refused | ReadStatus::Failed) =>
+            {
+                self.without_own_state()
+            }
             _ => prior_state,
         };
         Reads {
@@ -256,7 +337,7 @@ impl LateSecrets {
     pub fn note(&self, event: &Event) {
         let seen = &self.seen;
         match (event, &self.source) {
-            (_, SecretSource::Nothing | SecretSource::InnerRun) => {}
+            (_, SecretSource::Nothing | SecretSource::InnerRun | SecretSource::OwnState) => {}
             (Event::LockWait, _) => seen.has_waited_for_lock.store(true, SeqCst),
             (Event::Read | Event::Change | Event::PlanStart, _)
                 if !seen.has_lock.swap(true, SeqCst) =>
@@ -301,13 +382,23 @@ impl LateSecrets {
         }
     }
 
-    /// The engine has printed the state that it could not store.
-    pub fn learn_final_state(&self, text: &str) {
+    pub fn is_apply(&self) -> bool {
+        self.awaited() == Awaited::NewState
+    }
+
+    /// The engine has printed a state, which may be its final one.
+    pub fn learn_printed_state(&self, text: &str) {
         let report = self.context.fetch(PromptAccess::None, |reader| {
             reader.report(State::parse(text)?.record()?)
         });
         let is_learnt = report.map(|report| self.context.learn(report)).is_ok();
-        self.seen.has_final_state.store(is_learnt, SeqCst);
+        self.seen.knows_printed_state.store(is_learnt, SeqCst);
+    }
+
+    /// The engine could not store the state that it has printed last.
+    pub fn note_final_state(&self) {
+        let is_known = self.seen.knows_printed_state.load(SeqCst);
+        self.seen.has_final_state.store(is_known, SeqCst);
     }
 
     pub fn note_exit(&self, code: u8) {

@@ -124,6 +124,9 @@ impl Queue {
                 Instant::now(),
             );
             self.phase = phase;
+            if self.is_holding() {
+                self.late.note_holding();
+            }
             match action {
                 Action::Keep => return,
                 Action::Ask(source) => self.late.ask(source, self.last_held),

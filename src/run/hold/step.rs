@@ -24,6 +24,8 @@ pub enum Awaited {
     NewState,
     /// The engine that Terragrunt is about to start.
     InnerRun,
+    /// The state of the folder in which `exec` runs a program.
+    OwnState,
     /// If it `is_needed`, nothing of it is shown without it.
     Plan {
         is_needed: bool,
@@ -164,6 +166,7 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
             Action::Release(Treatment::SuspectReached)
         }
         Awaited::InnerRun => Action::Keep,
+        Awaited::OwnState => beside_a_program(input, reads.awaited),
         Awaited::NewState => in_an_apply(held, input, reads.awaited, now),
         Awaited::Plan { .. } if reads.awaited == ReadStatus::Running => {
             match is_last_chance || input == Input::Prompt {
@@ -179,6 +182,15 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
         phase.held = None;
     }
     (phase, action)
+}
+
+/// The state is pulled while the program runs. Whatever becomes of that, no text is withheld.
+fn beside_a_program(input: Input, state: ReadStatus) -> Action {
+    match (state, input) {
+        (ReadStatus::Running, Input::Full | Input::Ended { .. }) => Action::Wait,
+        (ReadStatus::Running, Input::Text(..) | Input::Tick | Input::Idle) => Action::Keep,
+        _ => Action::Release(Treatment::SuspectAll),
+    }
 }
 
 /// The plan, or the state that is being printed, may still come.

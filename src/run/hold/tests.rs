@@ -67,6 +67,19 @@ fn what_terragrunts_helpers_print_waits_three_seconds_for_the_engine() {
 
 #[test]
 #[rustfmt::skip]
+fn a_programs_text_waits_for_the_pull_but_its_prompt_does_not_and_nothing_is_withheld() {
+    play(Awaited::OwnState, &[
+        (0, Text(Message, false), Running, Running, Keep),
+        (30_000, Idle, Running, Running, Keep),
+        (30_001, Prompt, Running, Running, Release(SuspectAll)),
+        (30_002, Text(Message, false), Running, Running, Keep),
+        (40_000, FAILURE, Running, Running, Wait),
+        (60_000, FAILURE, Failed, Failed, Release(SuspectAll)),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_remote_state_is_pulled_after_three_seconds() {
     play(PLAN, &[
         (0, Text(Progress, false), NotAsked, NotAsked, Keep),
@@ -203,6 +216,7 @@ fn whatever_happens_no_new_value_is_plain_before_its_record_is_read() {
         Awaited::Plan { is_needed: true },
         Awaited::PriorState,
         Awaited::NewState,
+        Awaited::OwnState,
     ] {
         let (mut now, mut phase) = (Instant::now(), Phase::awaiting(awaited));
         for _ in 0..10_000 {

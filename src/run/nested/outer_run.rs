@@ -1,10 +1,11 @@
-//! Tells the tfsafe whose `exec` we run under what we have learnt.
+//! Shares secrets with the tfsafe whose `exec` we run under.
 
 use std::env;
+use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -21,21 +22,23 @@ use crate::syntax::parse_json;
 pub const SOCKET_VARIABLE: &str = "TFSAFE_INTERNAL_SOCKET";
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 
-/// It is sent as one line of JSON. The answer comes once `secrets` are in the outer inventory.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Message {
-    pub secrets: SharedSecrets,
-    pub is_first: bool,
-    /// Unless this is set, the answer holds no secret.
-    pub asks_for_secrets: bool,
+/// It is sent as one line of JSON. The answer comes once the message has been dealt with.
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// A run is about to start. The answer holds all the outer secrets.
+    Start {
+        /// The real path of its stack, if the run reads that state.
+        stack: Option<OsString>,
+        secrets: SharedSecrets,
+    },
+    /// The answer is empty.
+    More(SharedSecrets),
 }
 
 pub struct OuterRun {
     socket: PathBuf,
     /// `None` after a failure.
     told: Mutex<Option<SharingProgress>>,
-    /// The outer tfsafe waits to hear from the first run, even if that has no secrets.
-    first_word: Once,
 }
 
 impl OuterRun {
@@ -44,50 +47,61 @@ impl OuterRun {
         Some(Self {
             socket: stand_ins::own_socket().or_else(|| named().map(PathBuf::from))?,
             told: Mutex::new(Some(SharingProgress::default())),
-            first_word: Once::new(),
         })
     }
 
-    /// Returns once the outer tfsafe masks all that `masker` does.
+    /// Tells the outer tfsafe all that `masker` knows, and has `masker` borrow all that it knows.
+    /// The error is for secrets that are too many to hold.
+    pub fn start(&self, masker: &Masker, stack: Option<PathBuf>) -> Result<()> {
+        let mut guard = lock(&self.told);
+        let Some(told) = &mut *guard else {
+            return Ok(());
+        };
+        let message = Message::Start {
+            stack: stack.map(OsString::from),
+            secrets: masker.inspect(|inventory| inventory.share(told)),
+        };
+        match self.send(&message) {
+            Some(outer_secrets) => masker.change(|inventory| inventory.borrow(outer_secrets, told)),
+            None => {
+                *guard = None;
+                Ok(())
+            }
+        }
+    }
+
+    /// Returns once the outer tfsafe masks all that `masker` does, or has failed to answer.
     pub fn tell(&self, masker: &Masker) {
         let mut guard = lock(&self.told);
         let Some(told) = &mut *guard else { return };
         let before = *told;
-        let mut message = Message {
-            is_first: false,
-            secrets: masker.inspect(|inventory| inventory.share(told)),
-            asks_for_secrets: false,
-        };
-        self.first_word.call_once(|| message.is_first = true);
-        if (message.is_first || *told != before)
-            && let Err(error) = self.send(&message)
-        {
+        let secrets = masker.inspect(|inventory| inventory.share(told));
+        if *told != before && self.send(&Message::More(secrets)).is_none() {
             *guard = None;
-            notice::warn(format_args!(
-                "can't reach the outer tfsafe: {error}; it may show this run's secrets"
-            ));
         }
     }
 
+    /// Whether every message so far has been answered.
     pub fn is_listening(&self) -> bool {
         lock(&self.told).is_some()
     }
 
-    /// All that the outer tfsafe knows. If it can't be reached, `tell` has said so.
-    pub fn secrets(&self) -> SharedSecrets {
-        let message = Message {
-            asks_for_secrets: true,
-            ..Message::default()
+    fn send(&self, message: &Message) -> Option<SharedSecrets> {
+        let exchange = || -> Result<SharedSecrets> {
+            let mut socket = UnixStream::connect(&self.socket)?;
+            socket.set_read_timeout(Some(ANSWER_TIME))?;
+            socket.write_all(&[serde_json::to_vec(message)?, b"\n".to_vec()].concat())?;
+            let mut answer = String::new();
+            socket.read_to_string(&mut answer)?;
+            ensure!(!answer.is_empty(), "it gave no answer");
+            parse_json(&answer)
         };
-        self.send(&message).unwrap_or_default()
-    }
-
-    fn send(&self, message: &Message) -> Result<SharedSecrets> {
-        let (mut socket, mut answer) = (UnixStream::connect(&self.socket)?, String::new());
-        socket.set_read_timeout(Some(ANSWER_TIME))?;
-        socket.write_all(&[serde_json::to_vec(message)?, b"\n".to_vec()].concat())?;
-        socket.read_to_string(&mut answer)?;
-        ensure!(!answer.is_empty(), "it gave no answer");
-        parse_json(&answer)
+        exchange()
+            .inspect_err(|error| {
+                notice::warn(format_args!(
+                    "can't reach the outer tfsafe: {error}; it may show this run's secrets"
+                ))
+            })
+            .ok()
     }
 }

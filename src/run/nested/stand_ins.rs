@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, iter};
 
 use crate::terraform::{Engine, invoked_as_engine};
 
@@ -12,18 +12,47 @@ pub const SOCKET_NAME: &str = "socket";
 /// Beside the socket.
 const LINKS_FOLDER: &str = "tfsafe-stand-ins";
 
-/// Only for the engines that are installed, since programs choose by what they find.
-pub fn put_on_path(folder: &Path, command: &mut Command) -> io::Result<()> {
-    let (links, mut names) = (folder.join(LINKS_FOLDER), Engine::installed().peekable());
-    let Some(path) = env::var_os("PATH").filter(|_| names.peek().is_some()) else {
-        return Ok(());
-    };
-    let tfsafe = fs::canonicalize(env::current_exe()?)?;
-    fs::create_dir(&links)?;
-    names.try_for_each(|name| symlink(&tfsafe, links.join(name)))?;
-    let folders = [links].into_iter().chain(env::split_paths(&path));
-    command.env("PATH", env::join_paths(folders).map_err(io::Error::other)?);
-    Ok(())
+#[derive(Debug)]
+pub struct StandIns {
+    names: Vec<&'static str>,
+    tfsafe: PathBuf,
+}
+
+impl StandIns {
+    /// Only for those, since programs choose by what they find.
+    pub fn for_installed_engines() -> io::Result<Self> {
+        Ok(Self {
+            names: Engine::installed().collect(),
+            tfsafe: fs::canonicalize(env::current_exe()?)?,
+        })
+    }
+
+    /// Adds those that `folder` lacks.
+    pub fn add_to(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder.join(LINKS_FOLDER))?;
+        self.missing_in(folder)
+            .try_for_each(|link| symlink(&self.tfsafe, link))
+    }
+
+    pub fn are_in(&self, folder: &Path) -> bool {
+        self.missing_in(folder).next().is_none()
+    }
+
+    pub fn put_on_path(&self, folder: &Path, command: &mut Command) -> io::Result<()> {
+        if let Some(path) = env::var_os("PATH")
+            && !self.names.is_empty()
+        {
+            let folders = iter::once(folder.join(LINKS_FOLDER)).chain(env::split_paths(&path));
+            command.env("PATH", env::join_paths(folders).map_err(io::Error::other)?);
+        }
+        Ok(())
+    }
+
+    fn missing_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        let links = folder.join(LINKS_FOLDER);
+        let paths = self.names.iter().map(move |name| links.join(name));
+        paths.filter(|link| !link.is_symlink())
+    }
 }
 
 /// If this tfsafe is a stand-in, the socket of its `exec`. It goes by the link, since some programs

@@ -14,7 +14,7 @@ use crate::policy::{Gap, GapKind};
 use crate::run::context::RunContext;
 use crate::run::gaps::RunStage;
 use crate::run::hold::SecretSource;
-use crate::run::launch::{Launch, open_engine_session};
+use crate::run::launch::{Launch, StdoutUse, open_engine_session};
 use crate::run::rewording::{PlanningOutput, Rewording};
 use crate::sources::{SavedFile, Sources};
 use crate::terraform::{Engine, Flag, Invocation, ShownJson, json_in, product};
@@ -72,7 +72,7 @@ pub fn apply(engine: &Engine, context: &Arc<RunContext>) -> Result<u8> {
     }
     let (folder, _file) = folder_with_file(engine)?;
     let (file, said) = (plan_path(&folder), Arc::<Mutex<PlanningOutput>>::default());
-    let mut session = open_engine_session(context, true, Some(folder.path()))?;
+    let mut session = open_engine_session(StdoutUse::Masked, Some(folder.path()))?;
 
     let more: Vec<OsString> = iter::once(Flag::argument("out", &file))
         .chain(invocation.is(&["destroy"]).then(|| "-destroy".into()))

@@ -12,7 +12,7 @@ use crate::limits::STATE_BYTES;
 use crate::process::{MemoryPipe, file_in_memory, private_file, private_folder};
 use crate::run::context::RunContext;
 use crate::run::hold::{PlanSource, SecretSource};
-use crate::run::launch::{Launch, open_engine_session};
+use crate::run::launch::{Launch, StdoutUse, open_engine_session};
 use crate::run::rewording::Rewording;
 use crate::terraform::{Engine, Helper, Invocation, PromptAccess};
 
@@ -58,7 +58,7 @@ pub fn plan(engine: &Engine, context: &Arc<RunContext>, is_needed: bool) -> Resu
         rewording: Rewording::as_unsaved(),
         ..Launch::new(context, awaited)
     };
-    let mut session = open_engine_session(context, true, Some(folder.path()))?;
+    let mut session = open_engine_session(StdoutUse::Masked, Some(folder.path()))?;
     let code = launch.run(&mut session, command)?;
     let is_to_be_repeated = launch.late_secrets.could_not_save() && !session.is_interrupted();
     ensure!(

@@ -11,7 +11,7 @@ use crate::policy::{GapKind, Policy, Report};
 use crate::process::NotFound;
 use crate::run::settings::Settings;
 use crate::sources::{
-    CollectOptions, Collected, EngineCalls, RecordReader, RemoteState, SavedFile, Sources,
+    CollectOptions, Collected, EngineCalls, Purpose, RecordReader, RemoteState, SavedFile, Sources,
     StackFiles, cannot_read_plan, collect,
 };
 use crate::terraform::{Engine, FileKind, Flag, Invocation, PlanFile, PromptAccess, data_folder};
@@ -158,8 +158,7 @@ impl StackReader<'_> {
 
     fn configuration(&mut self, plan: Option<&PlanFile>) -> Result<Sources> {
         let options = CollectOptions {
-            is_own_command: true,
-            is_one_of_many: true,
+            purpose: Purpose::OneOfMany,
             ..self.stack.settings.collect_options.clone()
         };
         let Collected {

@@ -84,7 +84,7 @@ impl Suspects {
     pub fn find(context: &RunContext, saves_plan: bool) -> Self {
         let (sources, invocation) = (&context.sources, &context.sources.invocation);
         let lacks_plan = context.gaps.has(|unread| unread == GapKind::RemotePlan);
-        let unplanned = if saves_plan || sources.collect_options.is_own_command {
+        let unplanned = if saves_plan || sources.collect_options.is_own_command() {
             Unplanned::None
         } else if let Some(blocks) = lock(&sources.blocks_with_unknowns)
             .clone()

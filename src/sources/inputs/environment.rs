@@ -3,14 +3,14 @@
 use super::variables::{BrokenFile, read_file};
 use crate::config::{Assignments, GivenValue, to_value};
 use crate::files;
-use crate::policy::{Candidate, Claim, Policy, Report, id_is_secret};
+use crate::policy::{Candidate, Claim, Gap, GapKind, Policy, Report, id_is_secret};
 use crate::process::PipedFiles;
 use crate::terraform::{Backend, Invocation, inputs_lack_flags};
 use crate::value::for_each_scalar;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Error, Result, anyhow};
 use serde_json::Value;
 
 pub fn report_environment(given: &[String], report: &mut Report) {
@@ -36,19 +36,26 @@ pub fn report_environment(given: &[String], report: &mut Report) {
     }
 }
 
-pub fn report_mask_files(paths: &[PathBuf], report: &mut Report) -> Result<()> {
+/// `missing` has a message for each file that is known not to be there.
+pub fn report_mask_files(paths: &[PathBuf], missing: &[String], report: &mut Report) {
+    for message in missing {
+        let cause = anyhow!("{message}");
+        report.gaps.push(Gap::new(GapKind::MaskFile, cause));
+    }
     for path in paths {
         let shown = files::shown(path);
-        let text =
-            files::read_text(path).with_context(|| format!("--mask-file: can't read {shown}"))?;
-        report.candidates.push(Candidate::new(
-            Claim::GivenFile,
-            format!("file {shown}"),
-            "",
-            text,
-        ));
+        match files::read_named_text(path) {
+            Ok(text) => {
+                let origin = format!("file {shown}");
+                let candidate = Candidate::new(Claim::GivenFile, origin, "", text);
+                report.candidates.push(candidate);
+            }
+            Err(error) => {
+                let cause = Error::new(error).context(format!("--mask-file: can't read {shown}"));
+                report.gaps.push(Gap::new(GapKind::MaskFile, cause));
+            }
+        }
     }
-    Ok(())
 }
 
 /// What `-backend-config` gives now, and what it gave to an earlier `init`.

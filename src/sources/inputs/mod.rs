@@ -23,4 +23,4 @@ pub use self::mistyped::report_mistyped_lines;
 pub use self::project::{MissingVariable, Project, early_variables, find_backend};
 pub use self::test_modules::{load_modules_of_tests, secrets_from_runs};
 pub use self::variable_claims::VariableClaims;
-pub use self::variables::{GivenValues, read_file, read_variables};
+pub use self::variables::{GivenValues, UnnamedPipes, read_file, read_variables};

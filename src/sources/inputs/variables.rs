@@ -5,7 +5,7 @@ use std::env;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
 use crate::config::{
@@ -15,7 +15,7 @@ use crate::config::{
 use crate::files;
 use crate::hidden::Hidden;
 use crate::limits::FILE_BYTES;
-use crate::policy::Policy;
+use crate::policy::{Gap, GapKind, Policy};
 use crate::process::PipedFiles;
 use crate::terraform::Invocation;
 
@@ -37,6 +37,16 @@ pub struct GivenValues {
     /// The `source` of each module that a test runs in the root's stead.
     pub test_modules: BTreeSet<String>,
     pub broken: Vec<BrokenFile>,
+    pub gaps: Vec<Gap>,
+}
+
+/// What becomes of a file such as `secrets.auto.tfvars` that is a named pipe.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UnnamedPipes {
+    /// The engine would wait for it too, and is handed what was read.
+    Read,
+    /// Nobody may be writing to it, and what is written is for Terraform.
+    Leave,
 }
 
 /// A file that the engine will reject, and quote.
@@ -57,6 +67,7 @@ pub fn read_variables(
     invocation: &Invocation,
     root: &Module,
     piped_files: &mut PipedFiles,
+    unnamed_pipes: UnnamedPipes,
 ) -> Result<GivenValues> {
     let mut reader = Reader {
         declared: root.variables(),
@@ -69,8 +80,16 @@ pub fn read_variables(
             reader.text(name, &text.to_string_lossy(), &source)?;
         }
     }
-    for path in automatic_files(invocation) {
-        reader.file(&path, piped_files)?;
+    for path in automatic_files(invocation)? {
+        if unnamed_pipes == UnnamedPipes::Leave && files::is_pipe(&path) {
+            let cause = anyhow!(
+                "{} is a named pipe, so it is not read unless -var-file names it",
+                files::shown(&path)
+            );
+            reader.given.gaps.push(Gap::new(GapKind::Elsewhere, cause));
+        } else {
+            reader.file(&path, piped_files)?;
+        }
     }
     for flag in invocation.flags.iter().filter(|flag| flag.is_variable()) {
         let value = flag.value.as_deref().unwrap_or_default();
@@ -82,7 +101,7 @@ pub fn read_variables(
     }
     if invocation.is(&["test"]) {
         for folder in [invocation.folder().to_owned(), test_folder(invocation)] {
-            files_in(&folder, &TEST_FILES)
+            files_in(&folder, &TEST_FILES)?
                 .into_iter()
                 .try_for_each(|path| reader.test_file(path))?;
         }
@@ -223,29 +242,29 @@ fn test_folder(invocation: &Invocation) -> PathBuf {
         .unwrap_or_else(|| invocation.folder().join("tests"))
 }
 
-fn automatic_files(invocation: &Invocation) -> Vec<PathBuf> {
+fn automatic_files(invocation: &Invocation) -> Result<Vec<PathBuf>> {
     let folder = invocation.folder();
     let automatic = |folder: &Path| {
         let mut paths = vec![
             folder.join("terraform.tfvars"),
             folder.join("terraform.tfvars.json"),
         ];
-        paths.extend(files_in(folder, &[".auto.tfvars", ".auto.tfvars.json"]));
-        paths
+        paths.extend(files_in(folder, &[".auto.tfvars", ".auto.tfvars.json"])?);
+        anyhow::Ok(paths)
     };
-    let mut paths = automatic(folder);
+    let mut paths = automatic(folder)?;
     if invocation.is(&["test"]) {
-        paths.extend(automatic(&test_folder(invocation)));
+        paths.extend(automatic(&test_folder(invocation))?);
     }
     // `fmt` quotes the files that it formats, whether or not a plan would load them.
     if invocation.is(&["fmt"]) {
-        paths.extend(files_in(folder, &[".tfvars"]));
+        paths.extend(files_in(folder, &[".tfvars"])?);
         for target in invocation
             .operands
             .iter()
             .map(|operand| folder.join(operand))
         {
-            paths.extend(files_in(&target, &[".tfvars"]));
+            paths.extend(files_in(&target, &[".tfvars"])?);
             paths.extend(
                 target
                     .extension()
@@ -254,5 +273,5 @@ fn automatic_files(invocation: &Invocation) -> Vec<PathBuf> {
             );
         }
     }
-    paths
+    Ok(paths)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::reader::RecordReader;
+use super::reader::{RecordReader, cannot_read_state};
 use crate::config::{GivenValue, into_value};
 use crate::files;
 use crate::limits::STATE_BYTES;
@@ -89,6 +89,6 @@ impl RecordReader<'_> {
                 ..state.record()?
             })
         };
-        read().with_context(|| format!("can't read the state in {}", files::shown(path)))
+        read().with_context(|| cannot_read_state(path))
     }
 }

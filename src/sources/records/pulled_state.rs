@@ -28,7 +28,7 @@ pub fn pull(calls: EngineCalls) -> Result<Option<String>> {
         workspace: workspace(invocation),
     };
     // Reading a workspace that is missing would create it, and here no engine follows that would too.
-    if collect_options.is_own_command && !exists(calls, &own)? {
+    if collect_options.is_own_command() && !exists(calls, &own)? {
         notice::warn("the selected workspace does not exist, so it has no state to read");
         return Ok(None);
     }

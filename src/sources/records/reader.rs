@@ -39,6 +39,10 @@ fn is_younger_than(path: &Path, age: Duration) -> bool {
     modified.is_ok_and(|time| time.elapsed().unwrap_or_default() <= age)
 }
 
+pub fn cannot_read_state(path: &Path) -> String {
+    format!("can't read the state in {}", files::shown(path))
+}
+
 type Use<'u, T> = &'u dyn Fn(Record) -> Result<T>;
 
 impl RecordReader<'_> {
@@ -144,12 +148,42 @@ impl RecordReader<'_> {
         }
     }
 
+    /// What a local state tells with no call to the engine. An encrypted one tells nothing.
+    pub fn report_at_hand(&self, path: &Path) -> Result<Report> {
+        let report = |mut record: Record| {
+            add_store_marks(&mut record);
+            Ok(marked::report(&record, self.0.sources))
+        };
+        Ok(self.readable_state(path, &report)?.unwrap_or_default())
+    }
+
     fn local_state<T>(&self, path: &Path, then: Use<T>) -> Result<T> {
-        let describe = || format!("can't read the state in {}", files::shown(path));
+        match self.readable_state(path, then)? {
+            Some(result) => Ok(result),
+            None => self
+                .unreadable_state(path, then)
+                .with_context(|| cannot_read_state(path)),
+        }
+    }
+
+    /// `None` if only the engine can read it.
+    fn readable_state<T>(&self, path: &Path, then: Use<T>) -> Result<Option<T>> {
+        let Sources {
+            invocation,
+            collect_options,
+            ..
+        } = self.0.sources;
+        // An engine that follows would find a pipe used up.
+        let read = if collect_options.is_own_command() && invocation.path("state").is_some() {
+            files::read_named
+        } else {
+            files::read
+        };
+        let describe = || cannot_read_state(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_locked = path.with_file_name(format!(".{name}.lock.info")).exists();
         for tries_left in (0..TORN_READ_TRIES).rev() {
-            let bytes = match files::read(path, STATE_BYTES) {
+            let bytes = match read(path, STATE_BYTES) {
                 Err(error) if error.kind() == ErrorKind::NotFound => break,
                 bytes => bytes.with_context(describe)?,
             };
@@ -161,15 +195,16 @@ impl RecordReader<'_> {
                     return state
                         .record()
                         .and_then(|record| then(Record { file, ..record }))
+                        .map(Some)
                         .with_context(describe);
                 }
-                Ok(_) => return self.unreadable_state(path, then).with_context(describe),
+                Ok(_) => return Ok(None),
                 Err(_) if text.trim().is_empty() && !(may_be_torn && is_locked) => break,
                 Err(_) if may_be_torn => thread::sleep(TORN_READ_PAUSE),
                 Err(error) => return Err(error.context(describe())),
             }
         }
-        then(Record::default())
+        then(Record::default()).map(Some)
     }
 
     /// `state pull` decrypts only the backend's own file.

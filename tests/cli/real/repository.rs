@@ -74,7 +74,7 @@ fn a_script_gets_real_values_and_its_output_and_debug_log_are_masked() {
         );
         assert_eq!(
             sandbox.read("plan.txt"),
-            sandbox.run("terraform -chdir=app plan -no-color").ok()
+            sandbox.run("tfsafe -chdir=app plan -no-color").ok()
         );
 
         let logged =

@@ -59,6 +59,20 @@ fn tfsafe_is_killed_or_hung_up_on() {
     }
 }
 
+#[test]
+#[ignore = "needs the lab"]
+fn a_terraform_that_no_stand_in_shields_outlives_its_script_and_its_reader() {
+    for script in [
+        "tfsafe exec -- bash ../job & until [ -e started ]; do sleep 0.05; done; kill $!",
+        "tfsafe exec -- bash ../job | head -1",
+    ] {
+        let sandbox = project("terraform", SLOW);
+        sandbox.write("../job", "$LAB/bin/terraform apply -auto-approve; true");
+        sandbox.run(script).is_clean();
+        assert_saved_and_unlocked(&sandbox);
+    }
+}
+
 const GENERATED: &str = r#"
 resource "random_password" "new" {
   length  = 24
@@ -74,18 +88,20 @@ resource "terraform_data" "copy" {
 #[ignore = "needs the lab"]
 fn a_state_printed_as_the_last_resort_is_rescued_and_can_be_pushed() {
     let generated = regex::Regex::new(r"--join (\w{24})").unwrap();
-    for (engine, flags) in [
-        ("terraform", ""),
-        ("terraform", "-json"),
-        ("terraform-1.5.7", ""),
-        ("tofu", ""),
-        ("tofu", "-json"),
+    for (engine, program, flags) in [
+        ("terraform", "tfsafe", ""),
+        ("terraform", "tfsafe", "-json"),
+        ("terraform", "tfsafe exec -- terraform", "-json"),
+        ("terraform", "TF_LOG=info tfsafe", "-no-color"),
+        ("terraform-1.5.7", "tfsafe", ""),
+        ("tofu", "tfsafe", "-json"),
+        ("tofu", "TF_LOG=info tfsafe exec -- terraform", ""),
     ] {
         let backend = HttpBackend::start();
         let sandbox = project(engine, &(backend.configuration() + GENERATED));
         backend.refuses_writes.store(true, Ordering::SeqCst);
         let ran = sandbox.run(&format!(
-            "mkdir errored.tfstate; tfsafe apply -auto-approve {flags}"
+            "mkdir errored.tfstate; {program} apply -auto-approve {flags}"
         ));
         ran.is_clean();
         let rescued = sandbox.list(".", "rescued-");

@@ -55,7 +55,10 @@ pub fn find(
         );
         for (path, is_skipped) in walked.files {
             let kind = FileKind::of_file(&path);
-            let path = path.strip_prefix(".").unwrap_or(&path).to_owned();
+            let path = match path.strip_prefix(".") {
+                Ok(short) if short != STDIN => short.to_owned(),
+                _ => path,
+            };
             files.extend((!is_skipped || kind.is_some()).then_some((path, false, kind)));
         }
     }

@@ -9,6 +9,7 @@ mod capture;
 mod channel;
 mod descriptors;
 mod front;
+mod holders;
 mod isolated;
 mod log_file;
 mod piped_files;
@@ -33,7 +34,7 @@ pub use self::private::{
     FOLDER_PREFIX, MemoryPipe, file_in_memory, in_lasting_folder, private_file, private_folder,
     restore_private_folder,
 };
-pub use self::program::{NotFound, exit_code, programs_in_group, replace_with, shown_program};
+pub use self::program::{NotFound, exit_code, replace_with, shown_program};
 pub use self::pump::{Filter, filter_to_stdout};
 pub use self::scratch::ScratchFolder;
 pub use self::sentinel::{SENTINEL_ARGUMENT, SENTINEL_NAME, run_sentinel};

@@ -1,12 +1,9 @@
-//! Starting a program, what is said when that fails, and which programs are running.
+//! Starting a program, and what is said when that fails.
 
 use std::ffi::OsStr;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
-use std::{env, fmt, fs, io};
-
-use rustix::process::{Pid, getpgid, getpgrp};
+use std::{env, fmt, io};
 
 /// A program that isn't there, for which the exit code is 127.
 #[derive(Clone, Debug)]
@@ -62,17 +59,4 @@ pub fn this_program() -> io::Result<Command> {
     } else {
         Ok(Command::new("/proc/self/exe"))
     }
-}
-
-/// The files of the programs that run in our process group, other than tfsafe. Without Linux's
-/// `/proc`, none is found.
-pub fn programs_in_group() -> impl Iterator<Item = PathBuf> {
-    let own = fs::read_link("/proc/self/exe").ok();
-    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.filter_map(move |process| {
-        let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
-        let program = fs::read_link(process.path().join("exe")).ok()?;
-        let is_other = Some(&program) != own.as_ref();
-        (is_other && getpgid(Some(pid)) == Ok(getpgrp())).then_some(program)
-    })
 }

@@ -46,7 +46,7 @@ pub struct Pump<'a> {
     destination: Option<BorrowedFd<'a>>,
     /// Asked once the destination is lost. While it holds, the source is read on, so that its writer
     /// notices nothing.
-    must_drain: fn() -> bool,
+    must_drain: &'a dyn Fn() -> bool,
     last_drain_check: Option<Instant>,
     /// What the filter has given, and is not yet written.
     out: Vec<u8>,
@@ -130,7 +130,7 @@ impl<'a> Pump<'a> {
     pub fn new(
         source: BorrowedFd<'a>,
         destination: Option<BorrowedFd<'a>>,
-        must_drain: fn() -> bool,
+        must_drain: &'a dyn Fn() -> bool,
     ) -> Self {
         Self {
             source,
@@ -311,7 +311,7 @@ pub fn filter_to_stdout(source: BorrowedFd, filter: &mut dyn Filter) -> io::Resu
         signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&was_interrupted))?;
         signal_hook::flag::register(SIGINT, was_interrupted)?;
     }
-    let mut pump = Pump::new(source, Some(stdout.as_fd()), || false);
+    let mut pump = Pump::new(source, Some(stdout.as_fd()), &|| false);
     pump.run(filter, None);
     pump.finish(filter);
     pump.failure.map_or(Ok(()), Err)

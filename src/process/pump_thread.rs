@@ -3,12 +3,14 @@
 use std::io::{self, PipeReader};
 use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::channel::Outlet;
+use super::holders::Holders;
 use super::pump::{Filter, Pump, Stop};
 use super::sentinel::Sentinel;
 use super::supervisor::Report;
@@ -20,9 +22,10 @@ pub enum Lifetime {
     /// Until the child has exited, whatever becomes of the destination.
     OfChild,
     /// Until all writers have closed it. If the destination is lost, they find it closed, as they
-    /// would without tfsafe, but not while `must_drain` holds.
+    /// would without tfsafe, but not while one of the `descendants` runs a program that `is_fragile`.
     OfWriters {
-        must_drain: fn() -> bool,
+        descendants: Arc<Holders>,
+        is_fragile: fn(&Path) -> bool,
         sentinel: Arc<Sentinel>,
     },
 }
@@ -64,11 +67,15 @@ impl PumpThread {
             reader,
             destination,
         } = &self.outlet;
-        let must_drain = match self.lifetime {
-            Lifetime::OfChild => || true,
-            Lifetime::OfWriters { must_drain, .. } => must_drain,
+        let must_drain = || match &self.lifetime {
+            Lifetime::OfChild => true,
+            Lifetime::OfWriters {
+                descendants,
+                is_fragile,
+                ..
+            } => descendants.any_runs(*is_fragile),
         };
-        let mut pump = Pump::new(reader.as_fd(), Some(destination.as_fd()), must_drain);
+        let mut pump = Pump::new(reader.as_fd(), Some(destination.as_fd()), &must_drain);
         let stop = pump.run(filter, Some(self.exit.as_fd()));
         let goes_on = stop == Stop::ChildExited && !matches!(self.lifetime, Lifetime::OfChild);
         if goes_on {

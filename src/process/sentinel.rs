@@ -265,7 +265,7 @@ fn drain(salvager: impl Fn() -> Box<dyn Filter>) {
         for source in [stdout.as_fd(), stderr.as_fd()] {
             let mut filter = salvager();
             scope.spawn(move || {
-                let mut pump = Pump::new(source, None, || true);
+                let mut pump = Pump::new(source, None, &|| true);
                 pump.run(&mut *filter, None);
                 pump.finish(&mut *filter);
             });

@@ -20,6 +20,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::channel::{Channel, Inlet, Outlet, Output, is_same_file};
 use super::descriptors::hand_on;
 use super::front::Front;
+use super::holders::Holders;
 use super::log_file::LogFile;
 use super::pump::ready;
 use super::pump_thread::{Lifetime, PumpThread};
@@ -147,17 +148,20 @@ impl Session {
     }
 
     /// Runs `command` to its end, and goes on filtering for what it leaves running. If one of our outputs
-    /// is lost, they all find theirs closed, as soon as `must_drain` no longer holds.
+    /// is lost, they all find theirs closed, as soon as none of them runs a program that `is_fragile`.
     pub fn run_with_descendants(
         mut self,
         mut command: Command,
         observer: &dyn Observer,
-        must_drain: fn() -> bool,
+        is_fragile: fn(&Path) -> bool,
     ) -> Result<(Ending, Descendants)> {
         let (lifeline, theirs) = io::pipe()?;
         hand_on(&mut command, theirs.into());
+        // A program may give its children other outputs or no other descriptors, but seldom both.
+        let writers = self.inlets.iter().map(|inlet| inlet.writer.as_fd());
         let lifetime = Lifetime::OfWriters {
-            must_drain,
+            descendants: Arc::new(Holders::of(writers.chain([lifeline.as_fd()]))?),
+            is_fragile,
             sentinel: Arc::clone(&self.supervisor.sentinel),
         };
         let mut pumps = Pumps::start(mem::take(&mut self.outlets), &lifetime, observer)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGWINCH, c_int};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::channel::{Inlet, Output};
@@ -139,7 +139,9 @@ impl Supervisor {
         tokio::time::sleep(SAME_SIGNAL).await;
         self.signals.forget(signal).await;
         self.is_interrupted |= is_interrupt(signal);
-        if !self.sentinel.also_got(signal) {
+        let went_to_group = self.sentinel.also_got(signal);
+        // `timeout` leaves the group, unless it leads it as it would without tfsafe.
+        if !went_to_group || getpgid(child) != Ok(getpgrp()) {
             self.send(signal, child);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bstr::ByteSlice;
 
@@ -18,6 +19,8 @@ pub struct Legend {
     /// Each `MaskReason::Several`.
     groups: Mutex<Numbered<BTreeSet<MaskReason>>>,
     places: Mutex<Numbered<MaskReason>>,
+    /// The numbers up to this one are those of other runs in the same output.
+    skipped: AtomicUsize,
 }
 
 struct Numbered<T> {
@@ -72,9 +75,22 @@ impl Legend {
         MaskReason::Several(lock(&self.groups).number(all))
     }
 
-    /// From 1. Places that are masked for the same reasons have one number.
+    /// It must come before any place is numbered.
+    pub fn skip_numbers(&self, count: usize) {
+        self.skipped.store(count, Ordering::SeqCst);
+    }
+
+    pub fn first_number(&self) -> usize {
+        1 + self.skipped.load(Ordering::SeqCst)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        lock(&self.places).items.is_empty()
+    }
+
+    /// Places that are masked for the same reasons have one number.
     pub fn number(&self, reason: MaskReason) -> usize {
-        1 + lock(&self.places).number(reason)
+        self.first_number() + lock(&self.places).number(reason)
     }
 
     /// What masked the places of each number, in order.

@@ -176,7 +176,7 @@ fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
     let line = |(index, explanation): (usize, &&Explanation)| {
         format!(
             "[{}] {}; rule: {}; shown by: {}",
-            index + 1,
+            legend.first_number() + index,
             origins[index],
             explanation.rule.name(),
             options[index]

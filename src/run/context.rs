@@ -9,7 +9,7 @@ use anyhow::{Error, Result};
 use bstr::ByteSlice;
 
 use super::gaps::{self, BEFORE_START, Gaps, RunStage};
-use super::nested::{InnerRuns, Message, OuterRun};
+use super::nested::{Answer, InnerRuns, Message, OuterRun};
 use super::settings::{ReviewOptions, Settings, StdoutRule};
 use crate::files::Stamp;
 use crate::inventory::{SharedSecrets, SharingProgress};
@@ -18,6 +18,7 @@ use crate::notice;
 use crate::policy::{Gap, GapKind, Report};
 use crate::process::NotFound;
 use crate::redact::{Masker, Stream};
+use crate::review::print_legend;
 use crate::sources::{
     Collected, EngineCalls, Purpose, QUERY_RESULT_CLUE, RecordReader, Sources, collect,
     report_on_json,
@@ -195,7 +196,7 @@ impl RunContext {
     }
 
     /// `None` if that run is not to start.
-    pub(super) fn answer_inner_run(&self, message: Message) -> Option<SharedSecrets> {
+    pub(super) fn answer_inner_run(&self, message: Message) -> Option<Answer> {
         match message {
             Message::Start { .. } if !self.inner_runs.admits_more() => None,
             Message::Start { stack, secrets } => {
@@ -203,12 +204,14 @@ impl RunContext {
                     .masker
                     .inspect(|inventory| inventory.share(&mut SharingProgress::default()));
                 self.learn_shared([secrets]);
-                self.inner_runs.note_start(stack.map(PathBuf::from));
-                Some(own)
+                Some(Answer {
+                    secrets: own,
+                    run_number: self.inner_runs.note_start(stack.map(PathBuf::from)),
+                })
             }
             Message::More(secrets) => {
                 self.learn_shared([secrets]);
-                Some(SharedSecrets::default())
+                Some(Answer::default())
             }
         }
     }
@@ -237,6 +240,15 @@ impl RunContext {
     pub(super) fn tell_outer(&self) {
         if let Some(outer_run) = &self.outer_run {
             outer_run.tell(&self.masker);
+        }
+    }
+
+    /// Among the runs of an `exec`, one that has masked nothing can't speak for the others.
+    pub(super) fn print_legend(&self) {
+        let is_one_of_many = self.has_outer_run() || self.inner_runs.has_started();
+        let legend = self.masker.redactor().options.legend.clone();
+        if !is_one_of_many || legend.is_some_and(|legend| !legend.is_empty()) {
+            print_legend(&self.masker);
         }
     }
 

@@ -35,7 +35,6 @@ use anyhow::{Result, ensure};
 
 use self::hold::SecretSource;
 use self::launch::{Launch, StdoutUse, open_engine_session};
-use crate::review::print_legend;
 use crate::sources::SavedFile;
 use crate::terraform::{Engine, Invocation, PlanFile};
 
@@ -62,7 +61,7 @@ pub fn terraform(settings: Settings, invocation: &Invocation) -> Result<u8> {
         "the `tfsafe exec` that masks this run has ended or lost its terminal; nothing was run"
     );
     let code = run(&engine, &context, plan, plan_first_setting);
-    print_legend(&context.masker);
+    context.print_legend();
     code
 }
 

@@ -13,10 +13,10 @@ use super::context::RunContext;
 use super::hold::SecretSource;
 use super::launch::{Launch, StdoutUse, report_lost_output, sentinel_name};
 use super::nested::Listener;
+use super::stacks::Stacks;
 use crate::notice;
 use crate::policy::{Gap, GapKind};
-use crate::process::{Front, Session, SessionOptions, programs_in_group};
-use crate::review::print_legend;
+use crate::process::{Front, Session, SessionOptions};
 use crate::terraform::{Invocation, is_engine_file};
 
 /// The exit code of a program that has succeeded, if tfsafe has lost some of its output.
@@ -25,6 +25,7 @@ const OUTPUT_LOST: u8 = 1;
 /// Returns the program's exit code. `terragrunt` is what the program runs the engine with, if it is Terragrunt.
 pub fn program(
     context: &Arc<RunContext>,
+    stacks: Stacks,
     mut command: Command,
     terragrunt: Option<&Invocation>,
     front: Front,
@@ -36,6 +37,7 @@ pub fn program(
         StdoutUse::Masked
     };
     let launch = Launch::new(context, awaited(context, terragrunt));
+    context.learn_from_stacks(stacks);
     let listener = listen(context, &mut command);
     let session = Session::open(SessionOptions {
         sentinel_name: sentinel_name(),
@@ -46,14 +48,16 @@ pub fn program(
     })?;
 
     let _feeding = context.sources.hand_on_input(&mut command, true)?;
+    // Terraform dies of a closed output without saving its state. A stand-in shields the one below it,
+    // but a program may start another by its full path.
     let (ending, mut descendants) =
-        session.run_with_descendants(command, &launch, is_engine_running)?;
+        session.run_with_descendants(command, &launch, is_engine_file)?;
 
     if let Some(listener) = &listener {
         listener.check();
     }
     launch.late_secrets.warn_of_unread_state();
-    print_legend(&context.masker);
+    context.print_legend();
     let code = match report_lost_output(&ending) {
         Ok(()) if ending.code != 0 || ending.failures.is_empty() => ending.code,
         Ok(()) => OUTPUT_LOST,
@@ -89,7 +93,7 @@ fn awaited(context: &RunContext, terragrunt: Option<&Invocation>) -> SecretSourc
 
 fn listen(context: &Arc<RunContext>, command: &mut Command) -> Option<Listener> {
     let learner = Arc::clone(context);
-    let answer = move |message| learner.answer_inner_run(message);
+    let respond = move |message| learner.answer_inner_run(message);
     let learner = Arc::clone(context);
     let on_loss = move || {
         let cause = anyhow!(
@@ -97,17 +101,11 @@ fn listen(context: &Arc<RunContext>, command: &mut Command) -> Option<Listener> 
         );
         learner.learn(Gap::new(GapKind::Record, cause).into());
     };
-    Listener::open(command, answer, on_loss)
+    Listener::open(command, respond, on_loss)
         .inspect_err(|error| {
             notice::warn(format_args!(
                 "can't open a socket: {error}; if the program starts Terraform, its secrets may show"
             ))
         })
         .ok()
-}
-
-/// Terraform dies of a closed output without saving its state. A stand-in shields the one below it,
-/// but a program may start another by its full path.
-fn is_engine_running() -> bool {
-    programs_in_group().any(|program| is_engine_file(&program))
 }

@@ -79,6 +79,7 @@ fn may_be_shim(path: &Path) -> bool {
 pub fn is_engine_file(path: &Path) -> bool {
     let file = path.file_name().unwrap_or_default().as_encoded_bytes();
     NAMES.iter().any(|name| file.starts_with(name.as_bytes()))
+        && !file.starts_with(b"terraform-provider-")
 }
 
 impl Engine {

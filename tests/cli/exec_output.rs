@@ -51,6 +51,19 @@ fn a_program_finds_its_output_closed_when_the_reader_has_gone() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_output_stays_open_for_an_engine_of_the_programs_and_for_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.run("cp /bin/bash ../tofu-1.0").ok();
+    let engine = "../tofu-1.0 -c 'seq 200000 && touch saved; true'";
+    let ran = sandbox.run(&format!("tfsafe exec -- {engine} | head -1; ls"));
+    assert_eq!(ran.ok(), "1\nsaved\n");
+    let other = format!("../tofu-1.0 -c '{WAIT}; true' &");
+    let ran = sandbox.run(&format!("{other} tfsafe exec -- yes | head -1; touch go"));
+    assert_eq!(ran.ok(), "y\n");
+}
+
+#[test]
 fn the_engine_below_a_stand_in_runs_to_its_end_when_the_reader_has_gone() {
     let sandbox = Sandbox::new();
     sandbox.engine("seq 200000 && touch saved; exit 3");

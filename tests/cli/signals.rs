@@ -76,6 +76,14 @@ fn under_exec_each_signal_arrives_once_with_or_without_a_stand_in() {
 }
 
 #[test]
+fn ctrl_c_reaches_a_program_that_has_left_the_process_group() {
+    let sandbox = sandbox();
+    let (child, pid) = start_as(&sandbox, "exec -- timeout 600 terraform apply");
+    kill_process_group(pid, Signal::INT).unwrap();
+    assert_eq!(signals(&sandbox, child), "INT\n");
+}
+
+#[test]
 fn no_helper_call_outlives_tfsafe() {
     // `secrets` asks the stacks below it beyond the terminal's reach, and `apply` asks in the foreground.
     for arguments in ["secrets", "-chdir=a apply"] {

@@ -97,11 +97,19 @@ fn a_part_of_another_stacks_secret_is_not_public_for_being_passed_in_the_clear()
 }
 
 #[test]
-fn explain_tells_why_a_stand_in_has_masked() {
+fn explain_gives_each_run_its_own_numbers() {
     let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
-    let ran = exec(&sandbox, "--explain", "terraform validate");
-    assert_eq!(ran.out, format!("{MASK}[1]\n"));
-    assert_has(&ran.err, &["[1] var.phrase (terraform.tfvars)"]);
+    let ran = exec(
+        &sandbox,
+        "--explain",
+        "terraform validate; terraform output -raw a",
+    );
+    assert_eq!(ran.out, format!("{MASK}[1001]\n{MASK}[1]\n"));
+    assert_has(
+        &ran.err,
+        &["[1001] var.phrase (terraform.tfvars)", "[1] var.phrase"],
+    );
+    assert!(!ran.err.contains("nothing was masked"), "{ran:?}");
 }
 
 #[test]

@@ -20,10 +20,9 @@ pub fn run_exec(
     scope.search_below_unless_stack();
     stand_in::hand_on(&scope.options, &scope.layered, &mut command)?;
     let (context, stacks) = scope.gather(OwnState::LeftToEngines, PromptAccess::None)?;
-    context.learn_from_stacks(stacks);
     let terragrunt = engine_invocation(words);
     if terragrunt.is_some() {
         tell_inner_runs(&mut command);
     }
-    run::program(&context, command, terragrunt.as_ref(), front)
+    run::program(&context, stacks, command, terragrunt.as_ref(), front)
 }

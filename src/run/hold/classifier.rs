@@ -160,7 +160,7 @@ fn before_the_engine(late: &LateSecrets, event: &Event, bytes: &[u8], class: &mu
         || *event == Event::Unrecognised && text.contains_str(" = \"");
     // An engine that is no tfsafe tells nothing, and shows itself only so.
     let inner_runs = &late.context.inner_runs;
-    if is_engines {
+    if is_engines && !inner_runs.has_started() {
         inner_runs.note_start(None);
     }
     if !inner_runs.has_started() && !is_valueless(event) && !is_terragrunt_log(&text) {

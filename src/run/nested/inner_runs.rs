@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::locking::lock;
 
 #[derive(Debug, Default)]
 pub struct InnerRuns {
-    has_started: AtomicBool,
+    started: AtomicUsize,
     admits_no_more: AtomicBool,
     /// The real paths of the stacks whose states they read.
     stacks: Mutex<Vec<PathBuf>>,
@@ -17,12 +17,13 @@ pub struct InnerRuns {
 impl InnerRuns {
     /// Whether an engine has told of its secrets, or has printed something.
     pub fn has_started(&self) -> bool {
-        self.has_started.load(Ordering::SeqCst)
+        self.started.load(Ordering::SeqCst) > 0
     }
 
-    pub fn note_start(&self, stack: Option<PathBuf>) {
+    /// Gives the run's number, from 1.
+    pub fn note_start(&self, stack: Option<PathBuf>) -> usize {
         lock(&self.stacks).extend(stack);
-        self.has_started.store(true, Ordering::SeqCst);
+        1 + self.started.fetch_add(1, Ordering::SeqCst)
     }
 
     /// Whether one of them has told the secrets of the state in `folder`.

@@ -12,9 +12,8 @@ use std::time::Duration;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::outer_run::{Message, SOCKET_VARIABLE};
+use super::outer_run::{Answer, Message, SOCKET_VARIABLE};
 use super::stand_ins::{SOCKET_NAME, StandIns};
-use crate::inventory::SharedSecrets;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
 use crate::process::{in_lasting_folder, restore_private_folder};
@@ -24,7 +23,7 @@ use crate::syntax::parse_json;
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// `None` turns the sender away.
-type Answer = dyn Fn(Message) -> Option<SharedSecrets> + Send + Sync;
+type Responder = dyn Fn(Message) -> Option<Answer> + Send + Sync;
 
 pub struct Listener {
     contents: Arc<Mutex<Contents>>,
@@ -37,7 +36,7 @@ pub struct Listener {
 struct Contents {
     folder: PathBuf,
     stand_ins: StandIns,
-    answer: Arc<Answer>,
+    respond: Arc<Responder>,
     on_loss: Box<dyn Fn() + Send>,
 }
 
@@ -46,13 +45,13 @@ impl Listener {
     /// `on_loss` is called.
     pub fn open(
         command: &mut Command,
-        answer: impl Fn(Message) -> Option<SharedSecrets> + Send + Sync + 'static,
+        respond: impl Fn(Message) -> Option<Answer> + Send + Sync + 'static,
         on_loss: impl Fn() + Send + 'static,
     ) -> io::Result<Self> {
         let mut contents = Contents {
             folder: PathBuf::new(),
             stand_ins: StandIns::for_installed_engines()?,
-            answer: Arc::new(answer),
+            respond: Arc::new(respond),
             on_loss: Box::new(on_loss),
         };
         let (folder, ()) = in_lasting_folder(|folder| {
@@ -112,26 +111,26 @@ impl Contents {
     fn add_missing(&self) -> io::Result<()> {
         if !self.socket().exists() {
             let listener = UnixListener::bind(self.socket())?;
-            let answer = Arc::clone(&self.answer);
-            thread::Builder::new().spawn(move || serve(&listener, &answer))?;
+            let respond = Arc::clone(&self.respond);
+            thread::Builder::new().spawn(move || serve(&listener, &respond))?;
         }
         self.stand_ins.add_to(&self.folder)
     }
 }
 
-fn serve(listener: &UnixListener, answer: &Arc<Answer>) {
+fn serve(listener: &UnixListener, respond: &Arc<Responder>) {
     for socket in listener.incoming().flatten() {
-        let answer = Arc::clone(answer);
+        let respond = Arc::clone(respond);
         // The sender deals with getting no answer.
-        let _ = thread::Builder::new().spawn(move || receive(&socket, &*answer));
+        let _ = thread::Builder::new().spawn(move || receive(&socket, &*respond));
     }
 }
 
-fn receive(mut socket: &UnixStream, answer: &Answer) -> Result<()> {
+fn receive(mut socket: &UnixStream, respond: &Responder) -> Result<()> {
     let mut line = String::new();
     BufReader::new(socket.take(STATE_BYTES)).read_line(&mut line)?;
-    if let Some(secrets) = answer(parse_json(&line)?) {
-        socket.write_all(&serde_json::to_vec(&secrets)?)?;
+    if let Some(answer) = respond(parse_json(&line)?) {
+        socket.write_all(&serde_json::to_vec(&answer)?)?;
     }
     Ok(())
 }

@@ -12,5 +12,5 @@ mod stand_ins;
 
 pub use self::inner_runs::InnerRuns;
 pub use self::listener::Listener;
-pub use self::outer_run::{Message, OuterRun};
+pub use self::outer_run::{Answer, Message, OuterRun};
 pub use self::stand_ins::is_stand_in;

@@ -21,18 +21,28 @@ use crate::syntax::parse_json;
 /// The path of that tfsafe's socket.
 pub const SOCKET_VARIABLE: &str = "TFSAFE_INTERNAL_SOCKET";
 const ANSWER_TIME: Duration = Duration::from_secs(60);
+/// Of `--explain`. Each run below an `exec` has its own range, so that a number means one thing in the log.
+const NUMBERS_PER_RUN: usize = 1000;
 
 /// It is sent as one line of JSON. The answer comes once the message has been dealt with.
 #[derive(Serialize, Deserialize)]
 pub enum Message {
-    /// A run is about to start. The answer holds all the outer secrets.
+    /// A run is about to start.
     Start {
         /// The real path of its stack, if the run reads that state.
         stack: Option<OsString>,
         secrets: SharedSecrets,
     },
-    /// The answer is empty.
     More(SharedSecrets),
+}
+
+/// Only that to `Message::Start` holds anything.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Answer {
+    /// All that the outer tfsafe knows.
+    pub secrets: SharedSecrets,
+    /// From 1.
+    pub run_number: usize,
 }
 
 pub struct OuterRun {
@@ -61,13 +71,14 @@ impl OuterRun {
             stack: stack.map(OsString::from),
             secrets: masker.inspect(|inventory| inventory.share(told)),
         };
-        match self.send(&message) {
-            Some(outer_secrets) => masker.change(|inventory| inventory.borrow(outer_secrets, told)),
-            None => {
-                *guard = None;
-                Ok(())
-            }
+        let Some(answer) = self.send(&message) else {
+            *guard = None;
+            return Ok(());
+        };
+        if let Some(legend) = &masker.redactor().options.legend {
+            legend.skip_numbers(answer.run_number * NUMBERS_PER_RUN);
         }
+        masker.change(|inventory| inventory.borrow(answer.secrets, told))
     }
 
     /// Returns once the outer tfsafe masks all that `masker` does, or has failed to answer.
@@ -86,8 +97,8 @@ impl OuterRun {
         lock(&self.told).is_some()
     }
 
-    fn send(&self, message: &Message) -> Option<SharedSecrets> {
-        let exchange = || -> Result<SharedSecrets> {
+    fn send(&self, message: &Message) -> Option<Answer> {
+        let exchange = || -> Result<Answer> {
             let mut socket = UnixStream::connect(&self.socket)?;
             socket.set_read_timeout(Some(ANSWER_TIME))?;
             socket.write_all(&[serde_json::to_vec(message)?, b"\n".to_vec()].concat())?;

@@ -233,7 +233,12 @@ impl RunContext {
         if collect_options.purpose == Purpose::Engine && invocation.can_print_state() {
             stack = invocation.folder().canonicalize().ok();
         }
-        let error = outer_run.start(&self.masker, stack).err()?;
+        let outer_secrets = outer_run.start(&self.masker, stack)?;
+        // Scripts hand these addresses on, and a secret of another stack may be a name in this one.
+        if invocation.is(&["state list"]) {
+            return None;
+        }
+        let error = outer_run.borrow(&self.masker, outer_secrets).err()?;
         Some(Gap::new(GapKind::Input, error))
     }
 

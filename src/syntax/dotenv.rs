@@ -41,7 +41,7 @@ pub fn assignments_in_script(text: &str) -> Vec<(String, String)> {
 }
 
 fn lines_with_content(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().map(str::trim).filter(|line| {
+    text.split(['\r', '\n']).map(str::trim).filter(|line| {
         let is_section = line.starts_with('[') && line.ends_with(']');
         let is_unset = line
             .strip_suffix('=')

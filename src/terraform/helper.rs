@@ -57,7 +57,7 @@ pub struct NotInitialised;
 
 impl fmt::Display for NotInitialised {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("`init` has not been run")
+        out.write_str("`init` had not been run at the start")
     }
 }
 

@@ -66,7 +66,7 @@ fn before_init_the_backend_is_left_to_the_program() {
     sandbox.engine("");
     let ran = sandbox.run(&format!("tfsafe exec -- echo {SECRET} {OTHER}"));
     assert_eq!((ran.code, ran.out), (0, format!("{MASK} {OTHER}\n")));
-    assert_has(&ran.err, &["`init` has not been run"]);
+    assert_has(&ran.err, &["`init` had not been run"]);
     assert_eq!(sandbox.calls(), [""; 0]);
 
     sandbox.write("module.tf", "module \"a\" { source = \"acme/a/aws\" }\n");

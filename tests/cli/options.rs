@@ -219,3 +219,19 @@ fn options_may_follow_chdir() {
     ));
     assert_eq!(ran.ok(), "XX\n");
 }
+
+#[test]
+fn a_shell_file_means_the_same_with_any_line_ends() {
+    let sandbox = Sandbox::new();
+    for end in ["\n", "\r\n", "\r"] {
+        let lines = [
+            "\u{feff}set -a",
+            "export A='walnut river'",
+            "B=copper-lamp",
+            "",
+        ];
+        sandbox.write("env", lines.join(end));
+        let masked = sandbox.mask("--mask-file env", "walnut river, copper-lamp");
+        assert_eq!(masked, format!("{MASK}, {MASK}"), "{end:?}");
+    }
+}

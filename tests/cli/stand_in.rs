@@ -97,6 +97,15 @@ fn a_part_of_another_stacks_secret_is_not_public_for_being_passed_in_the_clear()
 }
 
 #[test]
+fn a_secret_of_another_stack_spoils_no_address_that_a_script_lists() {
+    let sandbox = stack_elsewhere("echo acme_app.marigold-ferry");
+    sandbox.add_stack("db", "marigold-ferry");
+    let out = exec(&sandbox, "", "terraform state list | tee out").ok();
+    assert_eq!(out, format!("acme_app.{MASK}\n"));
+    assert_eq!(sandbox.read("../stack/out"), "acme_app.marigold-ferry\n");
+}
+
+#[test]
 fn explain_gives_each_run_its_own_numbers() {
     let sandbox = stack_elsewhere(&format!("echo {SECRET}"));
     let ran = exec(

@@ -21,6 +21,7 @@ fn the_program_starts_before_the_state_has_come_and_is_masked_with_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_backend_that_hangs_delays_no_prompt_and_no_exit_without_output() {
     let sandbox = remote("exec sleep 600");
     let exec = "tfsafe --helper-timeout 600 exec --";

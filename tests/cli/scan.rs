@@ -278,6 +278,7 @@ fn the_settings_beside_a_file_count_though_its_folder_is_no_stack() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_named_pipe_is_a_gap_and_is_not_waited_for() {
     for pipe in [
         "secrets.auto.tfvars",

@@ -76,6 +76,7 @@ fn under_exec_each_signal_arrives_once_with_or_without_a_stand_in() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn ctrl_c_reaches_a_program_that_has_left_the_process_group() {
     let sandbox = sandbox();
     let (child, pid) = start_as(&sandbox, "exec -- timeout 600 terraform apply");

@@ -26,8 +26,9 @@ fn a_backend_that_hangs_delays_no_prompt_and_no_exit_without_output() {
     let sandbox = remote("exec sleep 600");
     let exec = "tfsafe --helper-timeout 600 exec --";
     assert_eq!(sandbox.run(&format!("timeout 60 {exec} true")).ok(), "");
+    // A shell that gets Ctrl-C just as it starts a command waits for that command, so each is short.
     let mut terminal = sandbox.on_terminal(&format!(
-        "exec {exec} sh -c 'echo a plan; printf \"Go on? \"; read -r a; echo held; touch asked; sleep 600'"
+        "exec {exec} sh -c 'echo a plan; printf \"Go on? \"; read -r a; echo held; touch asked; while :; do sleep 0.05; done'"
     ));
     terminal.expect("a plan").expect("Go on?").press("y\n");
     sandbox.wait_for_file("asked");

@@ -1,8 +1,9 @@
-//! Reading files up to a limit.
+//! Reading files up to a limit, and telling files apart.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileTypeExt;
+use std::os::fd::BorrowedFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -75,6 +76,31 @@ pub fn shown(path: &Path) -> String {
     match path.strip_prefix(".").unwrap_or(path).display().to_string() {
         here if here.is_empty() => ".".to_owned(),
         shown => shown,
+    }
+}
+
+/// What tells one file from another, whatever path or descriptor leads to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileIdentity {
+    device: u64,
+    inode: u64,
+}
+
+impl FileIdentity {
+    pub fn of_path(path: &Path) -> io::Result<Self> {
+        fs::metadata(path).map(Self::of)
+    }
+
+    pub fn of_descriptor(descriptor: BorrowedFd) -> io::Result<Self> {
+        let file = File::from(descriptor.try_clone_to_owned()?);
+        file.metadata().map(Self::of)
+    }
+
+    fn of(file: Metadata) -> Self {
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+        }
     }
 }
 

@@ -276,9 +276,12 @@ impl Module {
             .map_or(folder.to_owned(), |below| Path::new(".").join(below));
         for path in files_in(&as_typed, &EXTENSIONS)? {
             let name = file_name(&path);
+            if !is_configuration(&name) {
+                continue;
+            }
             let is_file = files::is_regular(&path)
-                .with_context(|| format!("can't read {}", files::shown(&path)));
-            if !is_configuration(&name) || !is_file? {
+                .with_context(|| format!("can't read {}", files::shown(&path)))?;
+            if !is_file {
                 continue;
             }
             let is_used = if has_ending(&name, &[".tofu", ".tofu.json"]) {

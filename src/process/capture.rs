@@ -47,7 +47,7 @@ impl Capture<'_> {
                 command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
             }
         }
-        // Without one, the call is still made.
+        // The sentinel ends the call if tfsafe is killed. The call is made even if no sentinel starts.
         let sentinel = Sentinel::for_a_helper();
         let mut child = command
             .spawn()

@@ -10,6 +10,8 @@ use filedescriptor::FileDescriptor;
 use portable_pty::PtySize;
 use rustix::termios::{self, OptionalActions, OutputModes};
 
+use crate::files::FileIdentity;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Output {
     /// Also stderr, where the two share a channel.
@@ -52,8 +54,8 @@ pub struct Outlet {
 }
 
 pub fn is_same_file(a: impl AsFd, b: impl AsFd) -> bool {
-    let identity = |fd| rustix::fs::fstat(fd).map(|file| (file.st_dev, file.st_ino));
-    identity(a.as_fd()).is_ok_and(|a| Ok(a) == identity(b.as_fd()))
+    let identity = |descriptor| FileIdentity::of_descriptor(descriptor).ok();
+    identity(a.as_fd()).is_some_and(|a| Some(a) == identity(b.as_fd()))
 }
 
 impl Channel {

@@ -79,12 +79,12 @@ impl Front {
         let has_started = Arc::new(AtomicBool::new(false));
         let (sender, signals) = mpsc::unbounded_channel();
         let messages = BufReader::new(socket.try_clone()?).bytes();
-        let is_needed = Arc::clone(&has_started);
+        let has_program_started = Arc::clone(&has_started);
         thread::spawn(move || {
             for signal in messages.map_while(io::Result::ok) {
                 let _ = sender.send(signal.into());
             }
-            if !is_needed.load(Ordering::SeqCst) {
+            if !has_program_started.load(Ordering::SeqCst) {
                 process::exit(128 + SIGHUP);
             }
             // A front that is killed is gone as a closed terminal is.

@@ -1,16 +1,11 @@
 //! Finds the programs that hold some of our pipes, and so descend from our child.
 
-use std::fs::{self, File, Metadata};
+use std::fs;
 use std::io;
 use std::os::fd::BorrowedFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct FileIdentity {
-    device: u64,
-    inode: u64,
-}
+use crate::files::FileIdentity;
 
 /// The processes that have one of some files open. Without Linux's `/proc`, none is found.
 #[derive(Debug)]
@@ -18,22 +13,11 @@ pub struct Holders {
     files: Vec<FileIdentity>,
 }
 
-impl From<Metadata> for FileIdentity {
-    fn from(file: Metadata) -> Self {
-        Self {
-            device: file.dev(),
-            inode: file.ino(),
-        }
-    }
-}
-
 impl Holders {
     pub fn of<'a>(descriptors: impl Iterator<Item = BorrowedFd<'a>>) -> io::Result<Self> {
-        let mut files = Vec::new();
-        for descriptor in descriptors {
-            let file = File::from(descriptor.try_clone_to_owned()?);
-            files.push(file.metadata()?.into());
-        }
+        let files = descriptors
+            .map(FileIdentity::of_descriptor)
+            .collect::<io::Result<_>>()?;
         Ok(Self { files })
     }
 
@@ -50,7 +34,7 @@ impl Holders {
 
     fn includes(&self, process: &Path) -> bool {
         entries(&process.join("fd")).any(|descriptor| {
-            fs::metadata(descriptor.path()).is_ok_and(|file| self.files.contains(&file.into()))
+            FileIdentity::of_path(&descriptor.path()).is_ok_and(|file| self.files.contains(&file))
         })
     }
 }

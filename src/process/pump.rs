@@ -50,7 +50,7 @@ pub struct Pump<'a> {
     last_drain_check: Option<Instant>,
     /// What the filter has given, and is not yet written.
     out: Vec<u8>,
-    /// The first error that was met. A reader that has seen enough is none.
+    /// The first error of a read or a write. A closed pipe, as after `| head`, does not count.
     pub failure: Option<io::Error>,
 }
 
@@ -217,14 +217,13 @@ impl<'a> Pump<'a> {
         is_to_pipe: bool,
         timeout: Option<Duration>,
     ) -> Wakeup {
+        let pipe = if is_to_pipe { self.destination } else { None };
         let [has_bytes, has_exited, is_reader_gone] = poll(
             [
                 Some((self.source, POLLIN)),
                 exit.map(|exit| (exit, POLLIN)),
                 // With no events asked for, a pipe reports only that its reader has gone.
-                self.destination
-                    .filter(|_| is_to_pipe)
-                    .map(|destination| (destination, 0)),
+                pipe.map(|pipe| (pipe, 0)),
             ],
             timeout,
         );
@@ -232,9 +231,11 @@ impl<'a> Pump<'a> {
             Wakeup::ReaderGone
         } else if has_exited {
             // The last write may have come between the two answers.
-            match ready([self.source], POLLIN, Some(Duration::ZERO)) {
-                [true] => Wakeup::BytesAfterExit,
-                [false] => Wakeup::Exit,
+            let [has_last_bytes] = ready([self.source], POLLIN, Some(Duration::ZERO));
+            if has_last_bytes {
+                Wakeup::BytesAfterExit
+            } else {
+                Wakeup::Exit
             }
         } else if has_bytes {
             Wakeup::Bytes

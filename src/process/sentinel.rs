@@ -71,7 +71,7 @@ impl Sentinel {
         Self::spawn(command)
     }
 
-    /// One for `watch_helper` alone.
+    /// A sentinel whose only job is to end a helper call if tfsafe is killed.
     pub fn for_a_helper() -> io::Result<Self> {
         let mut command = Self::command(SENTINEL_NAME)?;
         // It witnesses no signals, and must outlive a SIGKILL to our group.

@@ -49,7 +49,7 @@ pub struct SessionOptions<'a> {
     /// A folder to be removed when tfsafe ends, however it does.
     pub scratch: Option<&'a Path>,
     pub log: Option<LogFile>,
-    /// If this process is a worker.
+    /// The process that the caller waits for, if this one masks on its behalf.
     pub front: Option<Front>,
 }
 
@@ -157,7 +157,8 @@ impl Session {
     ) -> Result<(Ending, Descendants)> {
         let (lifeline, theirs) = io::pipe()?;
         hand_on(&mut command, theirs.into());
-        // A program may give its children other outputs or no other descriptors, but seldom both.
+        // A descendant is known by holding our output or the lifeline. A program may redirect the
+        // first or close the second for its children, but seldom does both.
         let writers = self.inlets.iter().map(|inlet| inlet.writer.as_fd());
         let lifetime = Lifetime::OfWriters {
             descendants: Arc::new(Holders::of(writers.chain([lifeline.as_fd()]))?),

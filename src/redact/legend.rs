@@ -75,7 +75,7 @@ impl Legend {
         MaskReason::Several(lock(&self.groups).number(all))
     }
 
-    /// It must come before any place is numbered.
+    /// Makes the numbers start after `count`. Call this before any place is numbered.
     pub fn skip_numbers(&self, count: usize) {
         self.skipped.store(count, Ordering::SeqCst);
     }

@@ -19,9 +19,10 @@ use crate::{files, notice};
 impl RunContext {
     /// In the form that the user has asked for. It has colours only `for_terminal`.
     pub fn diff_as_text(&self, diff: &Diff, saved: &SavedFile, for_terminal: bool) -> String {
-        match self.review.as_markdown {
-            true => diff.as_markdown(&self.masker, saved.has_failed()),
-            false => diff.as_text(&self.masker, &self.sources.invocation, for_terminal),
+        if self.review.as_markdown {
+            diff.as_markdown(&self.masker, saved.has_failed())
+        } else {
+            diff.as_text(&self.masker, &self.sources.invocation, for_terminal)
         }
     }
 

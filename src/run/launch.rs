@@ -52,7 +52,8 @@ pub struct Launch {
     pub stdout: StdoutUse,
 }
 
-/// Where tfsafe runs as `terraform`, `pkill terraform` reaches the engine too, as a signal to the group does.
+/// The sentinel's process name. Where tfsafe runs as `terraform`, `pkill terraform` reaches the engine too.
+/// Under the same name the sentinel sees that signal, so tfsafe does not send it a second time.
 pub fn sentinel_name() -> &'static str {
     invoked_as_engine().unwrap_or(SENTINEL_NAME)
 }

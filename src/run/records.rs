@@ -82,7 +82,7 @@ impl RunContext {
         self.read_state(PromptAccess::None)
     }
 
-    /// Unless a run below `exec` has read it instead.
+    /// Warns that the state could not be read, unless a run below `exec` has read it instead.
     pub fn warn_of_unread_state(&self, cause: impl Into<Arc<Error>>) {
         if !self.inner_runs.covers(self.sources.invocation.folder()) {
             let _ = self.meet(&Gap::new(GapKind::OptionalState, cause), RunStage::Running);

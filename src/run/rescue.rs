@@ -34,7 +34,7 @@ pub struct Dump {
     pub state: Vec<u8>,
     /// The event of a JSON stream that holds it, if it came in one.
     event: Option<Vec<u8>>,
-    /// It may be a part of that warning.
+    /// Whether it was printed inside a warning, which may only be quoting a state.
     follows_warning: bool,
 }
 

@@ -65,7 +65,7 @@ pub enum Purpose {
 }
 
 impl CollectOptions {
-    /// If so, no engine follows to report a broken file, and nothing may be written to a backend.
+    /// Under tfsafe's own commands, no engine follows to report a broken file, and no backend may be written to.
     pub fn is_own_command(&self) -> bool {
         self.purpose != Purpose::Engine
     }

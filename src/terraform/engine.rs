@@ -5,14 +5,13 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, FileIdentity};
 use crate::process::{NotFound, shown_program};
 
 const NAMES: [&str; 2] = ["terraform", "tofu"];
@@ -42,10 +41,6 @@ pub fn invoked_as_engine() -> Option<&'static str> {
     NAMES
         .into_iter()
         .find(|name| program.file_name() == Some(OsStr::new(name)))
-}
-
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
 }
 
 fn fingerprint(arguments: &[OsString]) -> u64 {
@@ -98,6 +93,7 @@ impl Engine {
     pub fn find(binary: Option<&OsStr>, arguments: &[OsString]) -> Result<Self, NotFound> {
         let mut chain = inherited_chain();
         let skips_tried = Self::is_called_back(arguments) || chain.depth >= DEEPEST_NESTING;
+        let identity = |path: &Path| FileIdentity::of_path(path).ok();
         let own = env::current_exe().ok().and_then(|path| identity(&path));
         let is_usable =
             |path: &PathBuf| identity(path) != own && !(skips_tried && chain.tried.contains(path));

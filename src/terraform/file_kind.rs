@@ -42,7 +42,10 @@ impl FileKind {
 
     /// The content counts before the name. A pipe is not looked at, since that would use it up.
     pub fn of_file(path: &Path) -> Option<Self> {
-        let Ok(file) = path.is_file().then(|| File::open(path))? else {
+        if !path.is_file() {
+            return None;
+        }
+        let Ok(file) = File::open(path) else {
             return Self::of_name(path);
         };
         let mut head = Vec::new();

@@ -89,8 +89,10 @@ pub fn engine_invocation(program: &[OsString]) -> Option<Invocation> {
         .file_name()?
         .to_str()
         .filter(|name| name.starts_with("terragrunt"))?;
-    let (mut words, mut arguments) = (rest.iter().cloned().peekable(), Vec::new());
-    let (mut format, mut is_stack) = (env::var_os("TG_FORMAT"), false);
+    let mut words = rest.iter().cloned().peekable();
+    let mut arguments = Vec::new();
+    let mut format = env::var_os("TG_FORMAT");
+    let mut is_stack = false;
     while let Some(word) = words.next() {
         let is_own =
             |flag: &Flag| word.as_encoded_bytes().starts_with(b"--") || flag.name == "format";

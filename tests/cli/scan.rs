@@ -305,9 +305,10 @@ fn a_file_in_a_folder_is_read_though_it_is_called_a_dash() {
 #[test]
 fn a_folder_that_cannot_be_read_is_never_clean() {
     // Root can read anything, unless it gives that right up.
-    let as_user = match rustix::process::geteuid().is_root() {
-        true => "setpriv --bounding-set=-dac_override,-dac_read_search",
-        false => "",
+    let as_user = if rustix::process::geteuid().is_root() {
+        "setpriv --bounding-set=-dac_override,-dac_read_search"
+    } else {
+        ""
     };
     for (mode, ignored) in [("644", ""), ("000", ""), ("000", "a/"), ("111", "a/")] {
         let sandbox = Sandbox::new();

@@ -161,7 +161,7 @@ impl LateSecrets {
         }
     }
 
-    /// How the text of a program depends on a state that could not be read.
+    /// The status that a program's output is masked by, when the folder's state could not be read.
     fn without_own_state(&self) -> ReadStatus {
         let context = &self.context;
         // Before `init`, the folder has got no secret from its state. After it, a stand-in tells of them.
@@ -179,7 +179,7 @@ impl LateSecrets {
         }
     }
 
-    /// Once a program has ended, since a Terraform that it started may have read the state instead.
+    /// Call this after the program has ended: a Terraform that it started may have read the state instead.
     pub fn warn_of_unread_state(&self) {
         if let Some(cause) = self.prior_state.failure()
             && !self.context.sources.is_cancelled.load(SeqCst)

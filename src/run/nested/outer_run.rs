@@ -36,7 +36,7 @@ pub enum Message {
     More(SharedSecrets),
 }
 
-/// Only that to `Message::Start` holds anything.
+/// The outer tfsafe's reply. It is empty, except after `Message::Start`.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Answer {
     /// All that the outer tfsafe knows.

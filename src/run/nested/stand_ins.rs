@@ -19,7 +19,7 @@ pub struct StandIns {
 }
 
 impl StandIns {
-    /// Only for those, since programs choose by what they find.
+    /// An engine that is not installed gets no stand-in, since programs choose one by what is on PATH.
     pub fn for_installed_engines() -> io::Result<Self> {
         Ok(Self {
             names: Engine::installed().collect(),

@@ -49,13 +49,13 @@ impl Capture<'_> {
         }
         // The sentinel ends the call if tfsafe is killed. The call is made even if no sentinel starts.
         let sentinel = Sentinel::for_a_helper();
+        if let Ok(sentinel) = &sentinel {
+            sentinel.watch_helper(&mut command);
+        }
         let mut child = command
             .spawn()
             .map_err(|error| start_error(&command, error))?;
         drop(command);
-        if let Ok(sentinel) = &sentinel {
-            sentinel.watch_helper(Pid::from_child(&child));
-        }
         let output = self.collect(&mut child, [stdout, stderr]);
         if !matches!(output, Ok(Some(_))) && child.try_wait()?.is_none() {
             if self.is_detached {

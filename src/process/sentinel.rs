@@ -21,7 +21,7 @@ use std::{env, fs, thread};
 
 use filedescriptor::POLLIN;
 use libc::{SIGHUP, c_int};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process};
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, test_kill_process};
 
 use super::channel::{Outlet, Output};
 use super::descriptors::{StandardStream, close_inherited};
@@ -48,6 +48,12 @@ const DID_YOU_GET: u8 = b'?';
 const CLOSE_STDOUT: u8 = b'1';
 const CLOSE_STDERR: u8 = b'2';
 const DISMISSED: u8 = b'.';
+
+fn message(kind: u8, number: i32) -> [u8; 5] {
+    let mut message = [kind; 5];
+    message[1..].copy_from_slice(&number.to_le_bytes());
+    message
+}
 
 #[derive(Debug)]
 pub struct Sentinel {
@@ -106,7 +112,7 @@ impl Sentinel {
 
     /// Without a sentinel, the run goes on; it is only less protected.
     fn tell(&self, kind: u8, number: i32) {
-        let _ = (&self.socket).write_all(&[&[kind][..], &number.to_le_bytes()].concat());
+        let _ = (&self.socket).write_all(&message(kind, number));
     }
 
     pub fn watch(&self, child: Option<Pid>) {
@@ -114,8 +120,20 @@ impl Sentinel {
     }
 
     /// Has `helper` ended if tfsafe dies. It is then of no use, and may wait for a backend for ever.
-    pub fn watch_helper(&self, helper: Pid) {
-        self.tell(HELPER_IS, helper.as_raw_pid());
+    ///
+    /// The new process sends its own id before it runs the program, since tfsafe may die as soon as it has forked.
+    pub fn watch_helper(&self, helper: &mut Command) {
+        let Ok(mut socket) = self.socket.try_clone() else {
+            return;
+        };
+        // SAFETY: `getpid` and a write to a socket are async-signal-safe, and nothing is allocated.
+        #[allow(unsafe_code)]
+        unsafe {
+            helper.pre_exec(move || {
+                let _ = socket.write_all(&message(HELPER_IS, getpid().as_raw_pid()));
+                Ok(())
+            });
+        }
     }
 
     pub fn note_interrupt(&self) {

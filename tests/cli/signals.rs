@@ -84,6 +84,29 @@ fn ctrl_c_reaches_a_program_that_has_left_the_process_group() {
     assert_eq!(signals(&sandbox, child), "INT\n");
 }
 
+/// The helper call holds the named pipe `alive` open.
+fn wait_for_the_helpers_end(sandbox: &Sandbox) {
+    // A named pipe can be opened for writing without waiting only while it has a reader.
+    let mut probe = File::options();
+    probe.write(true).custom_flags(libc::O_NONBLOCK);
+    wait_until("its end", || probe.open(sandbox.path("alive")).is_err());
+}
+
+#[test]
+fn a_helper_call_is_ended_though_tfsafe_dies_as_it_starts() {
+    let sandbox = Sandbox::new();
+    sandbox.add_remote_stack("a");
+    sandbox.write("a/main.tf", "variable \"a\" {}\n");
+    sandbox.engine("exec 3<> alive; kill -KILL $PPID; exec sleep 600");
+    sandbox.run("mkfifo alive").ok();
+    // The helper must run before tfsafe does again, which only some rounds bring about.
+    for round in 1..=40 {
+        sandbox.run("exec tfsafe secrets");
+        assert_eq!(sandbox.calls().len(), round);
+        wait_for_the_helpers_end(&sandbox);
+    }
+}
+
 #[test]
 fn no_helper_call_outlives_tfsafe() {
     // `secrets` asks the stacks below it beyond the terminal's reach, and `apply` asks in the foreground.
@@ -97,10 +120,7 @@ fn no_helper_call_outlives_tfsafe() {
             let (mut child, pid) = start_as(&sandbox, arguments);
             kill_process_group(pid, signal).unwrap();
             child.wait().unwrap();
-            // A named pipe can be opened for writing without waiting only while it has a reader.
-            let mut probe = File::options();
-            probe.write(true).custom_flags(libc::O_NONBLOCK);
-            wait_until("its end", || probe.open(sandbox.path("alive")).is_err());
+            wait_for_the_helpers_end(&sandbox);
         }
     }
 }

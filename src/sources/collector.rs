@@ -198,14 +198,14 @@ pub fn collect(
         gaps.push(Gap::new(GapKind::Module, cause));
     }
     report.gaps.splice(..0, gaps);
+    let replacements = &collect_options.replacements;
     if invocation.is(&["state push"]) {
-        let replacements = &collect_options.replacements;
         let checked = replacements.check_pushed_state(&invocation, &mut piped_files);
         within_limits(&mut report.gaps, checked)?;
     } else if invocation.uses_variables() && !collect_options.is_own_command() {
-        collect_options
-            .replacements
-            .check_variables(&variables, &given.values)?;
+        replacements.check_variables(&variables, &given.values)?;
+        let checked = replacements.check_addresses(&invocation, &mut piped_files);
+        within_limits(&mut report.gaps, checked)?;
     }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);

@@ -99,3 +99,49 @@ fn a_run_is_refused_if_the_value_that_it_would_use_is_masked() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_run_is_refused_if_it_chooses_resources_by_a_masked_address() {
+    let sandbox = Sandbox::new();
+    sandbox.engine("echo ran");
+    let masked = format!("a.b[\"{MASK}\"]");
+    sandbox.write("list", format!("\u{feff}a.c\r\n  {masked}\r\n"));
+    for (command, flag) in [
+        (format!("tfsafe plan -target '{masked}'"), "-target"),
+        (
+            format!("tfsafe apply -replace='{masked}' -replace=a.c"),
+            "-replace",
+        ),
+        (
+            format!("tfsafe exec -- terraform destroy -exclude='module.m[\"db/{MASK}\"].a.b'"),
+            "-exclude",
+        ),
+        (
+            "tfsafe --replacement XX plan -target='a.b[\"XX\"]'".into(),
+            "-target",
+        ),
+        ("tfsafe destroy -exclude-file=list".into(), "-exclude-file"),
+        (
+            "tfsafe plan -target-file <(cat list)".into(),
+            "-target-file",
+        ),
+    ] {
+        sandbox
+            .run(&command)
+            .refused(1, &[&format!("in {flag} holds masked text"), "--off"]);
+    }
+    let off = format!("tfsafe --off plan -target '{masked}'");
+    assert_eq!(sandbox.run(&off).ok(), "ran\n");
+}
+
+#[test]
+fn real_addresses_reach_the_engine_even_through_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.engine(r#"cat "${2#*=}" > arrived"#);
+    let list = format!("\u{feff}# Not a.b[\"{MASK}\"].\r\na.b[\"XXL\"]\r\n");
+    sandbox.write("list", &list);
+    sandbox
+        .run("tfsafe --replacement XX destroy -exclude-file=<(cat list)")
+        .ok();
+    assert_eq!(sandbox.read("arrived"), list);
+}

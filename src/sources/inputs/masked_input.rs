@@ -1,4 +1,4 @@
-//! Finds masked text that a run would take back as data, and store in the place of a secret.
+//! Finds masked text that a run would take back as data: as a value to store, or as an address to act on.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::variable_claims::VariableClaims;
 use crate::config::Assignments;
 use crate::files;
-use crate::limits::STATE_BYTES;
+use crate::limits::{FILE_BYTES, STATE_BYTES};
 use crate::policy::attribute_masked_by_provider;
 use crate::process::PipedFiles;
 use crate::terraform::{Address, Invocation, Object, State, values_at};
@@ -17,6 +17,10 @@ use crate::value::scalar_text;
 
 /// A shorter replacement, such as `***`, may stand inside a real password.
 const SHORTEST_TELLING: usize = 8;
+
+/// The flags that choose resources by an address, and by a file with an address on each line.
+const ADDRESS_FLAGS: [&str; 3] = ["exclude", "replace", "target"];
+const ADDRESS_FILE_FLAGS: [&str; 2] = ["exclude-file", "target-file"];
 
 /// What masking may have put in the place of a secret.
 #[derive(Clone, Default)]
@@ -70,7 +74,40 @@ impl Replacements {
         })
     }
 
-    /// A file that is missing is the engine's to report.
+    /// An address with a masked key is valid and matches nothing, and the engine goes on. So
+    /// `destroy -exclude='a.b["(sensitive value)"]'` would destroy what it was meant to keep.
+    pub fn check_addresses(
+        &self,
+        invocation: &Invocation,
+        piped_files: &mut PipedFiles,
+    ) -> Result<()> {
+        for flag in ADDRESS_FLAGS {
+            for address in invocation.values(flag) {
+                self.check_address(flag, &address.to_string_lossy())?;
+            }
+        }
+        for flag in ADDRESS_FILE_FLAGS {
+            for file in invocation.values(flag) {
+                let path = invocation.folder().join(file);
+                let text = text_to_check(&path, FILE_BYTES, piped_files)?;
+                for line in text.lines().map(str::trim) {
+                    if !line.starts_with('#') {
+                        self.check_address(flag, line)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_address(&self, flag: &str, address: &str) -> Result<()> {
+        // A short replacement counts only as a whole text, so each quoted key is looked at alone.
+        if self.have_masked(&address.split('"').collect()) {
+            return refuse(&format!("an address in -{flag}"));
+        }
+        Ok(())
+    }
+
     pub fn check_pushed_state(
         &self,
         invocation: &Invocation,
@@ -81,12 +118,7 @@ impl Replacements {
             Some(file) => invocation.folder().join(file),
             None => return Ok(()),
         };
-        let bytes = match piped_files.read(&path, STATE_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            bytes => bytes
-                .with_context(|| format!("can't check {} for masked text", files::shown(&path)))?,
-        };
-        let text = files::decode(&bytes);
+        let text = text_to_check(&path, STATE_BYTES, piped_files)?;
         let record = State::parse(&text)
             .ok()
             .filter(State::is_readable)
@@ -135,9 +167,20 @@ impl Replacements {
     }
 }
 
+/// A file that is missing counts as empty, since it is the engine's to report.
+fn text_to_check(path: &Path, limit: u64, piped_files: &mut PipedFiles) -> Result<String> {
+    match piped_files.read(path, limit) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => read
+            .map(|bytes| files::decode(&bytes))
+            .with_context(|| format!("can't check {} for masked text", files::shown(path))),
+    }
+}
+
 fn refuse(place: &str) -> Result<()> {
     bail!(
         "{place} holds masked text instead of its secret; nothing was run\n\
-         get the real value with --off, or use --off here if this is the real value"
+         get the real value with --off, or use --off here if this is the real value\n\
+         in a script, set TFSAFE_OFF=1 for that one command"
     )
 }

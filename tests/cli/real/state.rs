@@ -137,3 +137,22 @@ fn errored_tfstate_is_left_as_the_engine_wrote_it() {
     );
     assert!(sandbox.read("errored.tfstate").contains(SECRET));
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn what_a_script_lists_to_keep_is_not_destroyed_for_its_masked_key() {
+    let keyed =
+        r#"resource "terraform_data" "db" { for_each = toset([nonsensitive(var.phrase)]) }"#;
+    let sandbox = project("tofu", keyed);
+    sandbox.run("terraform apply -auto-approve").ok();
+    let state = sandbox.read("terraform.tfstate");
+    sandbox.write(
+        "../job",
+        "terraform state list terraform_data.db > keep
+         terraform destroy -auto-approve -exclude-file=keep",
+    );
+    sandbox
+        .run("tfsafe exec -- sh ../job")
+        .refused(1, &["-exclude-file", "TFSAFE_OFF=1"]);
+    assert_eq!(sandbox.read("terraform.tfstate"), state);
+}

@@ -21,6 +21,18 @@ pub struct SharedSecrets {
     spared: Vec<Spared>,
 }
 
+impl SharedSecrets {
+    /// Drops each text to mask that `keeps` does not want.
+    pub fn retain(&mut self, keeps: impl Fn(&str) -> bool) {
+        for shared in &mut self.secrets {
+            shared.decisions.retain_mut(|decision| {
+                decision.targets.retain(|(text, _)| keeps(text));
+                !decision.targets.is_empty()
+            });
+        }
+    }
+}
+
 #[derive(Hash, Serialize, Deserialize)]
 struct SharedSecret {
     secret: Secret,

@@ -179,6 +179,11 @@ impl Policy {
         names::weigh(name).says_secret()
     }
 
+    /// Whether the text is random or mixed as a password is, so that no name equals it by chance.
+    pub fn looks_generated(text: &str) -> bool {
+        looks::is_generated(text)
+    }
+
     /// Whether masking the text inside other words, as a CI runner does, would spoil a log.
     pub fn is_plain_word(text: &str) -> bool {
         text.chars().all(char::is_alphabetic)

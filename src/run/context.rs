@@ -15,7 +15,7 @@ use crate::files::Stamp;
 use crate::inventory::{SharedSecrets, SharingProgress};
 use crate::locking::lock;
 use crate::notice;
-use crate::policy::{Gap, GapKind, Report};
+use crate::policy::{Gap, GapKind, Policy, Report};
 use crate::process::NotFound;
 use crate::redact::{Masker, Stream};
 use crate::review::print_legend;
@@ -233,10 +233,10 @@ impl RunContext {
         if collect_options.purpose == Purpose::Engine && invocation.can_print_state() {
             stack = invocation.folder().canonicalize().ok();
         }
-        let outer_secrets = outer_run.start(&self.masker, stack)?;
-        // Scripts hand these addresses on, and a secret of another stack may be a name in this one.
+        let mut outer_secrets = outer_run.start(&self.masker, stack)?;
+        // Scripts hand these addresses on, and a word that is secret in another stack may be a name in this one.
         if invocation.is(&["state list"]) {
-            return None;
+            outer_secrets.retain(Policy::looks_generated);
         }
         let error = outer_run.borrow(&self.masker, outer_secrets).err()?;
         Some(Gap::new(GapKind::Input, error))

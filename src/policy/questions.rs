@@ -179,9 +179,9 @@ impl Policy {
         names::weigh(name).says_secret()
     }
 
-    /// Whether the text is random or mixed as a password is, so that no name equals it by chance.
-    pub fn looks_generated(text: &str) -> bool {
-        looks::is_generated(text)
+    /// Whether nobody would choose the text as a name. `Tr0ub4dor&3` is such a text, and `svcOrders01` is not.
+    pub fn is_unlike_a_name(text: &str) -> bool {
+        looks::is_generated(text) && !looks::is_name(text)
     }
 
     /// Whether masking the text inside other words, as a CI runner does, would spoil a log.

@@ -236,7 +236,7 @@ impl RunContext {
         let mut outer_secrets = outer_run.start(&self.masker, stack)?;
         // Scripts hand these addresses on, and a word that is secret in another stack may be a name in this one.
         if invocation.is(&["state list"]) {
-            outer_secrets.retain(Policy::looks_generated);
+            outer_secrets.retain(Policy::is_unlike_a_name);
         }
         let error = outer_run.borrow(&self.masker, outer_secrets).err()?;
         Some(Gap::new(GapKind::Input, error))

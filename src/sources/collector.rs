@@ -204,6 +204,8 @@ pub fn collect(
         within_limits(&mut report.gaps, checked)?;
     } else if invocation.uses_variables() && !collect_options.is_own_command() {
         replacements.check_variables(&variables, &given.values)?;
+    }
+    if !collect_options.is_own_command() {
         let checked = replacements.check_addresses(&invocation, &mut piped_files);
         within_limits(&mut report.gaps, checked)?;
     }

@@ -106,7 +106,9 @@ fn a_run_is_refused_if_it_chooses_resources_by_a_masked_address() {
     sandbox.engine("echo ran");
     let masked = format!("a.b[\"{MASK}\"]");
     sandbox.write("list", format!("\u{feff}a.c\r\n  {masked}\r\n"));
-    for (command, flag) in [
+    for (command, given_to) in [
+        (format!("tfsafe state rm a.c '{masked}'"), "state rm"),
+        (format!("tfsafe taint -allow-missing '{masked}'"), "taint"),
         (format!("tfsafe plan -target '{masked}'"), "-target"),
         (
             format!("tfsafe apply -replace='{masked}' -replace=a.c"),
@@ -128,7 +130,7 @@ fn a_run_is_refused_if_it_chooses_resources_by_a_masked_address() {
     ] {
         sandbox
             .run(&command)
-            .refused(1, &[&format!("in {flag} holds masked text"), "--off"]);
+            .refused(1, &[&format!("`{given_to}` holds masked text"), "--off"]);
     }
     let off = format!("tfsafe --off plan -target '{masked}'");
     assert_eq!(sandbox.run(&off).ok(), "ran\n");
@@ -138,7 +140,7 @@ fn a_run_is_refused_if_it_chooses_resources_by_a_masked_address() {
 fn real_addresses_reach_the_engine_even_through_a_pipe() {
     let sandbox = Sandbox::new();
     sandbox.engine(r#"cat "${2#*=}" > arrived"#);
-    let list = format!("\u{feff}# Not a.b[\"{MASK}\"].\r\na.b[\"XXL\"]\r\n");
+    let list = format!("\u{feff}# Not a.b[\"{MASK}\"].\r\na.b[\"XXL\"] # Has a {MASK}.\r\n");
     sandbox.write("list", &list);
     sandbox
         .run("tfsafe --replacement XX destroy -exclude-file=<(cat list)")

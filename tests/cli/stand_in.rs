@@ -98,19 +98,21 @@ fn a_part_of_another_stacks_secret_is_not_public_for_being_passed_in_the_clear()
 
 #[test]
 fn a_word_that_is_secret_in_another_stack_spoils_no_address_that_a_script_lists() {
-    let sandbox = stack_elsewhere("echo acme_app.marigold-ferry");
-    sandbox.add_stack("db", "marigold-ferry");
-    let out = exec(&sandbox, "", "terraform state list | tee out").ok();
-    assert_eq!(out, format!("acme_app.{MASK}\n"));
-    assert_eq!(sandbox.read("../stack/out"), "acme_app.marigold-ferry\n");
+    for word in ["marigold-ferry", "svcOrders01", "Platform-Team2"] {
+        let sandbox = stack_elsewhere(&format!("echo acme_app.{word}"));
+        sandbox.add_stack("db", word);
+        let out = exec(&sandbox, "", "terraform state list | tee out").ok();
+        assert_eq!(out, format!("acme_app.{MASK}\n"));
+        assert_eq!(sandbox.read("../stack/out"), format!("acme_app.{word}\n"));
+    }
 }
 
 #[test]
 fn a_generated_secret_of_another_stack_is_masked_whole_in_a_listed_address() {
     let sandbox = Sandbox::new();
     sandbox.add_stack("../stack", "marigold");
-    sandbox.add_stack("db", "Tr0ub-marigold-4dor");
-    sandbox.trusted_engine(r#"echo 'acme_app.a["Tr0ub-marigold-4dor"]'"#);
+    sandbox.add_stack("db", "Tr0ub!marigold#4dor");
+    sandbox.trusted_engine(r#"echo 'acme_app.a["Tr0ub!marigold#4dor"]'"#);
     let out = exec(&sandbox, "", "terraform state list | tee out").ok();
     assert_eq!(out, format!("acme_app.a[\"{MASK}\"]\n"));
     assert_eq!(sandbox.read("../stack/out"), out);

@@ -21,6 +21,8 @@ const SHORTEST_TELLING: usize = 8;
 /// The flags that choose resources by an address, and by a file with an address on each line.
 const ADDRESS_FLAGS: [&str; 3] = ["exclude", "replace", "target"];
 const ADDRESS_FILE_FLAGS: [&str; 2] = ["exclude-file", "target-file"];
+/// The commands whose operands are addresses, and which can succeed though one matches nothing.
+const ADDRESS_COMMANDS: &[&str] = &["state rm", "taint", "untaint"];
 
 /// What masking may have put in the place of a secret.
 #[derive(Clone, Default)]
@@ -81,9 +83,14 @@ impl Replacements {
         invocation: &Invocation,
         piped_files: &mut PipedFiles,
     ) -> Result<()> {
+        if invocation.is(ADDRESS_COMMANDS) {
+            for address in &invocation.operands {
+                self.check_address(&invocation.command, &address.to_string_lossy())?;
+            }
+        }
         for flag in ADDRESS_FLAGS {
             for address in invocation.values(flag) {
-                self.check_address(flag, &address.to_string_lossy())?;
+                self.check_address(&format!("-{flag}"), &address.to_string_lossy())?;
             }
         }
         for flag in ADDRESS_FILE_FLAGS {
@@ -92,7 +99,7 @@ impl Replacements {
                 let text = text_to_check(&path, FILE_BYTES, piped_files)?;
                 for line in text.lines().map(str::trim) {
                     if !line.starts_with('#') {
-                        self.check_address(flag, line)?;
+                        self.check_address(&format!("-{flag}"), line)?;
                     }
                 }
             }
@@ -100,10 +107,10 @@ impl Replacements {
         Ok(())
     }
 
-    fn check_address(&self, flag: &str, address: &str) -> Result<()> {
-        // A short replacement counts only as a whole text, so each quoted key is looked at alone.
-        if self.have_masked(&address.split('"').collect()) {
-            return refuse(&format!("an address in -{flag}"));
+    /// Only the keys need a look, since the engine rejects `(sensitive value)` as a name.
+    fn check_address(&self, given_to: &str, address: &str) -> Result<()> {
+        if self.have_masked(&Address::parse(address).keys.into()) {
+            return refuse(&format!("an address for `{given_to}`"));
         }
         Ok(())
     }

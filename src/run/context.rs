@@ -233,12 +233,10 @@ impl RunContext {
         if collect_options.purpose == Purpose::Engine && invocation.can_print_state() {
             stack = invocation.folder().canonicalize().ok();
         }
-        let mut outer_secrets = outer_run.start(&self.masker, stack)?;
-        // Scripts hand these addresses on, and a word that is secret in another stack may be a name in this one.
-        if invocation.is(&["state list"]) {
-            outer_secrets.retain(Policy::is_unlike_a_name);
-        }
-        let error = outer_run.borrow(&self.masker, outer_secrets).err()?;
+        // Scripts hand the lines of `state list` on, and a word that is secret in another stack may be a name in this one.
+        let lists_addresses = invocation.is(&["state list"]);
+        let is_wanted = |text: &str| !lists_addresses || Policy::is_unlike_a_name(text);
+        let error = outer_run.start(&self.masker, stack, is_wanted).err()?;
         Some(Gap::new(GapKind::Input, error))
     }
 

@@ -60,30 +60,31 @@ impl OuterRun {
         })
     }
 
-    /// Tells the outer tfsafe all that `masker` knows, and gives all that the outer one knows.
-    pub fn start(&self, masker: &Masker, stack: Option<PathBuf>) -> Option<SharedSecrets> {
+    /// Tells the outer tfsafe all that `masker` knows, and has `masker` borrow each of the outer
+    /// secrets that `is_wanted`. The error is for secrets that are too many to hold.
+    pub fn start(
+        &self,
+        masker: &Masker,
+        stack: Option<PathBuf>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let mut guard = lock(&self.told);
-        let told = guard.as_mut()?;
+        let Some(told) = &mut *guard else {
+            return Ok(());
+        };
         let message = Message::Start {
             stack: stack.map(OsString::from),
             secrets: masker.inspect(|inventory| inventory.share(told)),
         };
-        let Some(answer) = self.send(&message) else {
+        let Some(mut answer) = self.send(&message) else {
             *guard = None;
-            return None;
+            return Ok(());
         };
         if let Some(legend) = &masker.redactor().options.legend {
             legend.skip_numbers(answer.run_number * NUMBERS_PER_RUN);
         }
-        Some(answer.secrets)
-    }
-
-    /// Has `masker` mask the secrets that `start` has given. The error is for too many to hold.
-    pub fn borrow(&self, masker: &Masker, secrets: SharedSecrets) -> Result<()> {
-        match &mut *lock(&self.told) {
-            Some(told) => masker.change(|inventory| inventory.borrow(secrets, told)),
-            None => Ok(()),
-        }
+        answer.secrets.retain(is_wanted);
+        masker.change(|inventory| inventory.borrow(answer.secrets, told))
     }
 
     /// Returns once the outer tfsafe masks all that `masker` does, or has failed to answer.

@@ -119,7 +119,7 @@ impl Sentinel {
         self.tell(CHILD_IS, Pid::as_raw(child));
     }
 
-    /// Has `helper` ended if tfsafe dies. It is then of no use, and may wait for a backend for ever.
+    /// Makes the sentinel end `helper` if tfsafe dies, as it might otherwise wait for a backend for ever.
     ///
     /// The new process sends its own id before it runs the program, since tfsafe may die as soon as it has forked.
     pub fn watch_helper(&self, helper: &mut Command) {

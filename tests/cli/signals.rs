@@ -99,7 +99,7 @@ fn a_helper_call_is_ended_though_tfsafe_dies_as_it_starts() {
     sandbox.write("a/main.tf", "variable \"a\" {}\n");
     sandbox.engine("exec 3<> alive; kill -KILL $PPID; exec sleep 600");
     sandbox.run("mkfifo alive").ok();
-    // The helper must run before tfsafe does again, which only some rounds bring about.
+    // Only in some rounds does the helper kill tfsafe before `spawn` has returned there.
     for round in 1..=40 {
         sandbox.run("exec tfsafe secrets");
         assert_eq!(sandbox.calls().len(), round);

@@ -107,7 +107,8 @@ impl Replacements {
         Ok(())
     }
 
-    /// Only the keys need a look, since the engine rejects `(sensitive value)` as a name.
+    /// Only the instance keys are checked. The engine rejects `(sensitive value)` as a block's name,
+    /// though not a custom replacement such as `REDACTED`.
     fn check_address(&self, given_to: &str, address: &str) -> Result<()> {
         if self.have_masked(&Address::parse(address).keys.into()) {
             return refuse(&format!("an address for `{given_to}`"));

@@ -17,7 +17,15 @@ pub const STATE_BYTES: u64 = 1000 * MEGABYTE;
 pub const SECRET_BYTES: u64 = 256 * MEGABYTE;
 /// Levels of nesting in a sensitive value or an expression.
 pub const NESTING: usize = 500;
-/// Instances of modules, however they are nested or repeated.
+/// The work of evaluating a configuration, besides what its inputs add. What is past it is unknown.
+pub const EVALUATION_BYTES: u64 = 512 * MEGABYTE;
+/// One list or map that an expression makes, besides what the inputs add. A larger one is unknown.
+pub const COLLECTION_BYTES: u64 = 64 * MEGABYTE;
+/// The same for one text.
+pub const TEXT_BYTES: u64 = 4 * MEGABYTE;
+/// A file, variable or constant that is evaluated although no secret is made from it.
+pub const SMALL_INPUT_BYTES: u64 = 4 * MEGABYTE;
+/// Instances of modules, however they are nested or repeated. Those past it are not evaluated.
 pub const MODULE_INSTANCES: usize = 200_000;
 /// Files in which tfsafe's own commands look for stacks. A folder counts as several.
 pub const WALKED_FILES: usize = 250_000;
@@ -63,13 +71,6 @@ pub fn check_size(bytes: u64, limit: u64) -> Result<(), PastLimit> {
 pub fn check_nesting(levels: usize) -> Result<(), PastLimit> {
     let message = || format!("it nests deeper than the limit of {NESTING} levels");
     (levels <= NESTING)
-        .then_some(())
-        .ok_or_else(|| PastLimit(message()))
-}
-
-pub fn check_count(count: usize, limit: usize) -> Result<(), PastLimit> {
-    let message = || format!("there are more than the limit of {limit}");
-    (count <= limit)
         .then_some(())
         .ok_or_else(|| PastLimit(message()))
 }

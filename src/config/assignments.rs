@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+#[derive(Clone)]
 pub struct GivenValue {
     /// The file, flag or environment variable.
     pub source: String,

@@ -1,23 +1,21 @@
 //! The configuration: its files, modules and expressions. Nothing here knows what a secret is.
 //!
-//! `hcl/` parses files into `tree.rs`, and `modules.rs` loads them. `evaluate/` gives all that a value
-//! may be, and `exact/` the one value that it will be.
+//! `hcl/` parses files into `tree.rs`, `modules.rs` loads them, and `evaluate/` gives their values.
 
 mod assignments;
 mod evaluate;
-mod exact;
 mod hcl;
 mod modules;
-mod scalars;
+mod parsed_files;
 mod tree;
 mod variable;
 
 pub use self::assignments::{Assignments, GivenValue};
 pub use self::evaluate::{
-    Certainty, Evaluated, Instance, Link, MadeBy, Marked, MarkedBy, Reference, RootInputs,
-    SHARED_WEIGHT, Shape, Trace, Traced, Values, evaluate,
+    Evaluated, Extent, Input, Inputs, Instance, JsonSource, Link, Location, MadeBy, Marked,
+    MarkedBy, Member, Number, Planned, Predictor, Recipe, Reference, SHARED_WEIGHT, Shape, Site,
+    Templates, Trace, Traced, Traces, Type, UnknownCause, UnknownCauses, Values, evaluate,
 };
-pub use self::exact::{Configuration, Exact, Planned, Type, UnknownCause, UnknownCauses};
 pub use self::hcl::{VariablesFile, parse_body, parse_configuration, parse_value, parse_variables};
 pub use self::modules::{
     Module, ModuleFile, ROOT, declares_anything, files_in, has_configuration, is_configuration,

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::fs::{self, DirEntry};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::hcl;
+use super::parsed_files;
 use super::tree::{Block, Body, Expr};
 use super::variable::Variable;
 use crate::files;
@@ -30,7 +31,7 @@ pub const ROOT: usize = 0;
 
 pub struct ModuleFile {
     pub path: PathBuf,
-    pub body: Body,
+    pub body: Arc<Body>,
     pub text: Hidden<String>,
     /// The line from which it does not parse.
     pub fault: Option<usize>,
@@ -255,12 +256,12 @@ impl ModuleFile {
     }
 
     fn parse(path: PathBuf, text: String) -> Result<Self> {
-        let (mut body, fault) = hcl::parse_configuration(&path, &text)?;
-        body.share_large_data();
+        let text = Hidden::new(text);
+        let (body, fault) = parsed_files::parse(&path, &text)?;
         Ok(Self {
             path,
             body,
-            text: Hidden::new(text),
+            text,
             fault,
             is_used: true,
         })

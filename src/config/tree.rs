@@ -66,10 +66,18 @@ pub struct Loop {
 
 impl Body {
     pub fn get(&self, name: &str) -> Option<&Expr> {
-        self.attributes
-            .iter()
-            .rfind(|(key, _)| key == name)
-            .map(|(_, expr)| expr)
+        Some(self.find(name)?.1)
+    }
+
+    /// An attribute, with its position among them.
+    pub fn find(&self, name: &str) -> Option<(usize, &Expr)> {
+        let at = self.attributes.iter().rposition(|(key, _)| key == name)?;
+        Some((at, &self.attributes[at].1))
+    }
+
+    /// The line of the attribute at this position, where it is known.
+    pub fn line(&self, at: usize) -> Option<usize> {
+        self.lines.get(at).copied()
     }
 
     pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
@@ -132,6 +140,19 @@ impl Block {
         }
     }
 
+    /// Whether it is a variable or an output that is sensitive or ephemeral.
+    pub fn is_marked(&self) -> bool {
+        let is_set = |key: &&str| self.body.get(key).is_some_and(Expr::is_true);
+        matches!(&*self.kind, "variable" | "output")
+            && ["sensitive", "ephemeral"].iter().any(is_set)
+    }
+
+    /// The condition under which OpenTofu has this resource or module at all.
+    pub fn enabled(&self) -> Option<&Expr> {
+        let mut blocks = self.body.blocks("lifecycle");
+        blocks.find_map(|lifecycle| lifecycle.body.get("enabled"))
+    }
+
     pub fn name(&self) -> &str {
         self.labels.last().map_or("", String::as_str)
     }
@@ -165,19 +186,38 @@ impl Expr {
         matches!(self, Self::Literal(value) if *value == true || value == "true")
     }
 
-    /// Adds the name that each reference in it starts with.
-    pub fn add_root_names<'a>(&'a self, names: &mut BTreeSet<&'a str>) {
-        self.walk("", &mut |_, part| match part {
-            Self::Reference(name, steps) => {
-                names.insert(name);
-                steps.iter().for_each(|step| step.add_root_names(names));
+    /// The names that its references start with, less the variables of its own loops.
+    pub fn free_names(&self) -> BTreeSet<&str> {
+        let (mut names, inner): (_, Vec<&Self>) = match self {
+            Self::Reference(name, steps) => ([&**name].into(), steps.iter().collect()),
+            Self::For(each) => {
+                let body = each
+                    .key
+                    .iter()
+                    .chain(&each.condition)
+                    .chain([&each.element]);
+                let mut names = BTreeSet::from_iter(body.flat_map(Self::free_names));
+                names.retain(|name| {
+                    *name != each.value_name && Some(*name) != each.key_name.as_deref()
+                });
+                (names, vec![&each.collection])
             }
-            Self::Access(_, steps) => steps.iter().for_each(|step| step.add_root_names(names)),
-            Self::Object(entries) => entries
-                .iter()
-                .for_each(|(key, _)| key.add_root_names(names)),
-            _ => {}
-        });
+            Self::Access(value, steps) => {
+                (BTreeSet::new(), steps.iter().chain([&**value]).collect())
+            }
+            Self::Object(entries) => {
+                let parts = entries.iter().flat_map(|(key, value)| [key, value]);
+                (BTreeSet::new(), parts.collect())
+            }
+            Self::Choice(parts) => (BTreeSet::new(), parts.iter().collect()),
+            Self::Template(items)
+            | Self::List(items)
+            | Self::Call(_, items)
+            | Self::Either(items) => (BTreeSet::new(), items.iter().collect()),
+            _ => return BTreeSet::new(),
+        };
+        names.extend(inner.into_iter().flat_map(Self::free_names));
+        names
     }
 
     /// Calls `visit` on this expression and all inside it, each with the nearest key above it.

@@ -21,7 +21,7 @@ use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value};
 use crate::value::scalar_text;
 
 /// The values whose marks another secret may explain. Their own parts explain nothing.
-const LAST: u8 = 4;
+const LAST: u8 = 5;
 
 /// Candidates are judged in this order, since each kind can explain the marks of the later ones.
 fn rank(candidate: &Candidate) -> u8 {
@@ -30,7 +30,8 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Marked(MarkCause::Whole | MarkCause::Part) => 1,
         Claim::Marked(MarkCause::Unknown) if !is_compound(candidate.value.expose()) => 1,
         Claim::Stored(_) | Claim::Input { .. } => 2,
-        Claim::Unmarked | Claim::Arguments | Claim::Echo => 3,
+        Claim::Derived(_) => 3,
+        Claim::Unmarked | Claim::Arguments | Claim::Echo => 4,
         Claim::Marked(_) | Claim::Copy { .. } | Claim::Guessed | Claim::Mistyped(_) => LAST,
     }
 }
@@ -151,6 +152,7 @@ impl Subject<'_> {
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
             (Claim::Copy { own_text, .. }, _) => return splitter.copy(text, own_text.expose()),
+            (Claim::Derived(pieces), _) => return splitter.derived(value, pieces.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
                 let words = self.policy.suspected_words(text).into_iter();
                 let targets = words.map(|word| everywhere(&text[word], Rule::Suspected));

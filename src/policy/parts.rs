@@ -15,7 +15,7 @@ use crate::syntax::{
     labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
     parse_fields, parse_one_line_yaml, range_in, ranges_outside, url_password,
 };
-use crate::value::scalar_text;
+use crate::value::{for_each_scalar, scalar_text};
 
 /// Documents inside documents are opened this many levels down, and masked whole below.
 const DEEPEST_DOCUMENT: usize = 12;
@@ -119,11 +119,58 @@ impl Splitter<'_> {
         }
     }
 
+    /// The `texts` that a function has made of some `pieces`. Where it has changed or cut a secret in
+    /// those, all that is not from their other text is a part of that secret.
+    pub fn derived(mut self, texts: &Value, pieces: &[String]) -> Vec<Decision> {
+        let Subject { known, policy, .. } = self.subject;
+        let mut own_text = String::new();
+        let mut secrets = Vec::new();
+        for piece in pieces {
+            let found = if known.is_secret(piece.trim()) {
+                vec![range_in(piece, piece.trim())]
+            } else {
+                known.find(piece)
+            };
+            let mut end = 0;
+            for secret in found {
+                own_text.extend([&piece[end..secret.start], "\n"]);
+                end = secret.end;
+                secrets.push(&piece[secret]);
+            }
+            own_text += if piece.is_empty() {
+                "\n"
+            } else {
+                &piece[end..]
+            };
+        }
+        if secrets.is_empty() {
+            return Vec::new();
+        }
+        let own_text = [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat();
+        let mut decisions = Vec::new();
+        for_each_scalar("", texts, &mut |key, text| {
+            if !secrets.iter().all(|secret| text.contains(secret)) && !own_text.contains(text) {
+                self.without(policy.key(key), text, &own_text);
+                decisions.append(&mut self.decisions);
+            }
+        });
+        decisions
+    }
+
     /// What stands in a secret's place, less all that is in the expression's `own_text`.
     pub fn copy(mut self, text: &str, own_text: &str) -> Vec<Decision> {
-        let Subject {
-            key, basis, known, ..
-        } = self.subject;
+        self.without(self.subject.key, text, own_text);
+        for decision in &mut self.decisions {
+            if decision.rule == Rule::Part {
+                decision.rule = Rule::Suspected;
+            }
+        }
+        self.decisions
+    }
+
+    /// Judges all of `text` that is not in `own_text`.
+    fn without(&mut self, key: Key, text: &str, own_text: &str) {
+        let Subject { basis, known, .. } = self.subject;
         let is_new = |part: &str| !own_text.contains(part.trim()) && !known.is_secret(part.trim());
         if text.contains("-----BEGIN ") || leaves_of_text(text).is_some() {
             self.text(key, text, basis);
@@ -148,14 +195,6 @@ impl Splitter<'_> {
         self.decisions.retain(|decision| {
             !decision.targets.is_empty() && (decision.text.is_empty() || is_new(&decision.text))
         });
-        for decision in self
-            .decisions
-            .iter_mut()
-            .filter(|decision| decision.rule == Rule::Part)
-        {
-            decision.rule = Rule::Suspected;
-        }
-        self.decisions
     }
 
     /// A text that is no document of keys and values.

@@ -48,7 +48,7 @@ pub enum GapKind {
     /// Some of the stacks below the working folder, a file that `scan` was to search, or a named pipe
     /// that is left for Terraform.
     Elsewhere,
-    /// Expressions that were too costly to work out.
+    /// Expressions that were too costly to evaluate.
     Expression,
 }
 
@@ -126,7 +126,9 @@ impl Candidate {
     pub(super) fn into_secret(self) -> (Secret, Hidden<Arc<Value>>) {
         let evidence = match self.claim {
             Claim::Given | Claim::GivenFile => Evidence::Given,
-            Claim::Declared | Claim::Input { .. } | Claim::Marked(_) => Evidence::Declared,
+            Claim::Declared | Claim::Input { .. } | Claim::Derived(_) | Claim::Marked(_) => {
+                Evidence::Declared
+            }
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
             Claim::Copy { .. } | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
@@ -158,6 +160,8 @@ pub enum Claim {
     Declared,
     /// It went into a declared text, alone or among other inputs.
     Input { is_alone: bool },
+    /// A function made each text in it of these pieces, of which an empty one ends each argument.
+    Derived(Hidden<Vec<String>>),
     /// It is in a store, whose schema marks all that it holds.
     Stored(StoreEntry),
     /// A state or plan marks it.

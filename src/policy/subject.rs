@@ -51,7 +51,9 @@ impl<'a> Subject<'a> {
                 is_in_secrets_place,
                 ..
             } if !is_in_secrets_place || holds_a_secret() => (Explained, Unmarked),
-            Claim::Copy { .. } | Claim::Input { is_alone: true } => (Part, Unmarked),
+            Claim::Copy { .. } | Claim::Derived(_) | Claim::Input { is_alone: true } => {
+                (Part, Unmarked)
+            }
             Claim::Input { .. } => (Explained, Unmarked),
             _ => (Unmarked, Unmarked),
         };

@@ -13,26 +13,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{Flows, Receivers};
 use super::inputs::{
-    Decryption, GivenValues, MissingVariable, Project, Replacements, UnnamedPipes, VariableClaims,
-    claim_marked_variables, early_variables, find_backend, holds_secrets, load_modules_of_tests,
-    of_root_variables, read_variables, report_backend_settings, report_configuration,
+    ConfigurationFacts, Decryption, MissingVariable, Project, Replacements, RunFacts, UnnamedPipes,
+    find_backend, load_modules_of_tests, read_test_files, read_variables, report_backend_settings,
     report_environment, report_import_id, report_mask_files, report_mistyped_lines,
     report_terragrunt_inputs, secrets_from_runs,
 };
-use super::open_leaves;
 use super::other_states::OtherStates;
 use super::recorded_text::RecordedText;
 use super::saved_file::modules_in;
 use crate::config::{
-    Assignments, GivenValue, Module, ROOT, RootInputs, evaluate, load_modules, missing_call,
-    parse_value,
+    Assignments, GivenValue, Module, ROOT, load_modules, missing_call, parse_value,
 };
 use crate::hidden::Hidden;
 use crate::limits;
 use crate::locking::lock;
 use crate::policy::{Gap, GapKind, Report};
 use crate::process::{NotFound, PipedFiles};
-use crate::terraform::{Engine, Invocation, Marks, PlanFile, RecordedVariable, data_folder};
+use crate::terraform::{
+    Engine, Invocation, Marks, PlanFile, RecordedVariable, data_folder, workspace,
+};
 
 /// What the user asks to have collected, and how.
 #[derive(Clone, Default)]
@@ -161,11 +160,18 @@ pub fn collect(
         load_modules_of_tests(&given, &invocation, is_tofu),
     )?
     .unwrap_or_default();
+    let test_runs = read_test_files(&mut given, &mut facts.variables, &mut facts.report);
+    let selected = workspace(&invocation);
+    let run = RunFacts {
+        given: &given,
+        test_runs: &test_runs,
+        masked_variables: &collect_options.variables,
+        may_be_incomplete,
+        workspace: plan.and_then(PlanFile::workspace).unwrap_or(&selected),
+        may_be_other_workspace: may_be_incomplete || collect_options.is_own_command(),
+    };
     for modules in &of_tests {
-        within_limits(
-            &mut gaps,
-            facts.add(modules, &given, &collect_options, true),
-        )?;
+        facts.add(modules, run);
         test_modules.push(mem::take(&mut facts.receivers).flows);
     }
     let mut unseen_variables = secrets_from_runs(&given, of_tests.iter().chain([&modules]));
@@ -178,10 +184,7 @@ pub fn collect(
         .into_iter()
         .filter(|modules| !modules.is_empty())
     {
-        within_limits(
-            &mut gaps,
-            facts.add(modules, &given, &collect_options, may_be_incomplete),
-        )?;
+        facts.add(modules, run);
     }
     let ConfigurationFacts {
         mut report,
@@ -283,55 +286,6 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
         return Ok(Vec::new());
     }
     modules_in(plan, folder)
-}
-
-/// All that the configuration says.
-#[derive(Default)]
-struct ConfigurationFacts {
-    report: Report,
-    early_variables: FxHashSet<String>,
-    decryption: Decryption,
-    receivers: Receivers,
-    variables: VariableClaims,
-}
-
-impl ConfigurationFacts {
-    fn add(
-        &mut self,
-        modules: &[Module],
-        given: &GivenValues,
-        collect_options: &CollectOptions,
-        may_be_incomplete: bool,
-    ) -> Result<()> {
-        let is_marked = |name: &str| {
-            collect_options.variables.is_match(name)
-                || given.marked_by_tests.iter().any(|marked| marked == name)
-        };
-        // Past a limit below, the variables still count.
-        claim_marked_variables(
-            &modules[ROOT],
-            &given.values,
-            &is_marked,
-            &mut self.variables,
-        );
-        let inputs = RootInputs {
-            given: &given.values,
-            may_be_incomplete,
-            is_marked: &is_marked,
-        };
-        let read = evaluate(modules, inputs, holds_secrets).and_then(|evaluated| {
-            let secrets = report_configuration(&evaluated, &mut self.variables, &mut self.report)?;
-            self.early_variables.extend(early_variables(&evaluated));
-            self.decryption = Decryption::find(&evaluated);
-            self.receivers.add(evaluated, secrets);
-            self.report.open_leaves = Some(open_leaves::find(self.receivers.flows.spread(), &[]));
-            Ok(())
-        });
-        // A secret is known by its variable rather than by a place that it goes to.
-        let of_variables = of_root_variables(&modules[ROOT], &given.values, &self.variables);
-        self.report.candidates.splice(..0, of_variables);
-        read
-    }
 }
 
 impl Sources {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::copies::RecordedValues;
 use super::flow::{IS_MARKED, IS_REACHED, IS_SHARED, Place, Spread};
-use crate::config::{Certainty, SHARED_WEIGHT, Shape, Trace, Traced};
+use crate::config::{SHARED_WEIGHT, Trace, Traced};
 use crate::hidden::Hidden;
 use crate::policy::{
     OpenLeaf, is_secret_argument, is_secret_data, secret_store, type_suggests_secret,
@@ -82,7 +82,6 @@ impl Found {
     }
 
     fn in_configuration(&mut self, spread: &Spread) {
-        let values = &spread.flows.values;
         for (address, instances) in &spread.flows.blocks {
             let name = Address::parse(address);
             let (kind, label) = name.in_module().split_once('.').unwrap_or_default();
@@ -96,12 +95,12 @@ impl Found {
             } else {
                 0
             };
-            for &(arguments, exists) in instances.by_keys.values().flatten() {
-                for (key, value) in values.shape(arguments).keyed_members() {
+            for (arguments, exists) in instances.by_keys.values().flatten() {
+                for (key, value) in arguments.children() {
                     let (key, marks) = (key.unwrap_or_default(), spread.marks.get(&**address));
                     let is_stored = store.is_some_and(|store| store.attributes.contains(&key));
-                    if key == "for_each" && exists && spread.of(value) & IS_REACHED == 0 {
-                        values.text(value).inspect(|instance_key| {
+                    if key == "for_each" && *exists && spread.of(value) & IS_REACHED == 0 {
+                        value.text().inspect(|instance_key| {
                             self.add(Some(""), instance_key, spread.of(value))
                         });
                     }
@@ -114,7 +113,7 @@ impl Found {
                             marks.and_then(|marks| marks.inside.get(key))
                         },
                         is_printed: instances.is_printed
-                            && exists
+                            && *exists
                             && !is_stored
                             && !UNPRINTED.contains(&key),
                     };
@@ -124,43 +123,37 @@ impl Found {
         }
     }
 
-    fn in_value(&mut self, spread: &Spread, value: Traced, above: WalkContext) {
-        let (values, flags) = (&spread.flows.values, above.flags | spread.inherited(value));
-        let (shape, all_flags) = (&**values.shape(value), flags | spread.of(value));
-        let is_text = !matches!(shape, Shape::List(..) | Shape::Object(..) | Shape::OneOf(_));
+    fn in_value(&mut self, spread: &Spread, value: &Traced, above: WalkContext) {
+        let flags = above.flags | spread.inherited(value);
+        let all_flags = flags | spread.of(value);
+        let is_text = !value.is_list() && !value.is_map() && !value.is_choice();
         if above.marks.is_some_and(|marks| marks.is_whole)
             || (if is_text { all_flags } else { flags }) & IS_MARKED != 0
         {
-            return self.hidden.extend(values.traces_of(value));
+            return self.hidden.extend(value.traces());
         }
         let identity = (
-            value.id,
+            value.id(),
             flags,
             above.is_printed,
             above.marks.map(std::ptr::from_ref),
         );
-        if value.certainty == Certainty::Overridden
-            || is_secret_argument(above.key)
-            || values.weight(value) > SHARED_WEIGHT
-                && !self.seen.insert(FxBuildHasher.hash_one(identity))
+        if is_secret_argument(above.key)
+            || value.weight() > SHARED_WEIGHT && !self.seen.insert(FxBuildHasher.hash_one(identity))
         {
             return;
         }
-        if let Shape::Scalar(scalar) = shape
+        if let Some(text) = value.text().filter(|_| value.encoded().is_none())
             && above.is_printed
             && all_flags & IS_REACHED == 0
         {
-            self.add(
-                Some(above.key),
-                scalar_text(scalar).unwrap_or_default(),
-                all_flags,
-            );
+            self.add(Some(above.key), text, all_flags);
         } else if all_flags & IS_REACHED == 0 {
             // The known parts of a template will be printed with the rest.
-            values.parts(value).iter().for_each(|part| {
+            value.parts().iter().for_each(|part| {
                 self.in_value(
                     spread,
-                    *part,
+                    part,
                     WalkContext {
                         flags: all_flags,
                         ..above
@@ -168,10 +161,8 @@ impl Found {
                 )
             });
         }
-        let kind =
-            matches!(shape, Shape::Object(..)).then(|| values.text(values.get(value, "kind")?));
-        let kind = kind.flatten().unwrap_or_default();
-        for (key, member) in shape.keyed_members() {
+        let kind = value.get("kind").and_then(Traced::text).unwrap_or_default();
+        for (key, member) in value.children() {
             let is_printed = above.is_printed && !is_secret_data(kind, key.unwrap_or_default());
             let marks = key.map_or(above.marks, |key| above.marks?.inside.get(key));
             if let Some(key) = key.filter(|_| {

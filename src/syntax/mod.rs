@@ -31,7 +31,7 @@ pub use self::leaves::{
     leaves_of_text, leaves_of_value, name_of_pair, names_a_pair,
 };
 pub use self::line::{indentation, line_lead, line_prefixes};
-pub use self::node::{Node, Scalar, range_in, ranges_outside};
+pub use self::node::{range_in, ranges_outside};
 pub use self::number::{number_as_typed, other_number_spellings, plain_decimal};
 pub use self::outline::{Container, Line, Outline, address_in_heading};
 pub use self::pair::{
@@ -44,4 +44,3 @@ pub use self::source_line::values_in_source_line;
 pub use self::template::{between_on_a_line, texts_between_literals};
 pub use self::url::{scheme_and_host, url_password, url_password_range};
 pub use self::words::{WordIndex, stands_alone};
-pub use self::yaml::parse_yaml;

@@ -133,22 +133,25 @@ impl Side<'_> {
     }
 }
 
-/// The state wraps a value of dynamic type as `{"value", "type"}`.
-pub fn unwrapped(value: Value) -> Value {
+/// The type in `value`, if that is the `{"value", "type"}` in which the state wraps a value of dynamic type.
+pub fn wrapped_type(value: &Value) -> Option<&Value> {
+    let entries = value.as_object()?;
+    let kind = entries.get("type")?;
+    let is_wrapper =
+        entries.len() == 2 && entries.contains_key("value") && is_type(&kind.to_string());
+    is_wrapper.then_some(kind)
+}
+
+/// `value` without any such wrappers.
+pub fn unwrapped(mut value: Value) -> Value {
+    if wrapped_type(&value).is_some() {
+        return unwrapped(value["value"].take());
+    }
     match value {
-        Value::Object(mut entries) => {
-            let is_wrapper = entries.len() == 2
-                && entries
-                    .get("type")
-                    .is_some_and(|kind| is_type(&kind.to_string()));
-            match entries.get_mut("value").filter(|_| is_wrapper) {
-                Some(inner) => unwrapped(inner.take()),
-                None => entries
-                    .into_iter()
-                    .map(|(key, value)| (key, unwrapped(value)))
-                    .collect(),
-            }
-        }
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key, unwrapped(value)))
+            .collect(),
         Value::Array(items) => items.into_iter().map(unwrapped).collect(),
         scalar => scalar,
     }

@@ -25,7 +25,7 @@ pub use self::arguments::{Flag, Invocation, takes_value};
 pub use self::backend::{Backend, DEFAULT_WORKSPACE, data_folder, workspace};
 pub use self::backend_folder::{BackendFolder, depends_on_folder};
 pub use self::engine::{Engine, invoked_as_engine, is_engine_file, product};
-pub use self::extract::{Extract, Extraction, values_at};
+pub use self::extract::{Extract, Extraction, unwrapped, values_at, wrapped_type};
 pub use self::file_kind::FileKind;
 pub use self::helper::{Helper, HelperFailure, NotInitialised, PromptAccess};
 pub use self::marks::{EVERY, Marks};

@@ -192,7 +192,7 @@ fn a_long_template_over_an_overridden_variable_is_within_the_limit() {
 }
 
 #[test]
-fn locals_that_multiply_past_the_limit_are_refused() {
+fn locals_that_multiply_past_the_budget_stop_no_plan() {
     let double = |level| {
         format!(
             "  a{} = \"${{local.a{level}}}${{local.a{level}}}\"\n",
@@ -205,7 +205,13 @@ fn locals_that_multiply_past_the_limit_are_refused() {
         "main.tf",
         format!("locals {{\n  a0 = \"{OTHER}\"\n{locals}  z = sensitive(local.a60)\n}}\n"),
     );
-    assert_refused(&sandbox, "plan", &["256 MB"]);
+    sandbox.engine("echo planned");
+    let ran = sandbox.run("ulimit -v 400000 2>/dev/null; tfsafe plan");
+    let has_warning = ran.err.contains("warning: can't evaluate z in main.tf:63");
+    assert!(
+        ran.code == 0 && ran.out == "planned\n" && has_warning,
+        "{ran:?}"
+    );
 }
 
 #[test]

@@ -1,425 +1,408 @@
-//! Works out a function call, and the text that a template's parts make.
+//! Evaluates a call, and gives its result a trace by the function's `Flow`.
 
-use std::rc::Rc;
+use std::slice;
 use std::sync::Arc;
 
-use anyhow::Result;
-use serde_json::Value;
-
-use super::collections::Member;
-use super::expressions::{Evaluator, Marked, MarkedBy, Scope};
-use super::traces::{Link, Trace};
-use super::values::{Certainty, MadeBy, Recipe, Shape, Traced, Values};
-use crate::config::hcl;
-use crate::config::scalars::{self, FileReader};
+use super::evaluator::{Evaluator, Marked, MarkedBy};
+use super::functions::{self, Call, Flow, Function};
+use super::scope::Scope;
+use super::value::{
+    Link, MadeBy, Outcome, Recipe, Shape, Status, Stop, Trace, Traced, Type, UnknownCauses, Values,
+};
 use crate::config::tree::Expr;
-use crate::value::{scalar_text, weight};
 
-/// Up to this many, a template or function is tried with every combination of its inputs' values.
-const MOST_COMBINATIONS: usize = 64;
+/// A call whose arguments have been evaluated.
+#[derive(Clone, Copy)]
+struct Invocation<'i> {
+    name: &'i str,
+    exprs: &'i [Expr],
+    arguments: &'i [Traced],
+}
 
-impl<'a, N> Evaluator<'a, N> {
-    pub fn call(&mut self, function: &str, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
+impl<'a> Evaluator<'a> {
+    pub fn call(&mut self, name: &str, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        match (name, exprs) {
+            ("try", _) => return self.first_without_error(exprs, scope),
+            ("can", [expr]) => return self.can(expr, scope),
+            ("&&", [left, right]) => return self.logic(false, [left, right], scope),
+            ("||", [left, right]) => return self.logic(true, [left, right], scope),
+            ("convert", [value, kind]) => {
+                let value = self.value(value, scope);
+                return self.constrained(value, kind, scope);
+            }
+            _ => {}
+        }
         let mut arguments = self.all(exprs, scope);
-        let expanded = function.strip_suffix("...");
+        let mut unknown_list = None;
+        let expanded = name.strip_suffix("...");
         if let Some(last) = arguments.pop_if(|_| expanded.is_some()) {
-            let choices = self.values.choices(last).into_iter();
-            let members: Vec<Member> = choices
-                .flat_map(|choice| self.values.entries(choice))
-                .collect();
-            arguments.extend(members.iter().map(|member| member.value));
-            let is_exact = matches!(**self.values.shape(last), Shape::List(_, None));
-            arguments.extend((!is_exact).then(|| self.values.unknown(&[])));
+            match self.expanded(&last) {
+                Ok(items) => arguments.extend(items),
+                Err(stop) => return self.values.stopped(stop, &[arguments, vec![last]].concat()),
+            }
+            unknown_list = last.is_unknown().then_some(last);
         }
-        let (function, values) = (expanded.unwrap_or(function), &mut self.values);
-        match (function, &arguments[..]) {
-            ("sensitive", &[value]) => {
-                let (by, name, file) = (MarkedBy::Call, String::new(), scope.file);
-                let value = values.through(Link::Marked, value);
-                self.marked.extend(scope.is_taken.then_some(Marked {
-                    value,
-                    by,
-                    name,
-                    file,
-                }));
-                value
+        let invocation = Invocation {
+            name: expanded.unwrap_or(name),
+            exprs,
+            arguments: &arguments,
+        };
+        let Some(list) = unknown_list else {
+            return self.invoke(invocation, scope);
+        };
+        // There may be any number of arguments, so neither the result nor an error is certain.
+        let (result, _) = self.watch(|own| own.invoke(invocation, scope));
+        self.values.may_fail();
+        self.values.perhaps(result, Values::causes_of([&list]))
+    }
+
+    /// The arguments that `list...` stands for. Each of an unknown list may be missing.
+    fn expanded(&mut self, list: &Traced) -> Outcome<Vec<Traced>> {
+        match list.shape() {
+            Shape::List(..) => self.values.items(list),
+            Shape::Unknown(_) => {
+                let members = self.values.members(list)?.all.into_iter();
+                let causes = Values::causes_of([list]);
+                let items = members.map(|one| self.values.perhaps(one.value, causes.clone()));
+                Ok(items.collect())
             }
-            ("nonsensitive", &[value]) => {
-                values.map(value, |values, value| match &**values.shape(value) {
-                    Shape::Scalar(scalar) => {
-                        values.row_of(Shape::Scalar(scalar.clone()), Link::Unmarked, &[value])
-                    }
-                    Shape::Unknown | Shape::Resource(..) => {
-                        values.row_of(Shape::Unknown, Link::Unmarked, &[value])
-                    }
-                    _ => values.through(Link::Unmarked, value),
-                })
+            _ => Err(Stop::Fails),
+        }
+    }
+
+    fn invoke(&mut self, invocation: Invocation, scope: &Scope<'a>) -> Traced {
+        let Invocation {
+            name, arguments, ..
+        } = invocation;
+        match (name, arguments, functions::find(name)) {
+            ("sensitive", [value], _) => self.mark(value.clone(), scope),
+            ("nonsensitive", [value], _) => self.values.unmarked(value),
+            ("templatefile" | "templatestring", [_, _], _) => self.render(invocation, scope),
+            (_, _, Some(function)) if function.arity.contains(&arguments.len()) => {
+                self.run(function, invocation)
             }
-            ("tolist" | "tomap", &[value]) => value,
-            // Even where its members are not known, each is its own key.
-            ("toset", &[value]) => values.map(value, |values, value| match **values.shape(value) {
-                Shape::Unknown | Shape::Resource(..) => {
-                    let members = values.entries(value);
-                    values.list(members)
-                }
-                _ => value,
-            }),
-            (
-                "abspath" | "pathexpand" | "ephemeralasnull" | "tonumber" | "compact" | "distinct"
-                | "sort",
-                &[value],
-            ) => value.no_surer_than(Certainty::Doubtful),
-            ("jsonencode" | "yamlencode", &[value]) => values.map(value, |values, value| {
-                values.make(Shape::Encoded(value), Trace::NONE)
-            }),
-            ("try", _) => values.first_unless(&arguments, |shape| matches!(shape, Shape::Missing)),
-            ("coalesce", _) => values.first_unless(
-                &arguments,
-                |shape| matches!(shape, Shape::Scalar(value) if value.is_null() || value == ""),
-            ),
-            ("lookup", &[collection, key, ref default @ ..]) => {
-                let found = [&[values.index(collection, key)], default].concat();
-                values.first_unless(&found, |shape| matches!(shape, Shape::Missing))
-            }
-            ("element", &[list, index]) => {
-                let mut found = vec![values.index(list, index)];
-                // An index past the end wraps around.
-                if !values.is_surely_in_list(list, found[0]) {
-                    found.push(values.pick(list, None));
-                }
-                values.first_unless(&found, |shape| matches!(shape, Shape::Missing))
-            }
-            ("one", &[list]) => values
-                .pick(list, Some("0"))
-                .no_surer_than(Certainty::Doubtful),
-            ("&&" | "||", &[left, right]) => {
-                let (truths, decisive) = (
-                    [left, right].map(|side| values.truth(side)),
-                    function == "||",
-                );
-                let shape = match truths {
-                    _ if truths.contains(&Some(decisive)) => Shape::Scalar(decisive.into()),
-                    [Some(_), Some(_)] => Shape::Scalar((!decisive).into()),
-                    _ => Shape::Unknown,
-                };
-                values.made_from(shape, Link::MarksOnly, &arguments)
-            }
-            _ => {
-                let (rows, is_complete) = values.combinations(&arguments);
-                let mut results: Vec<Traced> = rows
-                    .iter()
-                    .map(|row| self.call_once(function, row, scope))
-                    .collect();
-                results.extend((!is_complete).then(|| self.values.unknown(&arguments)));
-                let made_by = if scalars::respells(function) {
-                    MadeBy::Respelling
-                } else {
-                    MadeBy::Function
-                };
-                let result = self.values.one_of(results);
-                // An empty argument has no member to pass its marks on.
-                let is_empty = |argument: &&Traced| self.values.shape(**argument).is_empty();
-                let empty = Vec::from_iter(arguments.iter().filter(is_empty).copied());
-                let result = self.values.with_marks_of(result, &empty);
-                self.values.with_recipe(result, made_by, exprs, &arguments)
+            (_, _, Some(_)) => self.values.stopped(Stop::Fails, arguments),
+            (_, _, None) => self.unknown_result(Flow::Makes, invocation),
+        }
+    }
+
+    fn mark(&mut self, value: Traced, scope: &Scope<'a>) -> Traced {
+        let value = self.values.through(Link::Marked, value);
+        if scope.is_taken {
+            self.marked.push(Marked {
+                value: value.clone(),
+                by: MarkedBy::Call,
+                name: String::new(),
+                location: scope.location,
+            });
+        }
+        value
+    }
+
+    fn outcome_of(&mut self, function: &Function, arguments: &[Traced]) -> Outcome {
+        if arguments.iter().any(Traced::is_unknown) {
+            self.values.may_fail();
+        }
+        (function.run)(&mut Call {
+            values: &mut self.values,
+            resources: &mut self.resources,
+            arguments,
+        })
+    }
+
+    fn run(&mut self, function: &Function, invocation: Invocation) -> Traced {
+        match self.outcome_of(function, invocation.arguments) {
+            Ok(result) => self.with_flow(function.flow, result, invocation),
+            Err(Stop::Unknown) => self.unknown_result(function.flow, invocation),
+            Err(stop) => {
+                // What went into it may be quoted in Terraform's error.
+                let unknown = self.values.stopped(stop, invocation.arguments);
+                unknown.with_recipe(recipe(MadeBy::Function, invocation))
             }
         }
     }
 
-    /// No argument is a choice of several.
-    fn call_once(&mut self, function: &str, arguments: &[Traced], scope: &Scope<'a>) -> Traced {
-        let values = &mut self.values;
-        let shapes: Vec<Arc<Shape>> = arguments
+    fn unknown_result(&mut self, flow: Flow, invocation: Invocation) -> Traced {
+        let arguments = invocation.arguments;
+        self.values.may_fail();
+        let mut causes = Values::causes_of(arguments);
+        let waits = |one: &Traced| one.is_unknown() || !one.is_known() && !one.has_structure();
+        if !arguments.iter().any(waits) {
+            causes.add(&UnknownCauses::not_evaluated(&described(invocation.name)));
+        }
+        causes.lacks_structure = match flow {
+            Flow::Hashes => false,
+            _ if invocation.name == "yamlencode" => true,
+            _ => causes.lacks_structure || arguments.iter().any(Traced::has_structure),
+        };
+        let unknown = match flow {
+            Flow::Selects | Flow::SelectsSet => return self.any_items_of(flow, arguments, causes),
+            _ => Traced::unknown(causes),
+        };
+        match flow {
+            Flow::Rearranges | Flow::Concatenates => {
+                self.with_flow(Flow::Makes, unknown, invocation)
+            }
+            Flow::Decodes => {
+                let trace = self.values.trace_of(Link::Same, arguments);
+                let recipe = recipe(MadeBy::Respelling, invocation);
+                unknown.with_inner_trace(trace).with_recipe(recipe)
+            }
+            _ => self.with_flow(flow, unknown, invocation),
+        }
+    }
+
+    fn any_items_of(&mut self, flow: Flow, arguments: &[Traced], causes: UnknownCauses) -> Traced {
+        let mut items = Vec::new();
+        for argument in arguments {
+            match self.values.members(argument) {
+                Ok(members) => items.extend(members.all.into_iter().map(|member| member.value)),
+                Err(Stop::Fails) => {}
+                Err(stop) => return self.values.stopped(stop, arguments),
+            }
+        }
+        let list = match flow {
+            Flow::SelectsSet => self.values.set_outline(items, causes),
+            _ => self.values.list_outline(items, causes),
+        };
+        self.with_marks_of_rest(list, arguments)
+    }
+
+    /// An argument that is empty, or no collection, has no member to pass its marks on.
+    fn with_marks_of_rest(&mut self, result: Traced, arguments: &[Traced]) -> Traced {
+        let has_no_member = |one: &&Traced| one.size() == 0 && one.id() != result.id();
+        let rest = Vec::from_iter(arguments.iter().filter(has_no_member));
+        self.values.with_marks_of(result, rest)
+    }
+
+    fn with_flow(&mut self, flow: Flow, result: Traced, invocation: Invocation) -> Traced {
+        let arguments = invocation.arguments;
+        let made_by = match flow {
+            Flow::Makes => MadeBy::Function,
+            Flow::Respells => MadeBy::Respelling,
+            Flow::Encodes => MadeBy::Encoding,
+            Flow::Hashes => MadeBy::Hash,
+            Flow::Tests => {
+                let trace = self.values.marks_of(arguments);
+                return result.with_inner_trace(trace);
+            }
+            Flow::Decodes => {
+                if !arguments[0].is_known() {
+                    self.values.may_fail();
+                }
+                return result;
+            }
+            Flow::Concatenates => {
+                let recipe = Recipe {
+                    made_by: MadeBy::Function,
+                    inputs: Self::inputs(invocation.exprs, arguments),
+                    parts: result.parts().to_vec(),
+                };
+                let empty = arguments.iter().filter(|one| one.is_empty_collection());
+                let result = result.with_recipe(Arc::new(recipe));
+                return self.values.with_marks_of(result, empty);
+            }
+            Flow::Rearranges => return self.with_marks_of_rest(result, arguments),
+            Flow::Selects | Flow::SelectsSet => {
+                let has_lost_items = result.size() < arguments.iter().map(Traced::size).sum();
+                let omitted = if has_lost_items { arguments } else { &[] };
+                let result = self.values.with_omitted(result, None, omitted);
+                return self.with_marks_of_rest(result, arguments);
+            }
+        };
+        let link = match made_by {
+            MadeBy::Encoding => Link::Same,
+            _ => Link::Made,
+        };
+        let mut trace = self.values.trace_of(link, arguments);
+        if made_by == MadeBy::Hash {
+            trace = self.values.traces.add(Link::About, trace);
+        }
+        let mut result = result;
+        if !result.is_unknown() && !arguments.iter().all(Traced::is_known) {
+            result = self
+                .values
+                .with_holes(&result, &Values::causes_of(arguments));
+        }
+        self.made_from(&result, trace, &recipe(made_by, invocation))
+    }
+
+    /// `result`, or each text in it, with the `trace` and the `recipe` of what it was made from.
+    fn made_from(&mut self, result: &Traced, trace: Trace, recipe: &Arc<Recipe>) -> Traced {
+        fn leaf(values: &mut Values, value: &Traced, trace: Trace, recipe: &Arc<Recipe>) -> Traced {
+            if value.size() > 0 {
+                let member = |values: &mut Values, _: Option<&str>, one: &Traced| {
+                    leaf(values, one, trace, recipe).one_of_many(true)
+                };
+                return values.with_each(value, member);
+            }
+            let value = value.clone().with_inner_trace(trace);
+            let value = value.with_recipe(Arc::clone(recipe));
+            if recipe.made_by == MadeBy::Encoding || !value.is_known() {
+                return value;
+            }
+            values.with_own_trace(value)
+        }
+        leaf(&mut self.values, result, trace, recipe)
+    }
+
+    /// `try`. If it is not certain that an argument fails, the result is one of several.
+    fn first_without_error(&mut self, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
+        let mut choices = Vec::new();
+        let mut passed_over = Vec::new();
+        let mut best = Status::Fails;
+        for expr in exprs {
+            let is_reached = best != Status::Succeeds;
+            let (value, status) = self.watch(|own| own.value(expr, &scope.only_if(is_reached)));
+            if is_reached && status != Status::Fails {
+                choices.push(value);
+            } else {
+                passed_over.push(value);
+            }
+            best = best.min(status);
+        }
+        self.pass_on(best);
+        if choices.is_empty() {
+            return self.values.stopped(Stop::Fails, &passed_over);
+        }
+        let mut causes = UnknownCauses::default();
+        if choices.len() > 1 && choices[0].is_known() {
+            causes = UnknownCauses::not_evaluated("try()");
+        }
+        let result = self.values.one_of(choices, &causes);
+        let result = self.values.with_marks_of(result, &passed_over);
+        self.values.with_omitted(result, None, &passed_over)
+    }
+
+    fn can(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
+        let (value, status) = self.watch(|own| own.value(expr, scope));
+        let answer = match (status, value.causes()) {
+            (Status::MayFail, Some(causes)) => Traced::unknown(causes.clone()),
+            (Status::MayFail, None) => Traced::unknown(UnknownCauses::not_evaluated("can()")),
+            _ => (status == Status::Succeeds).into(),
+        };
+        answer.with_inner_trace(self.values.marks_of([&value]))
+    }
+
+    /// `&&` or `||`, of which one side that is `decisive` decides.
+    fn logic(&mut self, decisive: bool, sides: [&Expr; 2], scope: &Scope<'a>) -> Traced {
+        let [(left, of_left), (right, of_right)] = sides.map(|side| {
+            self.watch(|own| {
+                let value = own.value(side, scope);
+                let converted = own.values.convert(&value, &Type::Bool);
+                own.values.or_unknown(converted, &[value])
+            })
+        });
+        let sides = [left, right];
+        let is_decisive = |side: &Traced| side.truth() == Some(decisive);
+        let is_plain = sides.iter().all(|side| side.truth().is_some());
+        let status = of_left.max(of_right);
+        let answer = if is_plain {
+            self.pass_on(status.min(Status::MayFail));
+            (sides.iter().any(is_decisive) == decisive).into()
+        } else {
+            // Since Terraform 1.12, an error or a null does not count beside a side that decides.
+            self.values.may_fail();
+            if sides.iter().any(is_decisive) {
+                decisive.into()
+            } else {
+                self.values.stopped(Stop::Unknown, &sides)
+            }
+        };
+        answer.with_inner_trace(self.values.marks_of(&sides))
+    }
+
+    /// `templatefile` or `templatestring`.
+    fn render(&mut self, invocation: Invocation, scope: &Scope<'a>) -> Traced {
+        let names = &invocation.arguments[1];
+        match self.rendered(invocation, scope) {
+            Ok(text) => self.values.with_marks_of(text, [names]),
+            Err(Stop::Unknown) => {
+                let mut causes = Values::causes_of(invocation.arguments).without_structure();
+                if !invocation.arguments.iter().any(Traced::is_unknown) {
+                    causes.add(&UnknownCauses::not_evaluated(&described(invocation.name)));
+                }
+                self.values.may_fail();
+                self.with_flow(Flow::Makes, Traced::unknown(causes), invocation)
+            }
+            Err(stop) => self.values.stopped(stop, invocation.arguments),
+        }
+    }
+
+    fn rendered(&mut self, invocation: Invocation, outer: &Scope<'a>) -> Outcome {
+        let [source, names] = [&invocation.arguments[0], &invocation.arguments[1]];
+        if !names.is_map() && !names.is_unknown() {
+            return Err(Stop::Fails);
+        }
+        // Terraform refuses a template within a template, and OpenTofu does not.
+        if outer.is_in_template {
+            self.values.may_fail();
+            if !self.values.budget.allows_repetition() {
+                return Err(Stop::TooCostly);
+            }
+        }
+        let text = match functions::find("file").filter(|_| invocation.name == "templatefile") {
+            Some(file) => self.outcome_of(file, slice::from_ref(source))?,
+            // Terraform takes only a reference to a template, and OpenTofu any string.
+            None => {
+                self.values.may_fail();
+                source.clone()
+            }
+        };
+        let template = text.text().ok_or(Stop::Unknown)?;
+        self.values.spend(template.len() as u64)?;
+        let template = self
+            .inputs
+            .templates
+            .parse(template.trim_start_matches('\u{feff}'));
+        let template = template.ok_or(Stop::Unknown)?;
+        let members = self.values.members(names)?;
+        let mut scope = outer.for_template();
+        for member in members.all {
+            scope = scope.with(member.key.text().ok_or(Stop::Unknown)?, member.value);
+        }
+        let (mut result, status) = self.watch(|own| own.value(&template, &scope));
+        if !members.are_certain {
+            self.values.may_fail();
+            return Ok(self.values.perhaps(result, Values::causes_of([names])));
+        }
+        self.pass_on(status);
+        // Terraform refuses a template that gives null, and OpenTofu does not.
+        if result.is_null() || result.is_unknown() {
+            self.values.may_fail();
+        }
+        // Terraform checks every name in a template, also in a branch that is not taken.
+        if self
+            .free_names(&template)
             .iter()
-            .map(|argument| Arc::clone(values.shape(*argument)))
-            .collect();
-        let shapes: Vec<&Shape> = shapes.iter().map(|shape| &**shape).collect();
-        let is_collection = |shape: &Shape| matches!(shape, Shape::List(..) | Shape::Object(..));
-        let mut answer =
-            |truth: bool| values.made_from(Shape::Scalar(truth.into()), Link::MarksOnly, arguments);
-        let result = match (function, &shapes[..]) {
-            ("can", [Shape::Missing]) => answer(false),
-            ("can", [shape]) if !matches!(shape, Shape::Unknown | Shape::Resource(..)) => {
-                answer(true)
-            }
-            ("==" | "!=", [shape, Shape::Scalar(Value::Null)]) if is_collection(shape) => {
-                answer(function == "!=")
-            }
-            _ if shapes.iter().any(|shape| matches!(shape, Shape::Missing)) => {
-                values.make(Shape::Missing, Trace::NONE)
-            }
-            ("jsondecode" | "yamldecode", [Shape::Encoded(inner)]) => {
-                values.within(arguments[0], *inner)
-            }
-            ("jsondecode" | "yamldecode", [Shape::Unknown | Shape::Resource(..)]) => {
-                values.made_from(Shape::Unknown, Link::Same, arguments)
-            }
-            ("join", [_, Shape::List(_, None)]) => {
-                let items = values.entries(arguments[1]).into_iter();
-                let parts: Vec<Traced> = items
-                    .flat_map(|item| [arguments[0], item.value])
-                    .skip(1)
-                    .collect();
-                values.concatenate(&parts)
-            }
-            ("format", [Shape::Scalar(Value::String(layout)), ..]) => {
-                values.format(layout, arguments)
-            }
-            _ if scalars::hashes(function) => {
-                let hash = values.unknown(arguments);
-                values.made_from(Shape::Unknown, Link::About, &[hash])
-            }
-            ("templatefile", [Shape::Scalar(Value::String(path)), _]) => self
-                .render(path, arguments[1], scope)
-                .unwrap_or_else(|error| self.values.failed(error, arguments)),
-            _ => values
-                .call_on_collections(function, arguments)
-                .unwrap_or_else(|| {
-                    values
-                        .call_on_scalars(function, arguments, self.files)
-                        .unwrap_or_else(|error| values.failed(error, arguments))
-                }),
-        };
-        let certainty = arguments.iter().map(|argument| argument.certainty).max();
-        result.no_surer_than(certainty.unwrap_or(Certainty::Sure))
-    }
-
-    fn render(&mut self, path: &str, names: Traced, scope: &Scope<'a>) -> Result<Traced> {
-        if !self.cache.templates.contains_key(path) {
-            let template = self
-                .files
-                .text(path)?
-                .and_then(|text| hcl::parse_template(&text));
-            self.cache
-                .templates
-                .insert(path.to_owned(), template.map(Rc::new));
+            .any(|name| scope.get(name).is_none())
+        {
+            result = self.values.failed_with(result);
         }
-        let members = self.values.entries(names);
-        let template = self.cache.templates[path].clone();
-        let Some(template) = template.filter(|_| members.iter().all(|member| member.key.is_some()))
-        else {
-            return Ok(self.values.unknown(&[names]));
-        };
-        self.values.spend_on(1)?;
-        let mut scope = Scope {
-            bindings: None,
-            ..*scope
-        };
-        for Member { key, value } in members {
-            scope = scope.with(
-                key.as_ref().and_then(scalar_text).unwrap_or_default(),
-                value,
-            );
+        if invocation.name == "templatestring" {
+            let converted = self.values.convert(&result, &Type::String);
+            result = self.values.or_unknown(converted, &[result]);
+            let trace = self.values.trace_of(Link::Made, [source]);
+            result = self.values.with_trace(result, trace);
         }
-        let text = self.value(&template, &scope);
-        Ok(self.values.with_marks_of(text, &[names]))
+        Ok(result)
     }
 }
 
-impl Values {
-    /// Whether a condition holds, if that is certain.
-    pub(super) fn truth(&self, condition: Traced) -> Option<bool> {
-        let choices = self.current_alternatives(condition);
-        let mut truths = choices.iter().map(|choice| match &**self.shape(*choice) {
-            Shape::Scalar(value)
-                if ![choice.certainty, condition.certainty].contains(&Certainty::Doubtful) =>
-            {
-                scalars::truth(value)
-            }
-            _ => None,
-        });
-        let first = truths.next()?;
-        first.filter(|_| truths.all(|truth| truth == first))
-    }
+fn recipe(made_by: MadeBy, invocation: Invocation) -> Arc<Recipe> {
+    // What is respelt or encoded counts even if it is a literal.
+    let exprs = match (made_by, invocation.exprs) {
+        (MadeBy::Encoding, _) | (MadeBy::Respelling, [Expr::Literal(_)]) => &[],
+        (_, exprs) => exprs,
+    };
+    Recipe::of(made_by, Evaluator::inputs(exprs, invocation.arguments))
+}
 
-    fn is_surely_in_list(&mut self, list: Traced, member: Traced) -> bool {
-        let members = self.choices(member);
-        let is_list = |list: &Traced| matches!(**self.shape(*list), Shape::List(..));
-        let is_there = |member: &Traced| {
-            member.certainty != Certainty::Doubtful
-                && !matches!(**self.shape(*member), Shape::Missing)
-        };
-        self.alternatives(list).iter().all(is_list) && members.iter().all(is_there)
-    }
-
-    /// The first of `values` that is not skipped, or each one that may be that.
-    fn first_unless(&mut self, values: &[Traced], is_skipped: fn(&Shape) -> bool) -> Traced {
-        let (mut found, mut certainty) = (Vec::new(), Certainty::Sure);
-        for value in values {
-            // The next is reached only as surely as this one is skipped.
-            let mut next = None;
-            for choice in self.choices(*value) {
-                let shape = &**self.shape(choice);
-                let may_be_skipped = matches!(shape, Shape::Unknown | Shape::Resource(..))
-                    || choice.certainty == Certainty::Doubtful;
-                if is_skipped(shape) || may_be_skipped {
-                    next = Some(next.unwrap_or(choice.certainty).min(choice.certainty));
-                }
-                found.extend((!is_skipped(shape)).then_some(choice.no_surer_than(certainty)));
-            }
-            let Some(next) = next else { break };
-            certainty = certainty.max(next);
-        }
-        let first = self.one_of(found);
-        self.with_marks_of(first, values)
-    }
-
-    /// Rows with one choice of each value, and whether they are all that there can be. Where those
-    /// would be too many, the choices go side by side, which still leaves none out.
-    fn combinations(&mut self, values: &[Traced]) -> (Vec<Vec<Traced>>, bool) {
-        let choices: Vec<Vec<Traced>> = values.iter().map(|value| self.choices(*value)).collect();
-        let all = choices.iter().map(Vec::len).fold(1, usize::saturating_mul);
-        let longest = choices.iter().map(Vec::len).fold(1, usize::max);
-        let is_complete = all <= MOST_COMBINATIONS.max(longest);
-        let count = if is_complete { all } else { longest };
-        if let Err(limit) = self.spend_on((count - 1) * values.len()) {
-            return (vec![vec![self.failed(limit, values)]], false);
-        }
-        let row = |mut number: usize| {
-            let choose = |choices: &Vec<Traced>| {
-                let choice = choices[number % choices.len()];
-                number /= if is_complete { choices.len() } else { 1 };
-                choice
-            };
-            choices.iter().map(choose).collect()
-        };
-        ((0..count).map(row).collect(), is_complete)
-    }
-
-    /// Calls `work` on the values as JSON, if each is a known text, number or switch.
-    fn on_scalars(
-        &mut self,
-        inputs: &[Traced],
-        work: impl FnOnce(&[&Value]) -> Result<Option<Value>>,
-    ) -> Result<Option<(Value, Certainty)>> {
-        let is_scalar =
-            |input: &Traced| matches!(**self.shape(*input), Shape::Scalar(_) | Shape::Encoded(_));
-        if !inputs.iter().all(is_scalar) {
-            return Ok(None);
-        }
-        // Once for the copies, and once for a result of their size.
-        self.spend(2 * inputs.iter().map(|input| self.weight(*input)).sum::<u64>())?;
-        let json: Vec<Value> = inputs.iter().map(|input| self.to_json(*input)).collect();
-        let is_exact = inputs
-            .iter()
-            .all(|input| matches!(**self.shape(*input), Shape::Scalar(_)));
-        let result = work(&json.iter().collect::<Vec<_>>())?;
-        Ok(result.map(|result| {
-            (
-                result,
-                if is_exact {
-                    Certainty::Sure
-                } else {
-                    Certainty::Doubtful
-                },
-            )
-        }))
-    }
-
-    fn call_on_scalars(
-        &mut self,
-        function: &str,
-        arguments: &[Traced],
-        files: FileReader,
-    ) -> Result<Traced> {
-        let Some((result, certainty)) =
-            self.on_scalars(arguments, |json| scalars::call(function, json, files))?
-        else {
-            return Ok(self.unknown(arguments));
-        };
-        self.spend(weight(&result))?;
-        // Aliases and merged keys are not expanded.
-        let has_aliases = function == "yamldecode"
-            && self
-                .text(arguments[0])
-                .is_none_or(|text| text.contains(" *"));
-        let is_decoded = function.ends_with("decode");
-        let trace = self.trace_of(if is_decoded { Link::Same } else { Link::Made }, arguments);
-        let result = Traced {
-            trace,
-            ..self.of_json(&result, true)
-        };
-        Ok(result.no_surer_than(if has_aliases {
-            Certainty::Doubtful
-        } else {
-            certainty
-        }))
-    }
-
-    /// The first of the `arguments` is the `layout`.
-    fn format(&mut self, layout: &str, arguments: &[Traced]) -> Traced {
-        let literals = scalars::between_verbs(layout);
-        let Some(literals) = literals.filter(|all| all.len() == arguments.len()) else {
-            return self.unknown(arguments);
-        };
-        let (trace, mut parts) = (self.trace_of(Link::Made, &arguments[..1]), Vec::new());
-        for (literal, argument) in literals.into_iter().zip(arguments) {
-            parts.extend((!parts.is_empty()).then_some(*argument));
-            parts.push(self.of_json(&literal.into(), false));
-        }
-        Traced {
-            trace,
-            ..self.concatenate(&parts)
-        }
-    }
-
-    pub(super) fn concatenate(&mut self, parts: &[Traced]) -> Traced {
-        let (rows, is_complete) = self.combinations(parts);
-        let join = |json: &[&Value]| {
-            Ok(json
-                .iter()
-                .copied()
-                .map(scalar_text)
-                .collect::<Option<String>>()
-                .map(Value::from))
-        };
-        let mut texts: Vec<Traced> = rows
-            .iter()
-            .map(|row| match self.on_scalars(row, join) {
-                Ok(Some((text, certainty))) => self
-                    .row_of(Shape::Scalar(text), Link::Made, row)
-                    .no_surer_than(certainty),
-                Ok(None) => self.row_of(Shape::Unknown, Link::Made, row),
-                Err(limit) => self.failed(limit, row),
-            })
-            .collect();
-        texts.extend((!is_complete).then(|| self.row_of(Shape::Unknown, Link::Made, parts)));
-        self.one_of(texts)
-    }
-
-    /// Notes how the texts that `result` may be were made of `exprs`, whose values are `parts`.
-    pub(super) fn with_recipe(
-        &mut self,
-        result: Traced,
-        made_by: MadeBy,
-        exprs: &[Expr],
-        parts: &[Traced],
-    ) -> Traced {
-        let input = |(expr, value): (&Expr, &Traced)| {
-            let name = match expr {
-                Expr::Literal(_) => return None,
-                Expr::Reference(name, _) if name == "path" => return None,
-                Expr::Reference(name, steps) => steps.last().and_then(Expr::as_str).unwrap_or(name),
-                Expr::Access(_, steps) => steps.last().and_then(Expr::as_str).unwrap_or_default(),
-                _ => "",
-            };
-            Some((name.to_owned(), *value))
-        };
-        let recipe = Arc::new(Recipe {
-            made_by,
-            inputs: exprs.iter().zip(parts).filter_map(input).collect(),
-        });
-        let newest = parts.iter().map(|part| part.id).max();
-        for text in self.alternatives(result) {
-            // A value that a function only hands on keeps its own recipe.
-            if Some(text.id) > newest
-                && matches!(**self.shape(text), Shape::Scalar(_) | Shape::Unknown)
-            {
-                self.recipes
-                    .entry(text.id)
-                    .or_insert_with(|| Arc::clone(&recipe));
-            }
-        }
-        result
+fn described(function: &str) -> String {
+    if function.starts_with(char::is_alphabetic) {
+        format!("{function}()")
+    } else {
+        format!("the operator {function}")
     }
 }

@@ -1,178 +1,52 @@
-//! Works out one expression.
+//! Evaluates one expression.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::rc::Rc;
+use std::{slice, thread};
 
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::collections::Member;
-use super::data::Data;
-use super::left_out::LeftOut;
-use super::values::{Certainty, MadeBy, Shape, Traced, Values};
-use crate::config::assignments::Assignments;
-use crate::config::scalars::FileReader;
+use super::evaluator::{Evaluator, site};
+use super::scope::Scope;
+use super::value::{
+    Input, JsonSource, Link, MadeBy, Member, Number, Recipe, Shape, Stop, Traced, Type,
+    UnknownCauses, Values,
+};
 use crate::config::tree::Expr;
-use crate::limits;
-use crate::value::scalar_text;
+use crate::limits::{self, STACK_BYTES};
+use crate::value::{scalar_text, weight};
 
 /// What a step costs of the budget, so that loops end even if they make nothing.
 const STEP_BYTES: u64 = 16;
+/// Locals and modules can form a chain of any length, so after this many levels evaluation goes on
+/// with a new stack.
+const LEVELS_PER_STACK: usize = 300;
+const MOST_LEVELS: usize = 100 * LEVELS_PER_STACK;
 
-/// What a run gives the root module.
-#[derive(Clone, Copy)]
-pub struct RootInputs<'a> {
-    pub given: &'a Assignments,
-    /// The variables may have other values besides, as in a test or a remote run.
-    pub may_be_incomplete: bool,
-    /// The variables to take for sensitive, besides those that say so.
-    pub is_marked: &'a dyn Fn(&str) -> bool,
-}
-
-/// A value that the configuration marks.
-pub struct Marked<'a> {
-    /// With its mark.
-    pub value: Traced,
-    pub by: MarkedBy,
-    /// The variable or output, or the nearest key above the call.
-    pub name: String,
-    pub file: &'a Path,
-}
-
-pub enum MarkedBy {
-    Call,
-    /// A variable of the module that is called by this name.
-    Variable(String),
-    Output,
-}
-
-/// Where an expression stands.
-#[derive(Clone)]
-pub struct Scope<'a> {
-    /// The index of a module instance.
-    pub module: usize,
-    pub file: &'a Path,
-    /// `each`, `count`, and the variables of loops and templates.
-    pub bindings: Option<Rc<Binding>>,
-    /// It is not in a branch that a known condition leaves out.
-    pub is_taken: bool,
-}
-
-pub struct Binding {
-    name: String,
-    value: Traced,
-    outer: Option<Rc<Binding>>,
-}
-
-impl Scope<'_> {
-    pub fn with(&self, name: &str, value: Traced) -> Self {
-        let (name, outer) = (name.to_owned(), self.bindings.clone());
-        let value = value.one_of_many(false);
-        Self {
-            bindings: Some(Rc::new(Binding { name, value, outer })),
-            ..*self
-        }
-    }
-
-    pub fn only_if(&self, is_taken: bool) -> Self {
-        Self {
-            is_taken: self.is_taken && is_taken,
-            ..self.clone()
-        }
-    }
-
-    pub fn get(&self, name: &str) -> Option<Traced> {
-        let mut bindings =
-            std::iter::successors(self.bindings.as_deref(), |binding| binding.outer.as_deref());
-        bindings
-            .find(|binding| binding.name == name)
-            .map(|binding| binding.value)
-    }
-}
-
-/// `N` knows what the names in a module stand for.
-pub struct Evaluator<'a, N> {
-    pub names: N,
-    pub values: Values,
-    pub marked: Vec<Marked<'a>>,
-    pub files: FileReader<'a>,
-    /// Gives the value of a name, and how many of the steps after it that took.
-    pub look_up: fn(&mut Self, &str, &[Expr], &Scope<'a>) -> (Traced, usize),
-    pub cache: Cache,
-    pub left_out: LeftOut,
-}
-
-#[derive(Default)]
-pub struct Cache {
-    literals: FxHashMap<*const Expr, Traced>,
-    root_names: FxHashMap<*const Expr, Vec<String>>,
-    /// By the expression, its module instance, and whether its branch is taken.
-    repeated: FxHashMap<(*const Expr, usize, bool), Traced>,
-    pub templates: FxHashMap<String, Option<Rc<Expr>>>,
-    depth: usize,
-}
-
-impl Cache {
-    /// What another evaluation of the same modules can use. The templates must stay where they are.
-    pub fn templates_only(self) -> Self {
-        Self {
-            templates: self.templates,
-            ..Self::default()
-        }
-    }
-}
-
-impl<'a, N> Evaluator<'a, N> {
+impl<'a> Evaluator<'a> {
     pub fn value(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
-        if let Err(limit) = limits::check_nesting(self.cache.depth + 1) {
-            return self.values.failed(limit.into(), &[]);
-        }
-        // Past the budget, an expression is still read once for its traces.
-        let _ = self.values.spend(STEP_BYTES);
-        self.cache.depth += 1;
-        let place = (std::ptr::from_ref(expr), scope.module, scope.is_taken);
-        let value = if !self.is_same_in_each_repetition(expr, scope) {
-            self.work_out(expr, scope)
-        } else if let Some(value) = self.cache.repeated.get(&place) {
-            *value
+        self.values.budget.count(STEP_BYTES);
+        self.depth += 1;
+        let value = if self.depth.is_multiple_of(LEVELS_PER_STACK) {
+            self.on_new_stack(expr, scope)
+        } else if self.is_invariant(expr, scope) {
+            self.invariant(expr, scope)
         } else {
-            let value = self.work_out(expr, scope);
-            *self.cache.repeated.entry(place).or_insert(value)
+            self.evaluate(expr, scope)
         };
-        self.cache.depth -= 1;
-        self.with_former_member(expr, value)
-    }
-
-    /// Whether it is a loop, a splat or a call that is repeated, but uses neither `each` nor a loop's variable.
-    fn is_same_in_each_repetition(&mut self, expr: &Expr, scope: &Scope<'a>) -> bool {
-        let may_be_costly = match expr {
-            Expr::For(_) | Expr::Call(..) => true,
-            Expr::Reference(_, steps) | Expr::Access(_, steps) => {
-                steps.iter().any(|step| matches!(step, Expr::Splat))
-            }
-            _ => false,
-        };
-        if scope.bindings.is_none() || !may_be_costly {
-            return false;
+        self.depth -= 1;
+        if value.is_empty_collection() {
+            return self.with_former_member(expr, value);
         }
-        let names = self.cache.root_names.entry(expr).or_insert_with(|| {
-            let mut names = BTreeSet::new();
-            expr.add_root_names(&mut names);
-            names.into_iter().map(str::to_owned).collect()
-        });
-        names.iter().all(|name| scope.get(name).is_none())
+        value
     }
 
-    /// As `value`, for an expression that stands under `key`.
+    /// As `value`, for an expression that stands under `key`. That names what `sensitive()` marks in it.
     pub fn value_under(&mut self, key: &str, expr: &Expr, scope: &Scope<'a>) -> Traced {
         let earlier = self.marked.len();
         let value = self.value(expr, scope);
-        for marked in self.marked[earlier..]
-            .iter_mut()
-            .filter(|marked| marked.name.is_empty())
-        {
-            marked.name = key.to_owned();
+        for marked in &mut self.marked[earlier..] {
+            if marked.name.is_empty() {
+                marked.name = key.to_owned();
+            }
         }
         value
     }
@@ -181,140 +55,284 @@ impl<'a, N> Evaluator<'a, N> {
         exprs.iter().map(|expr| self.value(expr, scope)).collect()
     }
 
-    /// A literal is stored once, however often its expression is worked out.
-    fn literal(&mut self, expr: &Expr, json: &Value, is_traced: bool) -> Traced {
-        let known = self.cache.literals.entry(expr);
-        *known.or_insert_with(|| self.values.of_json(json, is_traced))
+    fn on_new_stack(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
+        let mut value = None;
+        if self.depth < MOST_LEVELS {
+            value = thread::scope(|threads| {
+                let thread = thread::Builder::new().stack_size(STACK_BYTES);
+                let thread = thread.spawn_scoped(threads, || self.evaluate(expr, scope));
+                let joined = thread.ok()?.join();
+                Some(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+        }
+        value.unwrap_or_else(|| self.values.stopped(Stop::TooCostly, &[]))
     }
 
-    fn work_out(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
-        match expr {
-            Expr::Literal(json) | Expr::OddNumber(json) => self.literal(expr, json, true),
-            Expr::Data(json) => *self.cache.literals.entry(expr).or_insert_with(|| {
-                let data = Data::new(json, true);
-                self.values.of_data(data, self.files.most_bytes)
-            }),
-            Expr::Template(exprs) => {
-                // Texts between interpolations, such as `https://`, start no trace.
-                let parts: Vec<Traced> = exprs
-                    .iter()
-                    .map(|part| match part {
-                        Expr::Literal(json) => self.literal(part, json, false),
-                        _ => self.value(part, scope),
-                    })
-                    .collect();
-                let text = self.values.concatenate(&parts);
-                self.values
-                    .with_recipe(text, MadeBy::Template, exprs, &parts)
+    /// Whether it is a loop, a splat or a call that is repeated, but uses neither `each` nor a loop's variable.
+    fn is_invariant(&mut self, expr: &Expr, scope: &Scope<'a>) -> bool {
+        let may_be_costly = match expr {
+            Expr::For(_) | Expr::Call(..) | Expr::Choice(_) => true,
+            Expr::Reference(_, steps) | Expr::Access(_, steps) => {
+                steps.iter().any(|step| matches!(step, Expr::Splat))
             }
+            _ => false,
+        };
+        if !may_be_costly || !scope.has_bindings() {
+            return false;
+        }
+        let names = self.free_names(expr);
+        !scope.is_in_template && names.iter().all(|name| scope.get(name).is_none())
+    }
+
+    pub fn free_names(&mut self, expr: &Expr) -> &[String] {
+        let names = self.cache.free_names.entry(site(expr));
+        names.or_insert_with(|| expr.free_names().into_iter().map(str::to_owned).collect())
+    }
+
+    fn invariant(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
+        let place = (site(expr), scope.instance, scope.is_taken);
+        let (value, status) = match self.cache.invariants.get(&place) {
+            Some(known) => known.clone(),
+            None => {
+                let evaluated = self.watch(|own| own.evaluate(expr, scope));
+                self.cache.invariants.insert(place, evaluated.clone());
+                evaluated
+            }
+        };
+        self.pass_on(status);
+        value
+    }
+
+    fn evaluate(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
+        match expr {
+            Expr::Literal(json) => self.once_for(expr, |own| own.literal(json)),
+            Expr::OddNumber(typed) => self.once_for(expr, |own| own.number(typed)),
+            Expr::Data(json) => self.once_for(expr, |own| own.input(json, JsonSource::Data)),
+            Expr::Template(parts) => self.template(parts, scope),
             Expr::List(items) => {
                 let items = self.all(items, scope);
                 self.values.tuple(items)
             }
             Expr::Object(entries) => {
-                let mut members = Vec::new();
+                let mut members = Vec::with_capacity(entries.len());
                 for (key, value) in entries {
                     let value = self.value_under(key.as_str().unwrap_or_default(), value, scope);
-                    members.push(self.keyed(key, value, scope));
+                    members.push(self.member(key, value, scope));
                 }
-                self.values.object(members, Values::one_of)
+                self.values.object(members)
             }
             Expr::Reference(name, steps) => {
-                let bound = scope.get(name).map(|value| (value, 0));
-                let (value, taken) =
-                    bound.unwrap_or_else(|| (self.look_up)(self, name, steps, scope));
-                self.descend(value, &steps[taken..], scope)
+                let (value, rest) = match scope.get(name) {
+                    Some(bound) => (bound.clone(), &steps[..]),
+                    None => self.look_up(name, steps, scope),
+                };
+                self.descend(value, rest, scope)
             }
             Expr::Access(inner, steps) => {
                 let value = self.value(inner, scope);
                 self.descend(value, steps, scope)
             }
-            Expr::Choice(parts) => {
-                let condition = self.value(&parts[0], scope);
-                let truth = self.truth(&parts[0], condition);
-                let [yes, no] = [(&parts[1], true), (&parts[2], false)]
-                    .map(|(branch, side)| self.value(branch, &scope.only_if(truth != Some(!side))));
-                if let Some(truth) = truth {
-                    self.left_out.add(&parts[0], if truth { no } else { yes });
-                }
-                let taken = match truth {
-                    Some(true) => yes,
-                    Some(false) => no,
-                    None => self.values.one_of(vec![yes, no]),
-                };
-                self.values.with_marks_of(taken, &[condition, yes, no])
-            }
-            Expr::For(each) => {
-                let collections = self.value(&each.collection, scope);
-                let choices = self.values.choices(collections).into_iter();
-                let results = choices
-                    .map(|choice| {
-                        self.each(each, choice, scope)
-                            .no_surer_than(choice.certainty)
-                    })
-                    .collect();
-                self.values.one_of(results)
-            }
+            Expr::Choice(parts) => self.choose(parts, scope),
+            Expr::For(each) => self.each(each, scope),
             Expr::Call(function, arguments) => self.call(function, arguments, scope),
             Expr::Either(readings) => {
                 let readings = self.all(readings, scope);
-                self.values
-                    .one_of(readings)
-                    .no_surer_than(Certainty::Doubtful)
+                let causes = UnknownCauses::not_evaluated("an expression");
+                self.values.perhaps_one_of(readings, &causes)
             }
-            Expr::Splat | Expr::TooDeep => self.values.unknown(&[]),
+            Expr::Splat | Expr::TooDeep => self.values.stopped(Stop::Unknown, &[]),
         }
     }
 
-    pub fn truth(&self, expr: &Expr, condition: Traced) -> Option<bool> {
-        self.values
-            .truth(condition)
-            .filter(|_| !self.left_out.is_taken_back(expr))
+    /// A constant is made once, however often its expression is evaluated.
+    fn once_for(&mut self, expr: &Expr, make: impl FnOnce(&mut Self) -> Traced) -> Traced {
+        if let Some(known) = self.cache.literals.get(&site(expr)) {
+            return known.clone();
+        }
+        let value = make(self);
+        self.cache.literals.insert(site(expr), value.clone());
+        value
     }
 
-    /// A key that is worked out goes into its member, since they are printed together.
-    pub fn keyed(&mut self, key: &Expr, value: Traced, scope: &Scope<'a>) -> Member {
-        if let Expr::Literal(key) = key {
-            return Member {
-                key: Some(key.clone()),
-                value,
+    fn literal(&mut self, json: &Value) -> Traced {
+        if json.is_number() {
+            return self.number(json);
+        }
+        self.values.of_json(json, JsonSource::Data)
+    }
+
+    /// An error quotes a number as it was typed, so `007` is a respelling of that text.
+    fn number(&mut self, typed: &Value) -> Traced {
+        let typed = scalar_text(typed).unwrap_or_default();
+        let Some(number) = Number::parse(typed) else {
+            return self.values.odd_number(typed);
+        };
+        let is_as_typed = number.as_str() == typed;
+        let number = self.values.with_own_trace(number.into());
+        if is_as_typed {
+            return number;
+        }
+        let input = Input {
+            name: String::new(),
+            value: typed.into(),
+        };
+        number.with_recipe(Recipe::of(MadeBy::Respelling, vec![input]))
+    }
+
+    /// A variable or a large constant. Taking one apart costs many times its size, so a large one is
+    /// unknown unless a secret asks for it.
+    pub fn input(&mut self, json: &Value, source: JsonSource) -> Traced {
+        let bytes = weight(json);
+        if !self.resources.is_for_secrets
+            && let Err(limit) = limits::check_size(bytes, limits::SMALL_INPUT_BYTES)
+        {
+            return self.values.stopped(Stop::Unreadable(limit.into()), &[]);
+        }
+        self.values.budget.add_input(bytes);
+        self.values.of_json(json, source)
+    }
+
+    /// A literal that starts no trace, such as a key, or the `https://` between two interpolations.
+    fn plain_or_value(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
+        match expr.as_str() {
+            Some(text) => self.once_for(expr, |_| text.into()),
+            None => self.value(expr, scope),
+        }
+    }
+
+    fn template(&mut self, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
+        let parts = Vec::from_iter(exprs.iter().map(|part| self.plain_or_value(part, scope)));
+        let inputs = Self::inputs(exprs, &parts);
+        self.values.concatenate(parts, inputs)
+    }
+
+    /// Those of `values` that are no literals, each under the name that its expression ends in.
+    pub fn inputs(exprs: &[Expr], values: &[Traced]) -> Vec<Input> {
+        let input = |(at, value): (usize, &Traced)| {
+            let name = match exprs.get(at) {
+                Some(Expr::Literal(_)) => return None,
+                Some(Expr::Reference(name, _)) if name == "path" => return None,
+                Some(Expr::Reference(name, steps)) => {
+                    steps.last().and_then(Expr::as_str).unwrap_or(name)
+                }
+                Some(Expr::Access(_, steps)) => {
+                    steps.last().and_then(Expr::as_str).unwrap_or_default()
+                }
+                _ => "",
             };
-        }
-        let key = self.value(key, scope);
+            Some(Input {
+                name: name.to_owned(),
+                value: value.clone(),
+            })
+        };
+        values.iter().enumerate().filter_map(input).collect()
+    }
+
+    /// `value` under the key that `expr` gives.
+    pub fn member(&mut self, expr: &Expr, value: Traced, scope: &Scope<'a>) -> Member {
+        let key = self.plain_or_value(expr, scope);
+        let converted = match key.shape() {
+            Shape::Null(_) => Err(Stop::Fails),
+            _ => self.values.convert(&key, &Type::String),
+        };
+        let key = self.values.or_unknown(converted, &[key]);
         self.values.under_key(key, value)
     }
 
     fn descend(&mut self, mut value: Traced, steps: &[Expr], scope: &Scope<'a>) -> Traced {
-        for (index, step) in steps.iter().enumerate() {
+        for (at, step) in steps.iter().enumerate() {
+            if matches!(step, Expr::Splat) {
+                return self.splat(&value, &steps[at + 1..], scope);
+            }
+            let key = self.plain_or_value(step, scope);
             value = match step {
-                Expr::Literal(key) => self.values.pick(value, scalar_text(key)),
-                Expr::Splat if matches!(**self.values.shape(value), Shape::List(..)) => {
-                    let mut members = self.values.entries(value);
-                    for member in &mut members {
-                        let picked = self.descend(member.value, &steps[index + 1..], scope);
-                        member.value = picked.one_of_many(true);
-                    }
-                    return self.values.list(members);
+                Expr::Literal(_) => {
+                    let member = self.values.step(&value, &key);
+                    self.values.or_unknown(member, &[value, key])
                 }
-                Expr::Splat => {
-                    let is_single = matches!(
-                        **self.values.shape(value),
-                        Shape::Object(..) | Shape::Scalar(_) | Shape::Resource(_, false)
-                    );
-                    let any = if is_single {
-                        value
-                    } else {
-                        self.values.pick(value, None)
-                    };
-                    let value = self.descend(any, &steps[index + 1..], scope);
-                    return self.values.list(vec![Member { key: None, value }]);
-                }
-                computed => {
-                    let key = self.value(computed, scope);
-                    self.values.index(value, key)
-                }
+                _ => self.index(value, key),
             };
         }
         value
+    }
+
+    /// A key that is computed and missing, as in `local.sites[terraform.workspace]`, may be there in
+    /// another run. So the error still has all the members for masking to look at.
+    fn index(&mut self, collection: Traced, key: Traced) -> Traced {
+        match self.values.index(&collection, &key) {
+            Err(Stop::Fails) if collection.is_collection() => {
+                let any = self.values.stand_in_member(&collection).value;
+                let any = self.values.with_marks_of(any.one_of_many(false), [&key]);
+                self.values.failed_with(any)
+            }
+            member => self.values.or_unknown(member, &[collection, key]),
+        }
+    }
+
+    /// `value[*]`, with the `steps` after that.
+    fn splat(&mut self, value: &Traced, steps: &[Expr], scope: &Scope<'a>) -> Traced {
+        let items = match value.shape() {
+            Shape::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => Err(Stop::Fails),
+            Shape::Null(kind) => {
+                if *kind == Type::Unsure {
+                    self.values.may_fail();
+                }
+                Ok(Vec::new())
+            }
+            Shape::Unknown(_) => self.values.items_of_splat(value),
+            Shape::List(..) => self.values.items(value),
+            _ => Ok(vec![value.clone()]),
+        };
+        let items = match items {
+            Ok(items) => items,
+            Err(stop) => return self.values.stopped(stop, slice::from_ref(value)),
+        };
+        let (items, status) = self.watch(|own| {
+            let picked = |item| own.descend(item, steps, scope).one_of_many(true);
+            Vec::from_iter(items.into_iter().map(picked))
+        });
+        if value.is_unknown() {
+            self.values.may_fail();
+            return self.values.list_outline(items, Values::causes_of([value]));
+        }
+        self.pass_on(status);
+        let list = match value.kind() {
+            Type::List(member) | Type::Set(member) if items.is_empty() => {
+                // Terraform checks the steps against the type of the items that it might have had.
+                let kind = if steps.is_empty() {
+                    Type::clone(member)
+                } else {
+                    self.values.may_fail();
+                    Type::Unsure
+                };
+                self.values.list_of(kind, items)
+            }
+            Type::List(_) | Type::Set(_) | Type::Unsure if value.is_list() => {
+                let kind = Type::unify(items.iter().map(Traced::kind));
+                self.values.list_of(kind.unwrap_or(Type::Unsure), items)
+            }
+            _ => self.values.tuple(items),
+        };
+        if list.size() == 0 {
+            return self.values.within(value, list);
+        }
+        list
+    }
+
+    /// An empty list or map that may be a secret's may have had a member in an earlier run.
+    fn with_former_member(&mut self, expr: &Expr, empty: Traced) -> Traced {
+        let link = Link::Omitted(Some(site(expr)));
+        self.values.traces.add(link, empty.trace);
+        if !self.is_undecided(expr) || !self.values.traces.may_be_secret(empty.trace) {
+            return empty;
+        }
+        let former = self.values.stand_in_member(&empty).value;
+        let filled = if empty.is_list() {
+            self.values.tuple(vec![former])
+        } else {
+            // A very short key would start no trace, and so count as a template's own text.
+            self.values.object(vec![Member::named("(removed)", former)])
+        };
+        self.values.within(&empty, filled)
     }
 }

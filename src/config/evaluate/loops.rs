@@ -1,100 +1,221 @@
-//! Works out a `for` expression.
+//! Evaluates a `for` expression.
 
-use super::collections::Member;
-use super::expressions::{Evaluator, Scope};
-use super::traces::Trace;
-use super::values::{Shape, Traced, Values};
+use std::collections::BTreeMap;
+use std::slice;
+use std::sync::Arc;
+
+use super::evaluator::{Evaluator, site};
+use super::scope::Scope;
+use super::value::{Member, Members, Status, Stop, Trace, Traced, UnknownCauses, Values};
 use crate::config::tree::{Expr, Loop};
 
-impl<'a, N> Evaluator<'a, N> {
-    /// The members of a loop's `collection`, which is the value of `expr`.
-    pub fn members_of(&mut self, expr: &Expr, collection: Traced) -> Vec<Member> {
-        let mut members = self.values.entries(collection);
-        if members.is_empty() && self.left_out.is_taken_back(expr) {
-            members.push(self.values.former_member(collection));
-        } else if members.is_empty() {
-            self.left_out.add(expr, collection);
+/// What the rounds of a loop have given so far.
+#[derive(Default)]
+struct Results {
+    /// In a loop that makes a list, the keys are of no account.
+    members: Vec<Member>,
+    /// Why there may be fewer or more of them, if there may.
+    doubts: Option<UnknownCauses>,
+    /// What the result as a whole has passed through.
+    trace: Trace,
+    /// The filter has left a member out.
+    is_filtered: bool,
+}
+
+impl Results {
+    fn doubt(&mut self, unknown: &Traced) {
+        let doubts = self.doubts.get_or_insert_default();
+        doubts.add(&Values::causes_of([unknown]));
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// The members of `collection`, which is the value of `expr`. If it is an error or too costly to go
+    /// through, one unknown member stands for all.
+    pub fn members_of(&mut self, expr: &Expr, collection: &Traced) -> Members {
+        let mut members = self.values.members(collection).unwrap_or_else(|stop| {
+            let unknown = self.values.stopped(stop, slice::from_ref(collection));
+            Members {
+                all: vec![self.values.stand_in_member(&unknown)],
+                are_certain: false,
+            }
+        });
+        if members.all.is_empty() && self.is_undecided(expr) {
+            members.all.push(self.values.stand_in_member(collection));
         }
         members
     }
 
-    /// The `value` of `expr`. If it is an empty list or map, it may have had a member.
-    pub fn with_former_member(&mut self, expr: &Expr, value: Traced) -> Traced {
-        if value.trace == Trace::NONE || !self.values.shape(value).is_empty() {
-            return value;
-        }
-        let Some(former) = self.members_of(expr, value).pop() else {
-            return value;
-        };
-        let members = vec![Member::former(former.value)];
-        let filled = match **self.values.shape(value) {
-            Shape::List(..) => self.values.list(members),
-            _ => self.values.object(members, Values::one_of),
-        };
-        self.values.within(value, filled)
+    /// One member for all those of `collection` that there is no budget to go through.
+    pub fn member_past_budget(&mut self, collection: &Traced) -> Member {
+        let unknown = self
+            .values
+            .stopped(Stop::TooCostly, slice::from_ref(collection));
+        self.values.stand_in_member(&unknown)
     }
 
-    pub fn each(&mut self, each: &Loop, collection: Traced, scope: &Scope<'a>) -> Traced {
-        let (mut members, mut conditions) = (Vec::new(), Vec::new());
-        let entries = self.members_of(&each.collection, collection);
-        if entries.is_empty() {
-            let former = self.values.former_member(collection);
-            let scope = self.in_loop(each, collection, &former, scope);
-            self.leave_out(&each.collection, each, &scope);
-            // Terraform gives the result its collection's marks.
-            conditions.push(collection);
+    pub fn each(&mut self, each: &Loop, scope: &Scope<'a>) -> Traced {
+        let collection = self.value(&each.collection, scope);
+        let Members { all, are_certain } = self.members_of(&each.collection, &collection);
+        let names = LoopNames::of(each);
+        let mut results = Results::default();
+        if !are_certain {
+            results.doubt(&collection);
         }
-        for member in entries {
-            let (scope, mut truth) = (self.in_loop(each, collection, &member, scope), Some(true));
-            if let Some(expr) = &each.condition {
-                let condition = self.value(expr, &scope);
-                conditions.push(condition);
-                truth = self.truth(expr, condition);
-                if truth == Some(false) {
-                    self.left_out.add(expr, member.value);
-                    self.leave_out(expr, each, &scope);
-                    continue;
+        let is_empty = all.is_empty();
+        let has_one_round = all.len() == 1;
+        let mut is_past_budget = false;
+        for mut member in all {
+            is_past_budget = !has_one_round && !self.values.budget.allows_repetition();
+            if is_past_budget {
+                member = self.member_past_budget(&collection);
+                results.doubt(&member.value);
+                results.trace = self
+                    .values
+                    .traces
+                    .join(results.trace, member.value.traces()[1]);
+            }
+            let scope = names.bind(scope, member);
+            let ((), status) = self.watch(|own| own.round(each, &scope, &mut results));
+            // A member that may not be there is no certain error.
+            let is_there = are_certain && !is_past_budget;
+            self.pass_on(if is_there { status } else { Status::MayFail });
+            if is_past_budget {
+                break;
+            }
+        }
+        let left_out_by = match &each.condition {
+            _ if is_empty => Some(&each.collection),
+            Some(filter) if results.is_filtered && !is_past_budget => Some(filter),
+            _ => None,
+        };
+        let mut result = self.collected(each, results);
+        if let Some(cause) = left_out_by.filter(|_| is_empty || self.values.budget.has_any_left()) {
+            let member = self.values.stand_in_member(&collection);
+            let scope = names.bind(&scope.only_if(false), member);
+            let exprs = each.key.iter().chain([&each.element]);
+            let (omitted, _) =
+                self.watch(|own| Vec::from_iter(exprs.map(|one| own.value(one, &scope))));
+            result = self
+                .values
+                .with_omitted(result, Some(site(cause)), &omitted);
+        }
+        if is_empty {
+            // Terraform gives the result its collection's marks, and checks the filter even so.
+            result = self.values.with_marks_of(result, [&collection]);
+            if each.condition.is_some() {
+                self.values.may_fail();
+            }
+        }
+        result
+    }
+
+    fn round(&mut self, each: &Loop, scope: &Scope<'a>, results: &mut Results) {
+        let mut is_kept = true;
+        if let Some(filter) = &each.condition {
+            let condition = self.condition(filter, scope);
+            let marks = self.values.marks_of([&condition]);
+            results.trace = self.values.traces.join(results.trace, marks);
+            match condition.truth() {
+                Some(true) => {}
+                Some(false) => return results.is_filtered = true,
+                None => {
+                    is_kept = false;
+                    results.doubt(&condition);
                 }
             }
-            let value = self.value(&each.element, &scope).one_of_many(true);
-            members.push(match &each.key {
-                Some(key) => self.keyed(key, value, &scope),
-                None if self.left_out.is_taken_back(&each.collection) => Member::former(value),
-                None => Member { value, ..member },
-            });
-            // A member that may be left out leaves the collection's size unknown.
-            members.extend(truth.is_none().then(|| Member {
-                key: None,
-                value: self.values.make(Shape::Missing, Trace::NONE),
-            }));
         }
-        let result = match (&each.key, each.groups_by_key) {
-            (None, _) => self.values.list(members),
-            (Some(_), true) => self.values.object(members, Values::tuple),
-            (Some(_), false) => self.values.object(members, Values::one_of),
+        let (member, status) = self.watch(|own| {
+            let value = own.value(&each.element, scope).one_of_many(true);
+            match &each.key {
+                Some(key) => own.member(key, value, scope),
+                None => Member {
+                    key: value.clone(),
+                    value,
+                },
+            }
+        });
+        self.pass_on(if is_kept { status } else { Status::MayFail });
+        results.members.push(member);
+    }
+
+    fn collected(&mut self, each: &Loop, results: Results) -> Traced {
+        let Results {
+            members,
+            doubts,
+            trace,
+            ..
+        } = results;
+        let result = if each.key.is_some() {
+            self.grouped(members, each.groups_by_key, doubts)
+        } else {
+            let items = members.into_iter().map(|member| member.value).collect();
+            match doubts {
+                Some(causes) => self.values.list_outline(items, causes),
+                None => self.values.tuple(items),
+            }
         };
-        self.values.with_marks_of(result, &conditions)
+        self.values.with_trace(result, trace)
     }
 
-    fn in_loop(
+    /// Unless the loop `groups_by_key`, two members with one key are an error.
+    fn grouped(
         &mut self,
-        each: &Loop,
-        collection: Traced,
-        member: &Member,
-        scope: &Scope<'a>,
-    ) -> Scope<'a> {
-        let scope = scope.with(&each.value_name, member.value);
-        match &each.key_name {
-            Some(name) => scope.with(name, self.values.key_of(collection, member)),
-            None => scope,
+        members: Vec<Member>,
+        groups_by_key: bool,
+        mut doubts: Option<UnknownCauses>,
+    ) -> Traced {
+        let mut groups: BTreeMap<Result<&str, usize>, (&Traced, Vec<Traced>)> = BTreeMap::new();
+        for (at, Member { key, value }) in members.iter().enumerate() {
+            if !key.is_known() {
+                self.values.may_fail();
+                doubts
+                    .get_or_insert_default()
+                    .add(&Values::causes_of([key]));
+            }
+            let group = groups.entry(key.text().ok_or(at));
+            group.or_insert((key, Vec::new())).1.push(value.clone());
+        }
+        if !groups_by_key && groups.len() < members.len() && doubts.is_none() {
+            let error = self.values.stopped(Stop::Fails, &[]);
+            doubts = error.causes().cloned();
+        }
+        let member = |(key, group): (&Traced, Vec<Traced>)| Member {
+            key: key.clone(),
+            value: match &doubts {
+                _ if !groups_by_key => self.values.one_of(group, &UnknownCauses::default()),
+                Some(causes) => self.values.list_outline(group, causes.clone()),
+                None => self.values.tuple(group),
+            },
+        };
+        let members = groups.into_values().map(member).collect();
+        match doubts {
+            Some(causes) => self.values.map_outline(members, causes),
+            None => self.values.object(members),
+        }
+    }
+}
+
+/// The variables of a loop, made once for all its rounds.
+struct LoopNames {
+    key: Option<Arc<str>>,
+    value: Arc<str>,
+}
+
+impl LoopNames {
+    fn of(each: &Loop) -> Self {
+        Self {
+            key: each.key_name.as_deref().map(Arc::from),
+            value: each.value_name.as_str().into(),
         }
     }
 
-    fn leave_out(&mut self, cause: &Expr, each: &Loop, scope: &Scope<'a>) {
-        let may_try = self.left_out.may_try(cause);
-        for expr in each.key.iter().chain([&each.element]).filter(|_| may_try) {
-            let value = self.value(expr, &scope.only_if(false));
-            self.left_out.add(cause, value);
+    fn bind<'a>(&self, scope: &Scope<'a>, member: Member) -> Scope<'a> {
+        match &self.key {
+            Some(name) => scope
+                .with(Arc::clone(name), member.key)
+                .with(Arc::clone(&self.value), member.value),
+            None => scope.with(Arc::clone(&self.value), member.value),
         }
     }
 }

@@ -1,23 +1,61 @@
-//! Works out every block of every module instance, without running anything.
+//! The evaluator: what an expression gives, and what went into it. Masking reads the traces, and `diff`
+//! reads the values.
 //!
-//! Each leaf of a value has a trace, which leads back to the texts, resources and marks that it
-//! came from. Values share their parts, so handing on a large map or picking from it copies nothing.
-//! What only a run can tell is unknown, and keeps its trace.
+//! A value is known, or it is unknown, and either way it has a trace. Take this, before any plan:
+//!
+//! ```hcl
+//! variable "login" { sensitive = true }       # "app:tulip"
+//! locals { word = split(":", var.login)[1] }
+//! resource "acme_job" "a" {
+//!   line = data.acme_flag.b.is_on ? "join ${local.word} as ${acme_user.c.id}" : "idle"
+//!   note = false ? local.word : "none"
+//! }
+//! ```
+//!
+//! 1. Nothing is evaluated until something asks. `line` asks for `local.word`, which asks for `var.login`.
+//!    Each name is evaluated once in each instance of its module.
+//! 2. `split` has known arguments, so it gives just what Terraform gives. `local.word` is `"tulip"`, and its
+//!    trace leads back to the mark on `var.login`.
+//! 3. `acme_user.c.id` is unknown, so the template is `"join tulip as "` and a hole. With a plan, the
+//!    attribute is read from that.
+//! 4. The condition is unknown too. `line` is then one unknown value with the traces of both branches. It
+//!    keeps them as its outline, in which masking looks for secrets. A function never sees them, so
+//!    alternatives do not multiply.
+//! 5. `note` is `"none"`. Its trace says that `local.word` is omitted: no secret is there now, but one may
+//!    be in the state.
+//!
+//! An error, a function whose result is not certain, and work past the budget all give an unknown value
+//! with the traces of its inputs. Evaluation itself never fails.
+//!
+//! `value/` has the values and traces, and `functions/` the functions. `evaluator.rs` has the state, to
+//! which the other files add their methods, starting from `expressions.rs`. There are two ways in: `instances.rs` goes through the blocks for masking, and `predictor.rs`
+//! gives `diff` one argument at a time.
 
-mod blocks;
+mod bodies;
 mod calls;
-mod collections;
-mod data;
+mod conditions;
+mod definitions;
+mod evaluator;
 mod expressions;
-mod left_out;
+mod functions;
+mod inputs;
+mod instances;
 mod loops;
 mod names;
+mod predictor;
+mod repetition;
+mod scope;
 #[cfg(test)]
 mod tests;
-mod traces;
-mod values;
+mod value;
+mod variables;
 
-pub use self::blocks::{Evaluated, Instance, evaluate};
-pub use self::expressions::{Marked, MarkedBy, RootInputs};
-pub use self::traces::{Link, Reference, Trace};
-pub use self::values::{Certainty, MadeBy, SHARED_WEIGHT, Shape, Traced, Values};
+pub use self::evaluator::{Marked, MarkedBy};
+pub use self::inputs::{Inputs, Planned, Templates};
+pub use self::instances::{Evaluated, Extent, Instance, evaluate};
+pub use self::predictor::Predictor;
+pub use self::scope::Location;
+pub use self::value::{
+    Input, JsonSource, Link, MadeBy, Member, Number, Recipe, Reference, SHARED_WEIGHT, Shape, Site,
+    Trace, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
+};

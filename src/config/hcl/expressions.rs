@@ -64,11 +64,19 @@ fn operand(cursor: &mut Cursor) -> Option<Expr> {
         [b'{', ..] => enclosed(cursor, "}", object)?,
         _ => name_or_call(cursor)?,
     };
-    Some(match (value, steps(cursor)?) {
-        (value, steps) if steps.is_empty() => value,
+    with_steps(cursor, value)
+}
+
+fn with_steps(cursor: &mut Cursor, value: Expr) -> Option<Expr> {
+    let value = match (value, steps(cursor)?) {
+        (value, steps) if steps.is_empty() => return Some(value),
         (Expr::Reference(name, none), steps) if none.is_empty() => Expr::Reference(name, steps),
         (value, steps) => Expr::Access(Box::new(value), steps),
-    })
+    };
+    if cursor.peek().starts_with('[') {
+        return cursor.deeper(|cursor| with_steps(cursor, value));
+    }
+    Some(value)
 }
 
 /// What stands between the bracket at the cursor and `closing`.
@@ -123,11 +131,16 @@ fn name_or_call(cursor: &mut Cursor) -> Option<Expr> {
     })
 }
 
-/// The `.name`, `[key]` and `[*]` after a value.
+/// The `.name`, `[key]` and `[*]` after a value. They end before a bracket that follows the old splat
+/// `.*`, since `a.*.b[0]` picks from the list of all, and not from each `b`.
 fn steps(cursor: &mut Cursor) -> Option<Vec<Expr>> {
     let mut steps = Vec::new();
+    let mut is_after_old_splat = false;
     loop {
         steps.push(if cursor.peek().starts_with('[') {
+            if is_after_old_splat {
+                return Some(steps);
+            }
             enclosed(cursor, "]", |cursor| match cursor.eat("*") {
                 true => Some(Expr::Splat),
                 false => expression(cursor),
@@ -135,6 +148,7 @@ fn steps(cursor: &mut Cursor) -> Option<Vec<Expr>> {
         } else if cursor.peek().starts_with("...") || !cursor.eat(".") {
             return Some(steps);
         } else if cursor.eat("*") {
+            is_after_old_splat = true;
             Expr::Splat
         } else if let Some(name) = cursor.name() {
             Expr::text(name)

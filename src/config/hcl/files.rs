@@ -18,7 +18,7 @@ pub struct VariablesFile {
     pub fault: Option<usize>,
 }
 
-fn is_json(path: &Path) -> bool {
+pub fn is_json(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension == "json")
 }

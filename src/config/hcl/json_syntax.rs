@@ -39,6 +39,11 @@ fn to_body(parent: &str, object: Expr) -> Body {
         let key = key.as_str().unwrap_or_default();
         match label_count(parent, key) {
             Some(labels) => add_blocks(&mut body.blocks, key, Vec::new(), labels, value),
+            None if parent == "variable" && key == "type" => {
+                let kind = value.as_str().and_then(parser::parse_expression);
+                body.attributes
+                    .push((key.to_owned(), kind.unwrap_or(value)));
+            }
             None if parent == "variable" => body.attributes.push((key.to_owned(), value)),
             None => body
                 .attributes
@@ -79,7 +84,7 @@ fn add_blocks(
     }
 }
 
-/// In this syntax, every string is a template.
+/// In this syntax, every string is a template, and so is every key.
 fn with_templates(value: Expr) -> Expr {
     match value {
         Expr::Literal(Value::String(text)) if text.contains('{') => {
@@ -89,7 +94,7 @@ fn with_templates(value: Expr) -> Expr {
         Expr::Object(entries) => Expr::Object(
             entries
                 .into_iter()
-                .map(|(key, value)| (key, with_templates(value)))
+                .map(|(key, value)| (with_templates(key), with_templates(value)))
                 .collect(),
         ),
         other => other,

@@ -15,5 +15,5 @@ mod templates;
 #[cfg(test)]
 mod tests;
 
-pub use self::files::{VariablesFile, parse_configuration, parse_value, parse_variables};
-pub use self::parser::{parse_body, parse_expression, parse_template};
+pub use self::files::{VariablesFile, is_json, parse_configuration, parse_value, parse_variables};
+pub use self::parser::{parse_body, parse_template};

@@ -166,7 +166,19 @@ fn section(
     let mut parts = Vec::new();
     let end = loop {
         let token = tokens.next();
-        let mut inner = || cursor.deeper(|cursor| section(cursor, tokens));
+        let mut inner = || {
+            let (inner, end) = cursor.deeper(|cursor| section(cursor, tokens))?;
+            // Only at the top does a lone interpolation keep its type.
+            let is_text = inner.as_str().is_some() || matches!(inner, Expr::Template(_));
+            Some((
+                if is_text {
+                    inner
+                } else {
+                    Expr::Template(vec![inner])
+                },
+                end,
+            ))
+        };
         parts.push(match token {
             Some(Token::Text(pieces)) => Expr::Literal(pieces.concat().into()),
             Some(Token::Value(value)) => value,

@@ -53,7 +53,8 @@ fn expressions_group_as_in_terraform() {
         ("a-b -1", "(- a-b 1)"),
         ("col·lecció＿1", "col·lecció＿1"),
         ("a ? b : c ? d : e", "(if a b (if c d e))"),
-        ("a.b.0[*].c.*[d]", r#"a["b" 0 * "c" * d]"#),
+        ("a.b.0[*].c[d]", r#"a["b" 0 * "c" d]"#),
+        ("a.*.c[d].e", r#"a[* "c"][d "e"]"#),
         (
             "provider::p::f(a,\n b...).c",
             r#"(provider::p::f... a b)["c"]"#,

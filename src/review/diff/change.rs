@@ -56,11 +56,10 @@ pub enum WorkedOut {
 impl UnknownDocument {
     pub fn new(path: String, worked_out: WorkedOut, causes: &UnknownCauses) -> Self {
         let (mut waits_for, mut not_worked_out) = (Vec::new(), Vec::new());
-        for cause in causes {
+        for cause in causes.iter() {
             match cause {
                 UnknownCause::WaitsFor(reference) => waits_for.push(reference.clone()),
-                UnknownCause::NotWorkedOut(what) => not_worked_out.push(what.clone()),
-                UnknownCause::Structure => {}
+                UnknownCause::NotEvaluated(what) => not_worked_out.push(what.clone()),
             }
         }
         Self {

@@ -24,7 +24,7 @@ use self::comparison::Comparison;
 use self::planned::PlannedValues;
 use self::prediction::{Prediction, Unknown};
 use super::paths::make_printable;
-use crate::config::{Configuration, Module};
+use crate::config::{Inputs, Module, Predictor, Templates};
 use crate::files;
 use crate::policy::MarkCause;
 use crate::redact::Masker;
@@ -59,13 +59,21 @@ pub fn find_changes(
     };
     let workspace =
         recorded_workspace.map_or_else(|| workspace(&sources.invocation), str::to_owned);
-    let planned = PlannedValues::new(record, workspace);
-    let mut configuration = Configuration::new(&modules, &planned);
+    let planned = PlannedValues::new(record);
+    let inputs = Inputs {
+        given: &Default::default(),
+        may_be_incomplete: false,
+        is_marked: &|_| false,
+        workspace: Some(&workspace),
+        undecided: &FxHashSet::default(),
+        templates: &Templates::default(),
+    };
+    let mut predictor = Predictor::new(&modules, inputs, &planned);
 
     let (mut values, spread) = (Vec::new(), sources.receivers.flows.spread());
     let mut listed = FxHashSet::default();
     for object in objects {
-        let prediction = Prediction::of(object, &mut configuration)?;
+        let prediction = Prediction::of(object, &mut predictor)?;
         let cause_at = |path: &[Step]| mark_cause(object, &spread, path);
         for value in compare(object, &prediction, masker, cause_at)? {
             // A change starts from the value as it has drifted, and so shows what will be lost.

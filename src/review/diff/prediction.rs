@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::config::{Configuration, Exact, UnknownCause, UnknownCauses};
+use crate::config::{Member, Predictor, Shape, Traced, UnknownCauses};
 use crate::syntax::{is_compound, parse_json_tree};
 use crate::terraform::{Address, Marks, Mode, Object};
 use crate::value::{members, scalar_text};
@@ -38,12 +38,12 @@ impl Unknown {
     pub fn lacks_structure(&self) -> bool {
         self.causes
             .as_ref()
-            .is_some_and(|causes| causes.contains(&UnknownCause::Structure))
+            .is_some_and(|causes| causes.lacks_structure)
     }
 }
 
 impl<'a> Prediction<'a> {
-    pub fn of(object: &'a Object, configuration: &mut Configuration) -> Result<Self> {
+    pub fn of(object: &'a Object, predictor: &mut Predictor) -> Result<Self> {
         let mut unknowns = Vec::new();
         let Some(side) = object
             .after
@@ -54,15 +54,14 @@ impl<'a> Prediction<'a> {
             return Ok(Self { after, unknowns });
         };
         let address = Address::parse(&object.address);
-        let mut argument =
-            |name: &str| configuration.argument(&address.unkeyed, &address.keys, name);
+        let mut argument = |name: &str| predictor.argument(&address.unkeyed, &address.keys, name);
         let arguments = match object.mode {
             Mode::Output => argument("value"),
             _ => {
                 let names = side.unknown.inside.keys();
-                Some(Exact::object(
-                    names.filter_map(|name| Some((name.clone(), argument(name)?))),
-                ))
+                let members = names.filter_map(|name| Some(Member::named(name, argument(name)?)));
+                let members = members.collect();
+                Some(predictor.object(members))
             }
         };
         let before = object
@@ -89,7 +88,7 @@ impl<'a> Prediction<'a> {
 struct Place<'a> {
     path: Vec<String>,
     before: &'a Value,
-    configured: Option<&'a Exact>,
+    configured: Option<&'a Traced>,
 }
 
 impl Place<'_> {
@@ -97,12 +96,12 @@ impl Place<'_> {
         if unknown.is_whole {
             let configured = self.configured.filter(|configured| !configured.is_null());
             *planned = configured.map_or(HOLE.into(), |configured| configured.to_json(HOLE));
-            if configured.is_some_and(Exact::is_collection) && has_only_strings(self.before) {
+            if configured.is_some_and(Traced::is_collection) && has_only_strings(self.before) {
                 *planned = with_strings(planned.take());
             }
             return found.push(Unknown {
-                causes: configured.map(Exact::causes),
-                is_open: configured.is_none_or(Exact::is_open),
+                causes: configured.map(|one| one.causes().cloned().unwrap_or_default()),
+                is_open: configured.is_none_or(Traced::is_unknown),
                 is_document: configured.is_some()
                     && (holds_document(self.before)
                         || holds_document(planned)
@@ -168,35 +167,34 @@ fn with_strings(collection: Value) -> Value {
     }
 }
 
-fn unmatched(configured: &Exact) -> Exact {
-    match configured {
-        Exact::Open(_) | Exact::Null(_) => configured.clone(),
-        _ => Exact::open(
-            std::slice::from_ref(configured),
-            [UnknownCause::NotWorkedOut("which block this is".into())],
-        ),
+fn unmatched(configured: &Traced) -> Traced {
+    if configured.is_unknown() || configured.is_null() {
+        return configured.clone();
     }
+    let mut causes = configured.causes().cloned().unwrap_or_default();
+    causes.add(&UnknownCauses::not_evaluated("which block this is"));
+    Traced::unknown(causes)
 }
 
-fn configured_entry(configured: &Exact, key: &str) -> Option<Exact> {
-    match configured {
-        Exact::Map(entries, _) => entries.get(key).cloned(),
+fn configured_entry(configured: &Traced, key: &str) -> Option<Traced> {
+    match configured.shape() {
+        Shape::Map(..) => configured.get(key).cloned(),
         // A block of which there can be only one.
-        Exact::List(blocks, _) if blocks.len() == 1 => configured_entry(&blocks[0], key),
-        other => Some(unmatched(other)),
+        Shape::List(blocks, _) if blocks.len() == 1 => configured_entry(&blocks[0], key),
+        _ => Some(unmatched(configured)),
     }
 }
 
 /// One for each item that is `planned`. A set has an order of its own, so its items are told by what is known of them.
-fn configured_items(planned: &[Value], unknown: &Marks, configured: &Exact) -> Vec<Exact> {
-    let items = match configured {
-        Exact::List(items, _) => &items[..],
+fn configured_items(planned: &[Value], unknown: &Marks, configured: &Traced) -> Vec<Traced> {
+    let items = match configured.shape() {
+        Shape::List(items, _) => &items[..],
         // The JSON syntax has one block as an object.
-        Exact::Map(..) => std::slice::from_ref(configured),
+        Shape::Map(..) => std::slice::from_ref(configured),
         _ => &[],
     };
     let agrees_at =
-        |at: usize, item: &Exact| agrees(&planned[at], unknown.inside.get(&at.to_string()), item);
+        |at: usize, item: &Traced| agrees(&planned[at], unknown.inside.get(&at.to_string()), item);
     let is_in_order = || {
         items
             .iter()
@@ -217,17 +215,14 @@ fn configured_items(planned: &[Value], unknown: &Marks, configured: &Exact) -> V
         .collect()
 }
 
-fn agrees(planned: &Value, unknown: Option<&Marks>, configured: &Exact) -> bool {
+fn agrees(planned: &Value, unknown: Option<&Marks>, configured: &Traced) -> bool {
     let is_unknown = unknown.is_some_and(|unknown| unknown.is_whole);
-    match configured {
-        Exact::Map(entries, _) if planned.is_object() => entries.iter().all(|(key, entry)| {
-            agrees(
-                &planned[key],
-                unknown.and_then(|unknown| unknown.inside.get(key)),
-                entry,
-            )
+    match configured.shape() {
+        Shape::Map(members, _) if planned.is_object() => members.iter().all(|member| {
+            let unknown = unknown.and_then(|unknown| unknown.inside.get(member.name()));
+            agrees(&planned[member.name()], unknown, &member.value)
         }),
-        Exact::Text(..) | Exact::Number(_) | Exact::Bool(_) => match configured.known_text() {
+        Shape::Text(_) | Shape::Number(_) | Shape::Bool(_) => match configured.text() {
             Some(text) => !is_unknown && scalar_text(planned).unwrap_or_default() == text,
             None => is_unknown,
         },

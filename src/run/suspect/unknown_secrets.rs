@@ -23,7 +23,8 @@ enum Unplanned {
 
 pub struct Suspects {
     unplanned: Unplanned,
-    /// Of the secrets that are in no file: ephemeral ones, and variables that are set elsewhere.
+    /// Of the secrets that are in no file: ephemeral ones, variables that are set elsewhere, and what
+    /// the configuration computes from values that tfsafe does not know.
     never_held: Reached,
     /// Of each attribute that a schema might call sensitive, and of those that one does.
     at_most: OnceLock<Reached>,
@@ -44,7 +45,10 @@ pub struct Reached {
 
 impl Reached {
     fn find(sources: &Sources, is_new: bool, is_secret: impl Fn(&Link) -> bool) -> Self {
-        let routes = |flows| Routes::find(flows, &is_secret);
+        let routes = |flows: &Flows| {
+            let unheld = if is_new { &[] } else { &flows.unheld[..] };
+            Routes::find_with(flows, unheld, &is_secret)
+        };
         Self {
             routes: routes(&sources.receivers.flows),
             is_new,
@@ -107,7 +111,7 @@ impl Suspects {
                 Link::Named {
                     name,
                     is_root_variable,
-                } => *is_root_variable && sources.unseen_variables.contains(name),
+                } => *is_root_variable && sources.unseen_variables.contains(&**name),
                 _ => false,
             }),
             at_most: OnceLock::new(),
@@ -172,8 +176,8 @@ impl Suspects {
 
     fn ask_schemas(&self, context: &RunContext) -> Reached {
         let sources = &context.sources;
-        let links = all_flows(sources).flat_map(|flows| flows.values.traces.iter());
-        let addresses = links.filter_map(|(_, link, _)| match link {
+        let links = all_flows(sources).flat_map(|flows| flows.traces.iter());
+        let addresses = links.filter_map(|(_, link)| match link {
             Link::Resource(from) if self.may_be_secret(sources, from) => {
                 Some(Address::parse(&from.address))
             }

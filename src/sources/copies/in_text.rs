@@ -1,7 +1,6 @@
 //! Finds the copy of a secret in a text by its place: it is what the expression there does not
 //! otherwise account for.
 
-use crate::config::Shape;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim};
 use crate::sources::flow::{Place, Template, known_texts, own_text, without_remaining};
@@ -140,8 +139,8 @@ impl<'a> Copies<'a> {
 
     /// False if the text is not made as the expression says.
     fn in_parts(&mut self, attribute: Attribute, choice: &Place, text: &str) -> bool {
-        if let Shape::Encoded(inner) = *choice.shape() {
-            let (leaves, document) = (leaves_of_text(text), choice.source.place([inner]));
+        if let Some(inner) = choice.value().encoded() {
+            let (leaves, document) = (leaves_of_text(text), choice.source.place([inner.clone()]));
             // A key may lead to no leaf.
             if let Some(whole) = parse_document(text) {
                 let whole = vec![(&whole, Marks::default())];
@@ -228,12 +227,8 @@ impl<'a> Copies<'a> {
         text: &str,
         is_in_secrets_place: bool,
     ) {
-        let values = &place.source.flows.values;
-        let traces = place
-            .values
-            .iter()
-            .flat_map(|(value, _)| values.traces_of(*value));
-        let names = traces.flat_map(|trace| values.traces.names(trace));
+        let traces = place.values.iter().flat_map(|(value, _)| value.traces());
+        let names = traces.flat_map(|trace| place.source.flows.traces.names(trace));
         let own_text = Hidden::new(own_text(place));
         let origin = format!("{address}, where the configuration puts a secret");
         let candidate = Candidate::new(
@@ -254,8 +249,8 @@ fn bare_secret<'a>(choice: &Place<'a>) -> Option<Place<'a>> {
     if choice.is_all_secret() || choice.is_picked_from_attribute() {
         return Some(choice.clone());
     }
-    if let Some((_, original)) = choice.source.flows.values.original_of(choice.values[0].0) {
-        return bare_secret(&choice.source.place([*original])).map(|_| choice.clone());
+    if let Some(original) = choice.value().original() {
+        return bare_secret(&choice.source.place([original.value.clone()])).map(|_| choice.clone());
     }
     let Template {
         literals,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::in_text::{Attribute, Copies};
+use crate::config::Traced;
 use crate::sources::flow::{Flows, Place, Routes};
 use crate::terraform::{Address, Marks};
 
@@ -63,13 +64,21 @@ impl Copies<'_> {
         place: &Place,
         keys: impl Iterator<Item = &'k str>,
     ) {
-        let values = &place.source.flows.values;
-        let maps = Vec::from_iter(place.decoded_choices().iter().map(|map| map.values[0].0));
-        let worked_out = maps.iter().filter_map(|map| values.worked_out_keys(*map));
-        let worked_out = place.source.place(worked_out);
+        let maps = Vec::from_iter(
+            place
+                .decoded_choices()
+                .iter()
+                .map(|map| map.value().clone()),
+        );
+        let all_keys = maps
+            .iter()
+            .flat_map(Traced::map_members)
+            .map(|one| &one.key);
+        let worked_out = all_keys.filter(|key| !key.is_literal());
+        let worked_out = place.source.place(worked_out.cloned());
         let sample = LazyCell::new(|| worked_out.sample());
         if worked_out.may_show_secret() {
-            for key in keys.filter(|key| maps.iter().all(|map| values.get(*map, key).is_none())) {
+            for key in keys.filter(|key| maps.iter().all(|map| map.get(key).is_none())) {
                 self.in_text(Attribute { address, key: "" }, &sample, key);
             }
         }

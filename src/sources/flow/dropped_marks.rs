@@ -7,20 +7,19 @@ use crate::config::{Evaluated, Link, Reference, Trace};
 use crate::policy::{identifies_resource, secret_store};
 use crate::terraform::Address;
 
-pub fn find(Evaluated { values, marked, .. }: &Evaluated) -> FxHashSet<Reference> {
-    let traces = &values.traces;
+pub fn find(Evaluated { traces, marked, .. }: &Evaluated) -> FxHashSet<Reference> {
     let keeps_text =
-        |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly | Link::About);
+        |link: &Link| link.is_data_flow_in_expressions() && !matches!(link, Link::About);
     let calls = traces
         .iter()
-        .filter_map(|(trace, link, _)| matches!(link, Link::Unmarked).then_some(trace));
+        .filter_map(|(trace, link)| matches!(link, Link::Unmarked).then_some(trace));
     let unmarked: FxHashSet<Trace> = traces.upstream(calls, keeps_text).collect();
     let dropped = marked
         .iter()
         .filter(|one| unmarked.contains(&one.value.trace))
-        .flat_map(|one| values.traces_of(one.value));
+        .flat_map(|one| one.value.traces());
     let attribute = |trace| match traces.link(trace) {
-        Link::Resource(from) if needs_the_mark(from) => Some(from.clone()),
+        Link::Resource(from) if needs_the_mark(from) => Some(Reference::clone(from)),
         _ => None,
     };
     let inputs = traces.upstream(dropped, keeps_text);

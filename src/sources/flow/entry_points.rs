@@ -29,7 +29,7 @@ pub struct EntryPoints<'a> {
 
 impl<'a> EntryPoints<'a> {
     pub fn find(flows: &'a Flows) -> Self {
-        let start = |(_, link, _)| match link {
+        let start = |(_, link)| match link {
             &Link::Unmarked => NONSENSITIVE,
             Link::Resource(from) if Address::parse(&from.address).is_remote_state() => REMOTE_STATE,
             Link::Named {
@@ -39,10 +39,10 @@ impl<'a> EntryPoints<'a> {
             Link::Marked | Link::Resource(_) | Link::Unseen | Link::Failed(_) => OTHER,
             _ => 0,
         };
-        let traces = &flows.values.traces;
+        let traces = &flows.traces;
         let mut flags: Vec<u8> = traces.iter().map(start).collect();
         traces.spread(&mut flags, |link| match link {
-            Link::Marked | Link::MarksOnly | Link::Resource(_) => 0,
+            Link::Marked | Link::MarksOnly | Link::Omitted(_) | Link::Resource(_) => 0,
             _ => !0,
         });
         Self { flows, flags }

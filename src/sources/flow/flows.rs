@@ -5,17 +5,19 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dropped_marks;
-use crate::config::{Evaluated, Reference, Trace, Traced, Values};
+use crate::config::{Evaluated, Reference, Trace, Traced, Traces};
 use crate::locking::lock;
 use crate::terraform::{Address, Marks, Record};
 
 #[derive(Default)]
 pub struct Flows {
-    pub values: Values,
+    pub traces: Traces,
     /// By address, less any instance keys.
     pub blocks: FxHashMap<Arc<str>, Instances>,
     /// The values that are declared secret, or go into a store.
     pub secrets: Vec<Trace>,
+    /// The secrets whose values the evaluator could not tell.
+    pub unheld: Vec<Trace>,
     /// What the states and plans so far mark in each block, without list indices.
     pub marks: Mutex<FxHashMap<String, Marks>>,
     /// The attributes whose mark comes from the configuration and is dropped again.
@@ -33,7 +35,7 @@ pub struct Instances {
 }
 
 impl Flows {
-    pub fn new(evaluated: Evaluated, secrets: Vec<Trace>) -> Self {
+    pub fn new(evaluated: Evaluated) -> Self {
         let dropped_marks = dropped_marks::find(&evaluated);
         let mut blocks = FxHashMap::<_, Instances>::default();
         for instance in evaluated.instances {
@@ -46,17 +48,11 @@ impl Flows {
                 .or_default()
                 .push((instance.arguments, instance.exists));
         }
-        let (values, marks) = (evaluated.values, Mutex::default());
-        let earlier = evaluated
-            .earlier
-            .map(|earlier| Box::new(Self::new(*earlier, Vec::new())));
         Self {
-            values,
+            traces: evaluated.traces,
             blocks,
-            secrets,
-            marks,
             dropped_marks,
-            earlier,
+            ..Self::default()
         }
     }
 

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::place::Place;
-use crate::config::{Shape, Traced};
+use crate::config::Traced;
 use crate::syntax::{is_a_pairs_value, is_flag, names_a_pair};
 
 impl<'a> Place<'a> {
@@ -28,14 +28,16 @@ impl<'a> Place<'a> {
     }
 
     /// For each flag in the lists here, such as `--token`, the items that follow it.
-    pub fn items_by_flag(&self) -> FxHashMap<&'a str, Self> {
-        let (values, mut by_flag) = (&self.source.flows.values, FxHashMap::default());
-        let as_flag = |item| values.text(item).filter(|text| is_flag(text));
+    pub fn items_by_flag(&self) -> FxHashMap<String, Self> {
+        let mut by_flag = FxHashMap::default();
         for (list, inherited) in self.lists() {
-            for two in values.shape(list).members().windows(2) {
-                if let (Some(flag), None) = (as_flag(two[0]), as_flag(two[1])) {
-                    let after = by_flag.entry(flag).or_insert(self.source.place([]));
-                    after.values.push((two[1], inherited));
+            for two in list.items().windows(2) {
+                let [first, second] = [0, 1].map(|at| two[at].text().filter(|text| is_flag(text)));
+                if let (Some(flag), None) = (first, second) {
+                    let after = by_flag
+                        .entry(flag.to_owned())
+                        .or_insert(self.source.place([]));
+                    after.values.push((two[1].clone(), inherited));
                 }
             }
         }
@@ -45,16 +47,17 @@ impl<'a> Place<'a> {
         by_flag
     }
 
-    /// The lists that may be here, each with the flags that its items inherit. None if one has items
-    /// whose places are not known.
+    /// The lists that may be here, each with the flags that its items inherit. None if anything else may be.
     fn lists(&self) -> Vec<(Traced, u8)> {
         let (mut pending, mut lists) = (self.values.clone(), Vec::new());
         while let Some((value, inherited)) = pending.pop() {
-            let flags = inherited | self.source.inherited(value);
-            match &**self.source.flows.values.shape(value) {
-                Shape::OneOf(choices) => pending.extend(choices.iter().map(|one| (*one, flags))),
-                Shape::List(_, None) => lists.push((value, flags)),
-                _ => return Vec::new(),
+            let flags = inherited | self.source.inherited(&value);
+            if value.is_choice() {
+                pending.extend(value.alternatives().iter().map(|one| (one.clone(), flags)));
+            } else if value.is_list() {
+                lists.push((value, flags));
+            } else {
+                return Vec::new();
             }
         }
         lists
@@ -63,16 +66,15 @@ impl<'a> Place<'a> {
     /// The items of a list that are such a pair, or else those that a removed one may have been like.
     fn pairs_named(&self, name: &str) -> Option<Self> {
         let has_name = |item: &Self, name: Option<&str>| {
-            let mut members = item.shape().keyed_members();
+            let mut members = item.value().children();
             members.any(|(key, value)| {
-                key.is_some_and(|key| names_a_pair(key.as_bytes()))
-                    && self.source.flows.values.text(value) == name
+                key.is_some_and(|key| names_a_pair(key.as_bytes())) && value.text() == name
             })
         };
         let items = self.choices();
         let those = |is_wanted: &dyn Fn(&Self) -> bool| {
             let wanted = items.iter().filter(|item| is_wanted(item));
-            let values = Vec::from_iter(wanted.map(|item| item.values[0]));
+            let values = Vec::from_iter(wanted.map(|item| item.values[0].clone()));
             (!values.is_empty()).then_some(Self { values, ..*self })
         };
         those(&|item| has_name(item, Some(name))).or_else(|| {

@@ -5,6 +5,7 @@
 mod dropped_marks;
 mod entry_points;
 mod flows;
+mod left_out;
 mod members;
 mod place;
 mod receivers;
@@ -16,6 +17,7 @@ mod templates;
 
 pub use self::entry_points::{EntryPoint, EntryPoints};
 pub use self::flows::Flows;
+pub use self::left_out::sites_that_omit_unmarked_secrets;
 pub use self::place::{Place, SHORTEST_TELLING};
 pub use self::receivers::{Position, Receivers};
 pub use self::removed_members::without_remaining;

@@ -1,7 +1,7 @@
 //! What the configuration may put at one path of a block.
 
 use super::flows::Flows;
-use crate::config::{Link, Reference, Shape, Traced};
+use crate::config::{Link, Reference, Traced};
 use crate::syntax::Step;
 use crate::terraform::Address;
 
@@ -28,7 +28,7 @@ pub struct Place<'a> {
 
 impl<'a> TraceFlags<'a> {
     /// The flags that a value passes on to its members.
-    pub fn inherited(self, value: Traced) -> u8 {
+    pub fn inherited(self, value: &Traced) -> u8 {
         let position = if value.is_one_of_many {
             IS_ONE_OF_MANY
         } else {
@@ -38,8 +38,8 @@ impl<'a> TraceFlags<'a> {
     }
 
     /// The flags of a value and of all that is in it.
-    pub fn of(self, value: Traced) -> u8 {
-        let [_, inside] = self.flows.values.traces_of(value);
+    pub fn of(self, value: &Traced) -> u8 {
+        let [_, inside] = value.traces();
         self.inherited(value) | self.by_trace[inside.index()]
     }
 
@@ -60,32 +60,32 @@ impl<'a> TraceFlags<'a> {
     pub fn own_arguments(self, address: &Address) -> Option<Place<'a>> {
         let by_keys = &self.flows.blocks.get(&*address.unkeyed)?.by_keys;
         let own = by_keys.get(&Some(address.keys.clone()))?;
-        Some(self.place(own.iter().map(|&(arguments, _)| arguments)))
+        Some(self.place(own.iter().map(|(arguments, _)| arguments.clone())))
     }
 
     pub fn arguments_of_any(self, block: &str) -> Place<'a> {
         let block = self.flows.blocks.get(block).into_iter();
         let instances = block.flat_map(|block| block.by_keys.values()).flatten();
-        self.place(instances.map(|&(arguments, _)| arguments.one_of_many(true)))
+        self.place(instances.map(|(arguments, _)| arguments.clone().one_of_many(true)))
     }
 }
 
 impl<'a> Place<'a> {
     /// This and the next five are for a place with one value, such as one of `choices`.
     pub fn id(&self) -> usize {
-        self.values[0].0.id
+        self.value().id()
     }
 
-    pub fn shape(&self) -> &'a Shape {
-        self.source.flows.values.shape(self.values[0].0)
+    pub fn value(&self) -> &Traced {
+        &self.values[0].0
     }
 
-    pub fn known_text(&self) -> Option<&'a str> {
-        self.source.flows.values.text(self.values[0].0)
+    pub fn known_text(&self) -> Option<&str> {
+        self.value().text()
     }
 
     /// Its known text, unless that is too short to be told from others.
-    pub fn telling_text(&self) -> Option<&'a str> {
+    pub fn telling_text(&self) -> Option<&str> {
         let text = self.known_text().filter(|_| self.values.len() == 1);
         text.filter(|text| text.len() >= SHORTEST_TELLING)
     }
@@ -96,8 +96,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn is_blank(&self) -> bool {
-        matches!(self.shape(), Shape::Missing | Shape::Scalar(_))
-            && self.known_text().is_none_or(str::is_empty)
+        self.value().is_null() || self.known_text() == Some("")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -105,7 +104,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn flags(&self) -> u8 {
-        self.values.iter().fold(0, |all, &(value, inherited)| {
+        self.values.iter().fold(0, |all, (value, inherited)| {
             all | inherited | self.source.of(value)
         })
     }
@@ -132,15 +131,14 @@ impl<'a> Place<'a> {
     pub fn choices(&self) -> Vec<Self> {
         let (mut pending, mut choices) = (self.values.clone(), Vec::new());
         while let Some((value, inherited)) = pending.pop() {
-            let flags = inherited | self.source.inherited(value);
-            match &**self.source.flows.values.shape(value) {
-                shape @ (Shape::OneOf(_) | Shape::List(..)) => {
-                    pending.extend(shape.members().into_iter().map(|member| (member, flags)))
-                }
-                _ => choices.push(Self {
+            let flags = inherited | self.source.inherited(&value);
+            if value.is_choice() || value.is_list() {
+                pending.extend(value.children().map(|(_, one)| (one.clone(), flags)));
+            } else {
+                choices.push(Self {
                     values: vec![(value, flags)],
                     ..*self
-                }),
+                });
             }
         }
         choices
@@ -149,24 +147,21 @@ impl<'a> Place<'a> {
     fn descend(&self, key: Option<&str>, index: Option<usize>) -> Self {
         let (mut pending, mut values) = (self.values.clone(), Vec::new());
         while let Some((value, inherited)) = pending.pop() {
-            let flags = inherited | self.source.inherited(value);
-            let member = |member: &Traced| (*member, flags & !NOT_OF_MEMBERS);
-            match (&**self.source.flows.values.shape(value), key, index) {
-                (Shape::OneOf(choices), ..) => {
-                    pending.extend(choices.iter().map(|choice| (*choice, flags)))
+            let flags = inherited | self.source.inherited(&value);
+            let member = |member: &Traced| (member.clone(), flags & !NOT_OF_MEMBERS);
+            let item = index.filter(|_| value.is_collection());
+            match (key, item.and_then(|at| value.items().get(at))) {
+                _ if value.is_choice() || key.is_some() && value.encoded().is_some() => {
+                    pending.extend(value.children().map(|(_, one)| (one.clone(), flags)))
                 }
-                (Shape::Encoded(inner), Some(_), _) => pending.push((*inner, flags)),
-                (Shape::Object(entries, rest), Some(key), _) => {
-                    let own = entries.get(key).map(|own| own.one_of_many(false));
-                    values.extend(own.iter().chain(rest).map(member))
+                (Some(key), _) if value.is_map() => {
+                    let own = value.get(key).map(|own| own.clone().one_of_many(false));
+                    let unnamed = value.unnamed_members().iter().map(|one| &one.value);
+                    values.extend(own.iter().chain(unnamed).map(member))
                 }
-                (Shape::List(items, None), _, Some(index)) if index < items.len() => {
-                    values.push(member(&items[index]))
-                }
-                (list @ Shape::List(..), None, _) => {
-                    values.extend(list.members().iter().map(member))
-                }
-                (list @ Shape::List(..), ..) => pending.extend(list.members().iter().map(member)),
+                (_, Some(item)) => values.push(member(item)),
+                (None, _) if value.is_list() => values.extend(value.items().iter().map(member)),
+                _ if value.is_list() => pending.extend(value.items().iter().map(member)),
                 // What is unknown may have anything below it.
                 _ => values.push((value, inherited)),
             }
@@ -178,8 +173,8 @@ impl<'a> Place<'a> {
     pub fn decoded_choices(&self) -> Vec<Self> {
         let mut choices = self.choices();
         for choice in &mut choices {
-            if let Shape::Encoded(inner) = *choice.shape() {
-                choice.values[0].0 = inner;
+            if let Some(inner) = choice.value().encoded() {
+                choice.values[0].0 = inner.clone();
             }
         }
         choices
@@ -187,16 +182,12 @@ impl<'a> Place<'a> {
 
     /// Whether only a run can tell what is here.
     pub fn is_unknown(&self) -> bool {
-        let values = &self.source.flows.values;
-        let choices = self
+        let mut choices = self
             .values
             .iter()
-            .flat_map(|(value, _)| values.alternatives(*value));
-        choices.into_iter().any(|choice| {
-            matches!(
-                **values.shape(choice),
-                Shape::Unknown | Shape::Resource(..) | Shape::Encoded(_)
-            )
+            .flat_map(|(value, _)| value.alternatives());
+        choices.any(|one| {
+            !one.is_known() && !one.is_list() && !one.is_map() || one.encoded().is_some()
         })
     }
 
@@ -206,16 +197,11 @@ impl<'a> Place<'a> {
     }
 
     pub fn flagged_references(&self) -> impl Iterator<Item = (&Reference, u8)> {
-        let values = &self.source.flows.values;
-        let ends = self
-            .values
-            .iter()
-            .flat_map(|(value, _)| values.traces_of(*value));
-        let upstream = values.traces.upstream(ends, |link| {
-            !matches!(link, Link::Resource(_) | Link::MarksOnly)
-        });
-        upstream.filter_map(|trace| match values.traces.link(trace) {
-            Link::Resource(reference) => Some((reference, self.source.by_trace[trace.index()])),
+        let traces = &self.source.flows.traces;
+        let ends = self.values.iter().flat_map(|(value, _)| value.traces());
+        let upstream = traces.upstream(ends, Link::is_data_flow_in_expressions);
+        upstream.filter_map(|trace| match traces.link(trace) {
+            Link::Resource(reference) => Some((&**reference, self.source.by_trace[trace.index()])),
             _ => None,
         })
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::flows::Flows;
-use crate::config::{Block, Body, Evaluated, Instance, Link, Trace, Values};
+use crate::config::{Block, Body, Evaluated, Instance, Link};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::terraform::{Address, StateLocation};
@@ -42,9 +42,8 @@ pub struct Receivers {
 }
 
 impl Receivers {
-    /// `secrets` are the traces of the values that it declares secret or puts into a store.
-    pub fn add(&mut self, evaluated: Evaluated, secrets: Vec<Trace>) {
-        let (traces, mut received) = (&evaluated.values.traces, Vec::new());
+    pub fn add(&mut self, evaluated: Evaluated) {
+        let (traces, mut received) = (&evaluated.traces, Vec::new());
         for instance in &evaluated.instances {
             let kind = &*instance.block.kind;
             if !(matches!(
@@ -54,20 +53,17 @@ impl Receivers {
             {
                 continue;
             }
-            received.extend(evaluated.values.traces_of(instance.arguments));
+            received.extend(instance.arguments.traces());
             self.by_address
                 .entry(instance.address.to_string())
-                .or_insert_with(|| position(instance.file, instance.block));
+                .or_insert_with(|| position(instance.location.file, instance.block));
             if instance.exists && Address::parse(&instance.address).is_remote_state() {
                 let name = Address::parse(&instance.address).in_module().to_owned();
-                self.other_states.extend(
-                    location(&evaluated.values, instance)
-                        .map(|location| (name, Hidden::new(location))),
-                );
+                self.other_states
+                    .extend(location(instance).map(|location| (name, Hidden::new(location))));
             }
         }
-        let is_followed = |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly);
-        for trace in traces.upstream(received, is_followed) {
+        for trace in traces.upstream(received, Link::is_data_flow_in_expressions) {
             if let Link::Resource(reference) = traces.link(trace)
                 && Address::parse(&reference.address).is_remote_state()
             {
@@ -76,7 +72,7 @@ impl Receivers {
                 outputs.insert(reference.steps.get(1).cloned());
             }
         }
-        self.flows = Flows::new(evaluated, secrets);
+        self.flows = Flows::new(evaluated);
     }
 
     pub fn position(&self, address: &Address) -> Option<&Position> {
@@ -119,11 +115,11 @@ fn position(path: &Path, block: &Block) -> Position {
     }
 }
 
-fn location(values: &Values, instance: &Instance) -> Option<StateLocation> {
+fn location(instance: &Instance) -> Option<StateLocation> {
     let mut settings = Map::new();
     for name in ["backend", "workspace", "config"] {
-        if let Some(setting) = values.get(instance.arguments, name) {
-            settings.insert(name.to_owned(), values.known_json(setting)?);
+        if let Some(setting) = instance.arguments.get(name) {
+            settings.insert(name.to_owned(), setting.known_json()?);
         }
     }
     settings.entry("config").or_insert(Map::new().into());

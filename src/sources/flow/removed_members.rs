@@ -31,17 +31,17 @@ impl Place<'_> {
         let entries = maps
             .filter(|map| map.flags() & IS_MEMBER != 0)
             .flat_map(|map| {
-                let (members, inherited) = (map.shape().keyed_members(), map.values[0].1);
-                members.map(move |(_, member)| Self {
-                    values: vec![(member, inherited)],
+                let members = map.value().children().map(|(_, member)| Self {
+                    values: vec![(member.clone(), map.values[0].1)],
                     ..*self
-                })
+                });
+                Vec::from_iter(members)
             });
         let alike = entries
             .filter(Place::is_like_a_removed_secret)
             .take(MOST_ALIKE);
         Self {
-            values: alike.map(|entry| entry.values[0]).collect(),
+            values: alike.map(|entry| entry.values[0].clone()).collect(),
             ..*self
         }
     }

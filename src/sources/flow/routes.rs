@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::flows::Flows;
 use super::place::{Place, TraceFlags};
-use crate::config::{Link, Reference, Shape, Traced};
+use crate::config::{Link, Reference, Trace, Traced};
 use crate::locking::lock;
 use crate::policy::{identifies_resource, mirror_of_type};
 use crate::terraform::Address;
@@ -32,6 +32,7 @@ pub struct Routes {
 fn lets_through(flows: &Flows, link: &Link) -> u8 {
     match link {
         Link::MarksOnly | Link::About => DEPENDS,
+        Link::Omitted(_) => 0,
         Link::Resource(reference) => through_resource(flows, reference),
         _ => !0,
     }
@@ -44,7 +45,7 @@ fn through_resource(flows: &Flows, Reference { address, steps }: &Reference) -> 
         let mut instances = instances.flat_map(|block| block.by_keys.values()).flatten();
         instances
             .next()
-            .is_some_and(|&(arguments, _)| flows.values.get(arguments, name).is_some())
+            .is_some_and(|(arguments, _)| arguments.get(name).is_some())
     };
     let is_copy = |kind: &str, name: &String| {
         mirror_of_type(kind.as_bytes()).is_some_and(|mirror| mirror.copy[0] == name)
@@ -60,14 +61,22 @@ fn through_resource(flows: &Flows, Reference { address, steps }: &Reference) -> 
 
 impl Routes {
     pub fn find(flows: &Flows, is_secret: impl Fn(&Link) -> bool) -> Self {
-        let traces = &flows.values.traces;
-        let start = |(_, link, _)| if is_secret(link) { HOLDS | DEPENDS } else { 0 };
+        Self::find_with(flows, &[], is_secret)
+    }
+
+    /// Of the `secrets`, and of those that start where `is_secret` holds.
+    pub fn find_with(flows: &Flows, secrets: &[Trace], is_secret: impl Fn(&Link) -> bool) -> Self {
+        let traces = &flows.traces;
+        let start = |(_, link)| if is_secret(link) { HOLDS | DEPENDS } else { 0 };
         let mut flags: Vec<u8> = traces.iter().map(start).collect();
+        for secret in secrets.iter().filter(|secret| **secret != Trace::NONE) {
+            flags[secret.index()] = HOLDS | DEPENDS;
+        }
         if flags.iter().all(|flags| *flags == 0) {
             return Self::default();
         }
         traces.spread(&mut flags, |link| lets_through(flows, link));
-        for (trace, link, inputs) in traces.iter() {
+        for (trace, link) in traces.iter() {
             let drops_marks = match link {
                 Link::Resource(reference)
                     if Address::parse(&reference.address).is_remote_state() =>
@@ -75,7 +84,9 @@ impl Routes {
                     true
                 }
                 Link::Resource(reference) => {
-                    inputs.iter().any(|input| flags[input.index()] & HOLDS != 0)
+                    traces
+                        .inputs(trace)
+                        .any(|input| flags[input.index()] & HOLDS != 0)
                         && through_resource(flows, reference) & HOLDS != 0
                 }
                 _ => matches!(link, Link::Unmarked),
@@ -106,7 +117,7 @@ impl Routes {
         let reached = flows.blocks.iter().filter(|(_, block)| {
             let mut instances = block.by_keys.values().flatten();
             self.flags(flows).is_some_and(|flags| {
-                instances.any(|&(arguments, _)| flags.of(arguments) & DEPENDS != 0)
+                instances.any(|(arguments, _)| flags.of(arguments) & DEPENDS != 0)
             })
         });
         reached.map(|(address, _)| &**address)
@@ -138,7 +149,7 @@ impl Routes {
             .flatten();
         Some(
             self.flags(flows)?
-                .place(instances.map(|&(arguments, _)| arguments)),
+                .place(instances.map(|(arguments, _)| arguments.clone())),
         )
     }
 }
@@ -157,7 +168,7 @@ impl Place<'_> {
     /// Whether all that is here, and all below it, may be the secret's.
     pub fn is_all_secret(&self) -> bool {
         let mut values = self.values.iter();
-        values.any(|&(value, inherited)| (inherited | self.source.inherited(value)) & HOLDS != 0)
+        values.any(|(value, inherited)| (inherited | self.source.inherited(value)) & HOLDS != 0)
     }
 
     pub fn secret_references(&self) -> impl Iterator<Item = &Reference> {
@@ -167,12 +178,8 @@ impl Place<'_> {
 
     /// Whether its one value is a resource's attribute or a member of one, with nothing put around it.
     pub fn is_picked_from_attribute(&self) -> bool {
-        let values = &self.source.flows.values;
-        let is_followed = |link: &Link| !matches!(link, Link::Resource(_) | Link::MarksOnly);
-        let mut steps = values
-            .traces
-            .upstream(values.traces_of(self.values[0].0), is_followed);
-        matches!(self.shape(), Shape::Unknown | Shape::Resource(..))
-            && steps.all(|trace| !matches!(values.traces.link(trace), Link::Made))
+        let traces = &self.source.flows.traces;
+        let mut steps = traces.upstream(self.value().traces(), Link::is_data_flow_in_expressions);
+        self.value().is_opaque() && steps.all(|trace| !matches!(traces.link(trace), Link::Made))
     }
 }

@@ -25,7 +25,10 @@ impl Place<'_> {
             *count += 1;
             *count <= MOST_ALIKE && (keeps_open || one.may_hold_secret())
         };
-        let values = choices.iter().filter(is_kept).map(|one| one.values[0]);
+        let values = choices
+            .iter()
+            .filter(is_kept)
+            .map(|one| one.values[0].clone());
         Self {
             values: values.collect(),
             ..*self
@@ -38,10 +41,10 @@ fn secret_paths(place: &Place) -> BTreeSet<(u64, u8)> {
     let (mut pending, mut paths) = (vec![(place.clone(), 0)], BTreeSet::new());
     while let Some((one, path)) = pending.pop() {
         if one.may_hold_secret() && !one.is_all_secret() {
-            let members = one.shape().keyed_members();
+            let members = one.value().children();
             pending.extend(members.map(|(key, member)| {
                 (
-                    one.source.place([member]),
+                    one.source.place([member.clone()]),
                     FxBuildHasher.hash_one((path, key)),
                 )
             }));

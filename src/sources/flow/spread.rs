@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::flows::Flows;
 use super::place::{NOT_OF_MEMBERS, Place, TraceFlags};
@@ -38,6 +37,7 @@ fn lets_through(link: &Link) -> u8 {
         Link::Made | Link::Failed(_) => !(IS_SECRET | IS_PART),
         Link::Unmarked => !IS_MARKED,
         Link::MarksOnly => IS_MARKED | IS_REACHED,
+        Link::Omitted(_) => 0,
         Link::Resource(_) => IS_REACHED | IS_SHARED,
         _ => !0,
     }
@@ -52,8 +52,8 @@ pub struct Spread<'a> {
 
 impl Flows {
     pub fn spread(&self) -> Spread<'_> {
-        let (marks, traces) = (lock(&self.marks), &self.values.traces);
-        let own_flags = |(_, link, _)| match link {
+        let (marks, traces) = (lock(&self.marks), &self.traces);
+        let own_flags = |(_, link)| match link {
             &Link::Marked => OF_A_SECRET,
             Link::Unmarked | Link::Unseen | Link::Failed(_) => IS_REACHED,
             Link::Resource(reference) => flags_of(reference, marks.get(&*reference.address)),
@@ -96,11 +96,11 @@ impl Spread<'_> {
         }
     }
 
-    pub fn inherited(&self, value: Traced) -> u8 {
+    pub fn inherited(&self, value: &Traced) -> u8 {
         self.flags().inherited(value)
     }
 
-    pub fn of(&self, value: Traced) -> u8 {
+    pub fn of(&self, value: &Traced) -> u8 {
         self.flags().of(value)
     }
 
@@ -110,9 +110,9 @@ impl Spread<'_> {
 
     /// Sets `IS_SHARED`, given the values that Terraform hides.
     pub fn share(&mut self, hidden: Vec<Trace>) {
-        let traces = &self.flows.values.traces;
+        let traces = &self.flows.traces;
         let ends = hidden.into_iter().chain(self.flows.secrets.iter().copied());
-        for trace in traces.upstream(ends, |link| !matches!(link, Link::MarksOnly)) {
+        for trace in traces.upstream(ends, Link::is_data_flow) {
             if matches!(traces.link(trace), Link::Text | Link::Resource(_)) {
                 self.flags[trace.index()] |= IS_SHARED;
             }
@@ -136,26 +136,24 @@ impl Place<'_> {
 
     /// The keys, or names of pairs, whose values are secrets; and an empty one for the value itself.
     fn secret_keys(&self) -> Vec<String> {
-        let (values, mut keys) = (&self.source.flows.values, BTreeSet::from([""]));
-        for &(value, _) in &self.values {
-            values.walk("", value, &mut |_, value| {
+        let mut keys = BTreeSet::from([""]);
+        for (value, _) in &self.values {
+            value.walk("", &mut |_, value| {
                 let holds_secret = self.source.of(value) & HOLDS_SECRET != 0;
                 let entries = || {
-                    values
-                        .shape(value)
-                        .keyed_members()
+                    value
+                        .children()
                         .filter(|_| holds_secret)
                         .filter_map(|(key, member)| Some((key?, member)))
                 };
                 let name = entries()
                     .find(|(key, _)| names_a_pair(key.as_bytes()))
-                    .and_then(|(_, name)| values.text(name));
+                    .and_then(|(_, name)| name.text());
                 let secrets = entries().filter(|(_, member)| {
                     // A number that is worked out from a secret has none of its text to be told by.
-                    let is_number =
-                        matches!(**values.shape(*member), Shape::Scalar(Value::Number(_)));
+                    let is_number = matches!(member.shape(), Shape::Number(_));
                     let telling = IS_PART | if is_number { HOLDS_SECRET } else { 0 };
-                    self.source.of(*member) & telling != 0
+                    self.source.of(member) & telling != 0
                 });
                 keys.extend(
                     secrets.map(|(key, _)| name.filter(|_| is_a_pairs_value(key)).unwrap_or(key)),

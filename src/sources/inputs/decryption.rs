@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::config::{
-    Block, Body, Evaluated, Expr, Traced, Values, is_constant, parse_configuration, to_value,
+    Block, Body, Evaluated, Expr, Traced, is_constant, parse_configuration, to_value,
 };
 use crate::hidden::Hidden;
 use crate::terraform::{Address, ENCRYPTION_VARIABLE, Encryption};
@@ -22,33 +22,22 @@ pub struct Decryption {
     states: Vec<(String, String)>,
 }
 
-/// A body, and what its expressions were worked out to, if they were.
+/// A body, and what its expressions were evaluated to, if they were.
 #[derive(Clone, Copy)]
 struct Settings<'a> {
     body: &'a Body,
-    values: &'a Values,
-    worked_out: Option<Traced>,
+    evaluated: Option<&'a Traced>,
 }
 
 impl Decryption {
-    pub fn find(
-        Evaluated {
-            values, instances, ..
-        }: &Evaluated,
-    ) -> Self {
+    pub fn find(Evaluated { instances, .. }: &Evaluated) -> Self {
         let (mut decryption, mut in_files) = (Self::default(), String::new());
         for instance in instances
             .iter()
             .filter(|instance| instance.is_in_root && instance.block.kind == "terraform")
         {
-            let (body, worked_out) = (&instance.block.body, Some(instance.arguments));
-            for (_, encryption) in (Settings {
-                body,
-                values,
-                worked_out,
-            })
-            .blocks("encryption")
-            {
+            let (body, evaluated) = (&instance.block.body, Some(&instance.arguments));
+            for (_, encryption) in (Settings { body, evaluated }).blocks("encryption") {
                 in_files += &decryption.add(encryption);
             }
         }
@@ -57,8 +46,7 @@ impl Decryption {
             parse_configuration(Path::new(ENCRYPTION_VARIABLE), &text).unwrap_or_default();
         let in_environment = decryption.add(Settings {
             body: &body,
-            values,
-            worked_out: None,
+            evaluated: None,
         });
         // Its JSON form is not taken apart.
         let in_environment = if text.trim_start().starts_with('{') {
@@ -105,25 +93,14 @@ impl Decryption {
 
 impl<'a> Settings<'a> {
     fn blocks(self, kind: &'a str) -> impl Iterator<Item = (&'a Block, Self)> {
-        let list = self
-            .worked_out
-            .and_then(|object| self.values.get(object, kind));
-        let items = list
-            .map(|list| self.values.shape(list).members())
-            .unwrap_or_default();
+        let list = self.evaluated.and_then(|object| object.get(kind));
+        let items = list.map(Traced::items).unwrap_or_default();
         self.body
             .blocks(kind)
             .enumerate()
             .map(move |(index, block)| {
-                let (body, worked_out) = (&block.body, items.get(index).copied());
-                (
-                    block,
-                    Self {
-                        body,
-                        worked_out,
-                        ..self
-                    },
-                )
+                let (body, evaluated) = (&block.body, items.get(index));
+                (block, Self { body, evaluated })
             })
     }
 
@@ -148,11 +125,7 @@ impl<'a> Settings<'a> {
             let value = match expr {
                 Expr::Reference(root, _) if KEYS_AND_METHODS.contains(&&**root) => expr.dotted(),
                 _ if is_constant(expr) => literal(&to_value(expr)),
-                _ => literal(
-                    &self
-                        .values
-                        .known_json(self.values.get(self.worked_out?, name)?)?,
-                ),
+                _ => literal(&self.evaluated?.get(name)?.known_json()?),
             };
             Some(format!("{name} = {value}\n"))
         };

@@ -5,7 +5,7 @@ use std::env;
 use rustc_hash::FxHashSet;
 
 use super::variable_claims::VariableClaims;
-use crate::config::{Assignments, Block, Evaluated, Expr, Link, Module, ROOT, is_constant};
+use crate::config::{Assignments, Block, Evaluated, Expr, Link, Module, ROOT, Traced, is_constant};
 use crate::terraform::{Backend, Invocation};
 
 /// A required variable that has no value yet.
@@ -104,7 +104,7 @@ fn has_early_expressions(modules: &[Module]) -> bool {
 /// The root variables that go into the early settings.
 pub fn early_variables(
     Evaluated {
-        values, instances, ..
+        traces, instances, ..
     }: &Evaluated,
 ) -> FxHashSet<String> {
     let settings = instances.iter().flat_map(|instance| {
@@ -112,17 +112,14 @@ pub fn early_variables(
             .iter()
             .filter(|(kind, _)| *kind == instance.block.kind)
             .flat_map(|(_, keys)| *keys);
-        keys.filter_map(|key| values.get(instance.arguments, key))
+        keys.filter_map(|key| instance.arguments.get(key))
     });
-    let upstream = values.traces.upstream(
-        settings.flat_map(|setting| values.traces_of(setting)),
-        |_| true,
-    );
-    let names = upstream.filter_map(|trace| match values.traces.link(trace) {
+    let upstream = traces.upstream(settings.flat_map(Traced::traces), |_| true);
+    let names = upstream.filter_map(|trace| match traces.link(trace) {
         Link::Named {
             name,
             is_root_variable: true,
-        } => Some(name.clone()),
+        } => Some(name.to_string()),
         _ => None,
     });
     names.collect()

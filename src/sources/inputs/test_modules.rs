@@ -18,7 +18,8 @@ pub fn load_modules_of_tests(
     given.test_modules.iter().filter_map(load).collect()
 }
 
-/// The variables that are set from a run, but for those whose output is plainly no secret.
+/// The variables that are set from a run, but for those whose output is plainly no secret, and the
+/// marked ones whose values only the run can tell.
 pub fn secrets_from_runs<'a>(
     given: &GivenValues,
     all: impl Iterator<Item = &'a Vec<Module>>,
@@ -44,5 +45,6 @@ pub fn secrets_from_runs<'a>(
     }
     let set = given.set_by_runs.iter();
     let secrets = set.filter(|(_, output)| secret.contains(&**output) || !open.contains(&**output));
-    secrets.map(|(variable, _)| variable.clone()).collect()
+    let variables = secrets.map(|(variable, _)| variable);
+    variables.chain(&given.unknown_secrets).cloned().collect()
 }

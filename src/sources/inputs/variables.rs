@@ -36,6 +36,10 @@ pub struct GivenValues {
     pub set_by_runs: Vec<(String, String)>,
     /// The `source` of each module that a test runs in the root's stead.
     pub test_modules: BTreeSet<String>,
+    /// The variables that a test file marks, and whose values only the run can tell.
+    pub unknown_secrets: Vec<String>,
+    /// Each as a module of its own. Their values are yet to be evaluated.
+    pub test_files: Vec<Module>,
     pub broken: Vec<BrokenFile>,
     pub gaps: Vec<Gap>,
 }
@@ -103,7 +107,7 @@ pub fn read_variables(
         for folder in [invocation.folder().to_owned(), test_folder(invocation)] {
             files_in(&folder, &TEST_FILES)?
                 .into_iter()
-                .try_for_each(|path| reader.test_file(path))?;
+                .try_for_each(|path| reader.test_file(invocation.folder(), path))?;
         }
     }
     Ok(reader.given)
@@ -148,10 +152,10 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn test_file(&mut self, path: PathBuf) -> Result<()> {
+    fn test_file(&mut self, root: &Path, path: PathBuf) -> Result<()> {
         let source = files::shown(&path);
-        let mut file = Module {
-            folder: PathBuf::new(),
+        let file = Module {
+            folder: root.to_owned(),
             files: vec![ModuleFile::read(path)?],
             callers: Vec::new(),
         };
@@ -170,41 +174,18 @@ impl Reader<'_> {
             text,
             fault,
             ..
-        } = file.files.remove(0);
+        } = &file.files[0];
         let modules = body.blocks("run").flat_map(|run| run.body.blocks("module"));
         let sources = modules.filter_map(|module| module.body.get("source")?.as_str());
         self.given.test_modules.extend(sources.map(str::to_owned));
-        let of_runs = body
-            .blocks("run")
-            .flat_map(|run| run.body.blocks("variables"));
-        for (name, expr) in body
-            .blocks("variables")
-            .chain(of_runs)
-            .flat_map(|block| &block.body.attributes)
-        {
-            expr.walk(name, &mut |_, part| {
-                if let Expr::Reference(root, steps) = part
-                    && root == "run"
-                {
-                    let output = steps.get(1).and_then(Expr::as_str).unwrap_or_default();
-                    self.given
-                        .set_by_runs
-                        .push((name.clone(), output.to_owned()));
-                }
+        if fault.is_some() {
+            self.given.broken.push(BrokenFile {
+                path: path.clone(),
+                text: text.clone(),
+                fault: *fault,
             });
-            match expr {
-                Expr::Call(function, inner) if function == "sensitive" => {
-                    self.given.marked_by_tests.push(name.clone());
-                    inner
-                        .iter()
-                        .for_each(|expr| self.add(name, &source, to_value(expr)));
-                }
-                _ => self.add(name, &source, to_value(expr)),
-            }
         }
-        self.given
-            .broken
-            .extend(fault.map(|_| BrokenFile { path, text, fault }));
+        self.given.test_files.push(file);
         Ok(())
     }
 }

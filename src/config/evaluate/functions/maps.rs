@@ -1,0 +1,214 @@
+//! The functions that pick from maps and objects, or rearrange them.
+
+use std::collections::BTreeMap;
+
+use super::call::{Call, text_of};
+use crate::config::evaluate::value::{
+    Member, Members, Outcome, Shape, Stop, Traced, Type, UnknownCauses, Values,
+};
+
+/// Those of a map or object, or those that an unknown one may have.
+fn members(call: &mut Call, at: usize) -> Outcome<Members> {
+    let map = &call.arguments[at];
+    if !map.is_map() && !map.is_unknown() {
+        return Err(Stop::Fails);
+    }
+    call.values.spend_on_members(map.size())?;
+    call.values.members(map)
+}
+
+pub fn keys(call: &mut Call) -> Outcome {
+    let Members { all, are_certain } = members(call, 0)?;
+    let keys = Vec::from_iter(all.into_iter().map(|member| member.key));
+    Ok(match call.arguments[0].shape() {
+        _ if !are_certain => {
+            let causes = Values::causes_of(call.arguments);
+            call.values.list_outline(keys, causes)
+        }
+        Shape::Map(_, None) => call.values.tuple(keys),
+        Shape::Map(_, Some(Type::Unsure)) => call.values.list(keys, Some(Type::Unsure)),
+        _ => call.values.list_of(Type::String, keys),
+    })
+}
+
+pub fn values(call: &mut Call) -> Outcome {
+    let Members { all, are_certain } = members(call, 0)?;
+    let items = Vec::from_iter(all.into_iter().map(|member| member.value));
+    Ok(match call.arguments[0].kind() {
+        _ if !are_certain => return Err(Stop::Unknown),
+        Type::Object(_) => call.values.tuple(items),
+        Type::Unsure => call.values.list(items, Some(Type::Unsure)),
+        kind => call.values.list_of(kind.of_members(), items),
+    })
+}
+
+pub fn lookup(call: &mut Call) -> Outcome {
+    let map = &call.arguments[0];
+    if !map.is_map() && !map.is_unknown() {
+        return Err(Stop::Fails);
+    }
+    let key = call.converted(1, &Type::String)?;
+    let default = match call.arguments.get(2) {
+        Some(default) => Some(as_member(call.values, map, default)?),
+        None => None,
+    };
+    let is_certain = map.is_collection() && key.is_known();
+    match (call.values.index(map, &key), default) {
+        (Ok(found), Some(default)) if is_certain => {
+            let found = call.values.with_marks_of(found, [&default]);
+            Ok(call.values.with_omitted(found, None, &[default]))
+        }
+        (Ok(found), Some(default)) => {
+            let causes = Values::causes_of([map, &key]);
+            Ok(call.values.perhaps_one_of(vec![found, default], &causes))
+        }
+        (Err(Stop::Fails), Some(default)) => {
+            let default = call.values.with_marks_of(default, [map]);
+            Ok(call
+                .values
+                .with_omitted(default, None, &call.arguments[..1]))
+        }
+        (found, _) => found,
+    }
+}
+
+/// The default of `lookup`, converted to the type of the members of `map`.
+fn as_member(values: &mut Values, map: &Traced, default: &Traced) -> Outcome {
+    let converted = values.convert(default, &map.kind().of_members())?;
+    let mut members = map.map_members().iter();
+    if *map.kind() != Type::Unsure
+        || members
+            .next()
+            .is_some_and(|one| *one.value.kind() == Type::String)
+            && default.kind().is_primitive()
+    {
+        return Ok(converted);
+    }
+    // A plan does not say whether the map is one of numbers or switches.
+    values.may_fail();
+    let is_convertible = [Type::Number, Type::Bool]
+        .iter()
+        .any(|kind| values.convert(default, kind).is_ok());
+    if *default.kind() == Type::String && is_convertible {
+        return Ok(values.perhaps(converted, UnknownCauses::not_evaluated("a type conversion")));
+    }
+    Ok(converted)
+}
+
+/// Maps of one type stay a map.
+pub fn merge(call: &mut Call) -> Outcome {
+    let mut merged: Vec<Member> = Vec::new();
+    // What may or may not override the earlier members.
+    let mut uncertain: BTreeMap<String, Vec<Traced>> = BTreeMap::new();
+    for (at, map) in call.arguments.iter().enumerate() {
+        if map.is_null() {
+            // Versions differ in which types of null they take.
+            if !matches!(map.kind(), Type::Any | Type::Map(_) | Type::Object(_)) {
+                call.values.may_fail();
+            }
+            continue;
+        }
+        for mut member in members(call, at)?.all {
+            // A key that is written in the map stays a literal.
+            if let Some(own) = map.member_named(member.name()) {
+                member.key = own.key.clone();
+            }
+            if map.is_collection() {
+                uncertain.remove(member.name());
+            } else if let Some(name) = member.key.text() {
+                let choices = uncertain.entry(name.to_owned()).or_default();
+                choices.push(member.value.clone());
+                if merged_has(&call.arguments[..at], name) {
+                    continue;
+                }
+            }
+            merged.push(member);
+        }
+    }
+    if !call.arguments.iter().any(Traced::is_unknown) {
+        let kind = kind_of_merged(call.arguments)?;
+        return Ok(call.values.map(merged, kind));
+    }
+    let causes = Values::causes_of(call.arguments.iter().filter(|map| map.is_unknown()));
+    let outline = call.values.map_outline(merged, causes.clone());
+    Ok(call.values.with_each(&outline, |values, name, earlier| {
+        let later = name.and_then(|name| uncertain.remove(name));
+        let choices = [earlier.clone()]
+            .into_iter()
+            .chain(later.unwrap_or_default());
+        values.one_of(choices.collect(), &causes)
+    }))
+}
+
+fn merged_has(maps: &[Traced], name: &str) -> bool {
+    let mut all = maps.iter().flat_map(Traced::alternatives);
+    all.any(|map| map.get(name).is_some())
+}
+
+fn kind_of_merged(maps: &[Traced]) -> Outcome<Option<Type>> {
+    let is_typed = |map: &Traced| matches!(map.kind(), Type::Map(_) | Type::Unsure);
+    let Some(first) = maps.first() else {
+        return Ok(None);
+    };
+    if maps.iter().all(Traced::is_null) && !maps.iter().all(|map| *map.kind() == Type::Any) {
+        return Err(Stop::Unknown);
+    }
+    Ok(if !maps.iter().all(is_typed) {
+        None
+    } else if !maps.iter().all(Traced::has_sure_type) {
+        Some(Type::Unsure)
+    } else {
+        let are_alike = maps.iter().all(|map| map.kind() == first.kind());
+        are_alike.then(|| first.kind().clone())
+    })
+}
+
+pub fn zipmap(call: &mut Call) -> Outcome {
+    let [keys, items] = [&call.arguments[0], &call.arguments[1]];
+    if keys.is_unknown() || items.is_unknown() {
+        let member = Member {
+            key: call.values.stand_in_member(keys).value,
+            value: call.values.stand_in_member(items).value,
+        };
+        let causes = Values::causes_of(call.arguments);
+        let key = call.values.perhaps(member.key, causes.clone());
+        return Ok(call
+            .values
+            .map_outline(vec![Member { key, ..member }], causes));
+    }
+    let kind = match items.kind() {
+        Type::Tuple(_) => None,
+        Type::List(member) => Some(Type::Map(member.clone())),
+        Type::Unsure => Some(Type::Unsure),
+        _ => return Err(Stop::Fails),
+    };
+    let (keys, _) = call.items_as(0, Type::String)?;
+    let items = call.items(1)?;
+    if keys.len() != items.len() || keys.iter().any(Traced::is_null) {
+        return Err(Stop::Fails);
+    }
+    let member = |(key, value): (Traced, Traced)| call.values.under_key(key, value);
+    let members = keys.into_iter().zip(items).map(member).collect();
+    Ok(call.values.map(members, kind))
+}
+
+pub fn transpose(call: &mut Call) -> Outcome {
+    let kind = Type::map_of(Type::list_of(Type::String));
+    let map = call.converted(0, &kind)?;
+    if !map.is_known() {
+        return Err(Stop::Unknown);
+    }
+    let mut transposed: BTreeMap<String, (Traced, Vec<Traced>)> = BTreeMap::new();
+    for Member { key, value } in call.values.members(&map)?.all {
+        for item in call.items_of(&value)? {
+            let entry = transposed.entry(text_of(&item)?.to_owned());
+            entry.or_insert((item, Vec::new())).1.push(key.clone());
+        }
+    }
+    let member = |(key, items)| Member {
+        key,
+        value: call.values.list_of(Type::String, items),
+    };
+    let members = transposed.into_values().map(member).collect();
+    Ok(call.values.map(members, Some(kind)))
+}

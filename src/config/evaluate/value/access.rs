@@ -1,0 +1,291 @@
+//! Picking from collections, going through them, and comparing them. Each member keeps its trace.
+
+use std::slice;
+
+use super::causes::UnknownCauses;
+use super::traced::{Member, Outline, Shape, Traced};
+use super::traces::{Link, Reference};
+use super::types::Type;
+use super::values::{Outcome, Stop, Values};
+
+/// How many steps into a resource's attribute a reference is told apart.
+const MOST_STEPS: usize = 2;
+
+/// What a loop goes through.
+pub struct Members {
+    pub all: Vec<Member>,
+    /// If not, there may be any number of members, each of which is one of `all`.
+    pub are_certain: bool,
+}
+
+impl Values {
+    /// `member`, with what its collection has passed through.
+    pub fn member_of(&mut self, collection: &Traced, mut member: Traced) -> Traced {
+        let link = Link::Member { is_named: false };
+        let trace = self.traces.add(link, collection.trace);
+        member.is_one_of_many |= collection.is_one_of_many;
+        self.with_trace(member, trace)
+    }
+
+    /// `collection.key`, or `collection[key]` where the key is a literal.
+    pub fn step(&mut self, collection: &Traced, key: &Traced) -> Outcome {
+        self.pick(collection, key, true)
+    }
+
+    /// `collection[key]`. In an earlier run the key may have picked any other member.
+    pub fn index(&mut self, collection: &Traced, key: &Traced) -> Outcome {
+        let member = self.pick(collection, key, false)?;
+        let member = self.with_marks_of(member, [key]);
+        if collection.is_collection() && key.is_known() {
+            return Ok(self.with_omitted(member, None, slice::from_ref(collection)));
+        }
+        Ok(member)
+    }
+
+    fn pick(&mut self, collection: &Traced, key: &Traced, is_named: bool) -> Outcome {
+        if key.is_null() || key.is_collection() {
+            return Err(Stop::Fails);
+        }
+        // A plan does not say which of its lists are sets, and a set has no index.
+        let may_be_set = matches!(collection.shape(), Shape::List(_, Some(Type::Unsure)));
+        if collection.is_unknown() || !key.is_known() || may_be_set {
+            self.may_fail();
+        }
+        let member = match (collection.shape(), key.text()) {
+            (Shape::List(_, Some(Type::Set(_))), _) => return Err(Stop::Fails),
+            (Shape::List(items, _), Some(_)) => items.get(self.position(key)?).cloned(),
+            (Shape::Map(..), Some(name)) => collection.get(name).cloned(),
+            (Shape::Unknown(Outline::Anything), _) => None,
+            (Shape::Unknown(outline), _) => {
+                self.pick_from_outline(collection, outline, key, is_named)
+            }
+            (Shape::List(..) | Shape::Map(..), None) => {
+                self.any_member(collection, &Self::causes_of([key]))
+            }
+            _ => return Err(Stop::Fails),
+        };
+        let link = Link::Member { is_named };
+        let Some(member) = member else {
+            if !collection.is_opaque() {
+                return Err(Stop::Fails);
+            }
+            let mut causes = Self::causes_of([collection, key]);
+            causes.lacks_structure |= !key.is_known();
+            let trace = self.trace_of(link, [collection]);
+            return Ok(Traced::unknown(causes).with_inner_trace(trace));
+        };
+        let trace = self.traces.add(link, collection.trace);
+        Ok(self.with_trace(member, trace).one_of_many(false))
+    }
+
+    fn position(&mut self, key: &Traced) -> Outcome<usize> {
+        let number = self.convert(key, &Type::Number)?;
+        let spelling = number.text().ok_or(Stop::Unknown)?;
+        spelling.parse().map_err(|_| Stop::Fails)
+    }
+
+    fn pick_from_outline(
+        &mut self,
+        collection: &Traced,
+        outline: &Outline,
+        key: &Traced,
+        is_named: bool,
+    ) -> Option<Traced> {
+        let found: Vec<Traced> = match (outline, key.text()) {
+            (
+                Outline::Attribute {
+                    reference,
+                    is_repeated,
+                },
+                name,
+            ) => {
+                let mut reference = Reference::clone(reference);
+                if !is_repeated {
+                    let name = name.filter(|_| reference.steps.len() < MOST_STEPS)?;
+                    reference.steps.push(name.to_owned());
+                }
+                return Some(self.attribute(reference, false));
+            }
+            (Outline::OneOf(choices), _) => {
+                if let Err(stop) = self.spend_on_members(choices.len()) {
+                    return Some(self.stopped(stop, slice::from_ref(collection)));
+                }
+                let picked = choices.iter().map(|one| self.pick(one, key, is_named));
+                picked.flatten().collect()
+            }
+            (Outline::Map(_), Some(name)) => {
+                let unnamed = collection.unnamed_members().iter();
+                let unnamed = unnamed.map(|member| &member.value);
+                let all = collection.get(name).into_iter().chain(unnamed);
+                all.map(|one| one.clone().one_of_many(false)).collect()
+            }
+            _ => Vec::from_iter(self.any_member(collection, &UnknownCauses::default())),
+        };
+        if found.is_empty() {
+            return None;
+        }
+        Some(self.perhaps_one_of(found, &Self::causes_of([collection, key])))
+    }
+
+    /// What all the members of a list or map share, and unknown for `causes` where they differ. It lacks
+    /// the trace of the collection itself.
+    pub fn any_member(&mut self, collection: &Traced, causes: &UnknownCauses) -> Option<Traced> {
+        let remembered = self.any_members.get(&collection.id());
+        if let Some((_, any)) = remembered.filter(|_| causes.is_empty()) {
+            return Some(any.clone());
+        }
+        if let Err(stop) = self.spend_on_members(collection.size()) {
+            return Some(self.stopped(stop, slice::from_ref(collection)));
+        }
+        let members = collection.children();
+        let members = Vec::from_iter(members.map(|(_, one)| one.clone().one_of_many(false)));
+        if members.len() < 2 {
+            return members.into_iter().next();
+        }
+        let any = self.one_of(members, causes);
+        if causes.is_empty() {
+            let known = (collection.clone(), any.clone());
+            self.any_members.insert(collection.id(), known);
+        }
+        Some(any)
+    }
+
+    /// One member that stands for all that `collection` has, or may have had if it is empty.
+    pub fn stand_in_member(&mut self, collection: &Traced) -> Member {
+        let value = self.unknown_member(collection);
+        let key = self.unknown_key(collection, &value);
+        Member { key, value }
+    }
+
+    fn unknown_member(&mut self, collection: &Traced) -> Traced {
+        let member = if collection.is_collection() {
+            let any = self.any_member(collection, &UnknownCauses::default());
+            any.map(|any| self.member_of(collection, any))
+        } else {
+            let any_key = Traced::unknown(UnknownCauses::default());
+            self.pick(collection, &any_key, false).ok()
+        };
+        let member = member.unwrap_or_else(|| {
+            let trace = self.trace_of(Link::Member { is_named: false }, [collection]);
+            Traced::unknown(Self::causes_of([collection])).with_inner_trace(trace)
+        });
+        member.one_of_many(true)
+    }
+
+    /// In a set, a member is its own key. Any other key has the marks of its collection.
+    fn unknown_key(&mut self, collection: &Traced, member: &Traced) -> Traced {
+        if collection.is_set() {
+            return member.clone();
+        }
+        let trace = self.trace_of(Link::Made, [collection]);
+        let trace = self.traces.add(Link::About, trace);
+        Traced::unknown(Self::causes_of([collection])).with_inner_trace(trace)
+    }
+
+    /// The items of a list, each with what the list has passed through.
+    pub fn items(&mut self, list: &Traced) -> Outcome<Vec<Traced>> {
+        self.spend_on_members(list.items().len())?;
+        let items = list.items().iter();
+        Ok(items.map(|one| self.member_of(list, one.clone())).collect())
+    }
+
+    /// What `[*]` may come to in an unknown value. What is no list counts as a list of one.
+    pub fn items_of_splat(&mut self, value: &Traced) -> Outcome<Vec<Traced>> {
+        let mut items = Vec::new();
+        for one in value.alternatives() {
+            let one = self.within(value, one.clone());
+            match one.shape() {
+                Shape::Null(_) => {}
+                _ if one.is_list() => items.extend(self.items(&one)?),
+                Shape::Unknown(Outline::Attribute {
+                    is_repeated: false, ..
+                }) => items.push(one),
+                _ if one.is_opaque() => items.push(self.unknown_member(&one)),
+                _ => items.push(one),
+            }
+        }
+        Ok(items)
+    }
+
+    /// The members that a loop over `collection` comes to.
+    pub fn members(&mut self, collection: &Traced) -> Outcome<Members> {
+        let mut all = Vec::new();
+        for one in collection.alternatives() {
+            let one = self.within(collection, one.clone());
+            if one.is_list() || one.is_map() {
+                // A loop keeps these only for a moment.
+                self.spend(one.size() as u64 * size_of::<Member>() as u64)?;
+                self.add_members(&one, &mut all);
+            } else if one.is_unknown() {
+                let value = self.unknown_member(&one);
+                let key = self.unknown_key(&one, &value);
+                all.push(Member { key, value });
+            } else if !collection.is_choice() {
+                return Err(Stop::Fails);
+            }
+        }
+        let are_certain = !collection.is_unknown();
+        if !are_certain {
+            self.may_fail();
+        }
+        Ok(Members { all, are_certain })
+    }
+
+    fn add_members(&mut self, collection: &Traced, all: &mut Vec<Member>) {
+        let about = self.traces.add(Link::About, collection.trace);
+        let of_keys = self.traces.add(Link::Member { is_named: false }, about);
+        for (at, item) in collection.items().iter().enumerate() {
+            let value = self.member_of(collection, item.clone());
+            let key = match collection.shape() {
+                _ if collection.is_set() => value.clone(),
+                Shape::List(_, Some(Type::Unsure)) => Traced::unknown(
+                    UnknownCauses::not_evaluated("the keys of a resource's list or set"),
+                ),
+                Shape::List(..) => self.with_trace(at.into(), of_keys),
+                _ => self.unknown_key(collection, &value),
+            };
+            all.push(Member { key, value });
+        }
+        for Member { key, value } in collection.map_members() {
+            let mut key = key.clone();
+            if key.is_literal() {
+                let own = self.traces.of_text(key.spelling().unwrap_or_default());
+                key = self.with_trace(key, own);
+            }
+            all.push(Member {
+                key: self.with_trace(key, of_keys),
+                value: self.member_of(collection, value.clone()),
+            });
+        }
+    }
+}
+
+/// `left == right`, if that is certain. Values of different types are never equal.
+pub fn are_equal(left: &Traced, right: &Traced) -> Option<bool> {
+    if left.is_null() || right.is_null() {
+        let is_null = |value: &Traced| {
+            let is_unsure = value.is_opaque() || value.is_choice();
+            (!is_unsure).then(|| value.is_null())
+        };
+        return Some(is_null(left)? && is_null(right)?);
+    }
+    if !left.is_known() || !right.is_known() {
+        return None;
+    }
+    if !left.is_collection() || !right.is_collection() {
+        return Some(left.spelling() == right.spelling() && left.kind() == right.kind());
+    }
+    let has_same_keys = left.is_list() == right.is_list()
+        && (left.children().map(|(key, _)| key)).eq(right.children().map(|(key, _)| key));
+    if !has_same_keys {
+        return Some(false);
+    }
+    for ((_, left), (_, right)) in left.children().zip(right.children()) {
+        if !are_equal(left, right)? {
+            return Some(false);
+        }
+    }
+    // Where a type has `any` in it, versions of Terraform differ.
+    let is_sure = |value: &Traced| value.has_sure_type() && !value.kind().has(&Type::Any);
+    (is_sure(left) && is_sure(right)).then(|| left.kind() == right.kind())
+}

@@ -1,0 +1,185 @@
+//! One value for a choice that can't be decided, so that alternatives never multiply.
+//!
+//! `unknown ? { a = 1, b = "x" } : { a = 1, b = "y" }` is an object whose `a` is 1, and whose `b` is
+//! unknown. That `b` keeps `"x"` and `"y"` for whoever looks for secrets, but no function sees them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::causes::UnknownCauses;
+use super::traced::{Member, Outline, Shape, Traced};
+use super::types::Type;
+use super::values::{Stop, Values};
+
+impl Values {
+    /// What `choices` share, and unknown for these `causes` where they differ.
+    pub fn one_of(&mut self, choices: Vec<Traced>, causes: &UnknownCauses) -> Traced {
+        if let [only] = &choices[..] {
+            return only.clone();
+        }
+        let is_certain = !choices.iter().any(Traced::is_choice);
+        let mut merged = self.merged(&choices, causes);
+        if is_certain && merged.len() == 1 {
+            return merged.remove(0);
+        }
+        self.unknown_among(merged, causes)
+    }
+
+    /// As `one_of`, where it is not certain that the value is any of them: nothing is known of it.
+    pub fn perhaps_one_of(&mut self, choices: Vec<Traced>, causes: &UnknownCauses) -> Traced {
+        let mut merged = self.merged(&choices, causes);
+        let is_lone_attribute = merged.len() == 1 && merged[0].is_opaque() && causes.is_empty();
+        if is_lone_attribute {
+            return merged.remove(0);
+        }
+        self.unknown_among(merged, causes)
+    }
+
+    /// An unknown value that may well be `value`.
+    pub fn perhaps(&mut self, value: Traced, causes: UnknownCauses) -> Traced {
+        if value.is_choice() {
+            return value;
+        }
+        self.unknown_among(vec![value], &causes)
+    }
+
+    /// An error in the place of `value`. Its secrets are still found in it.
+    pub fn failed_with(&mut self, value: Traced) -> Traced {
+        let error = self.stopped(Stop::Fails, &[]);
+        self.perhaps(value, Self::causes_of([&error]))
+    }
+
+    fn unknown_among(&mut self, merged: Vec<Traced>, causes: &UnknownCauses) -> Traced {
+        let mut causes = causes.clone();
+        causes.lacks_structure |= merged.iter().any(Traced::has_structure);
+        if merged.is_empty() {
+            return Traced::unknown(causes.without_structure());
+        }
+        self.make(Shape::Unknown(Outline::OneOf(merged)), Some(causes))
+    }
+
+    /// The distinct alternatives among `choices`, with all lists made into one, and all maps too.
+    fn merged(&mut self, choices: &[Traced], causes: &UnknownCauses) -> Vec<Traced> {
+        let count = choices.iter().map(|one| one.alternatives().len()).sum();
+        if let Err(stop) = self.spend_on_members(count) {
+            return vec![self.stopped(stop, choices)];
+        }
+        let (collections, mut merged): (Vec<_>, Vec<_>) = self
+            .distinct(choices)
+            .into_iter()
+            .partition(|one| one.is_list() || one.is_map());
+        let (lists, maps): (Vec<_>, Vec<_>) = collections.into_iter().partition(Traced::is_list);
+        for alike in [lists, maps] {
+            let size = alike.iter().map(|one| one.size()).sum();
+            let one = match &alike[..] {
+                [] => continue,
+                [only] => only.clone(),
+                [first, ..] => match self.spend_on_members(size) {
+                    Err(stop) => self.stopped(stop, &alike),
+                    Ok(()) if first.is_list() => self.merged_lists(&alike, causes),
+                    Ok(()) => self.merged_maps(&alike, causes),
+                },
+            };
+            merged.insert(0, one);
+        }
+        merged
+    }
+
+    /// A value that is there twice has the traces of both.
+    fn distinct(&mut self, choices: &[Traced]) -> Vec<Traced> {
+        #[derive(PartialEq, Eq, Hash)]
+        enum Identity<'a> {
+            Text(&'a str),
+            NumberOrSwitch(&'a str),
+            Value(usize),
+        }
+        let mut places = FxHashMap::default();
+        let mut distinct: Vec<Traced> = Vec::new();
+        for choice in choices {
+            for one in choice.alternatives() {
+                let identity = match (one.shape(), one.text()) {
+                    (Shape::Text(_), Some(text)) => Identity::Text(text),
+                    (_, Some(text)) => Identity::NumberOrSwitch(text),
+                    (_, None) => Identity::Value(one.id()),
+                };
+                let one = self.within(choice, one.clone());
+                let place = *places.entry(identity).or_insert(distinct.len());
+                match distinct.get_mut(place) {
+                    None => distinct.push(one),
+                    Some(first) => {
+                        let [_, inner] = first.traces();
+                        *first = self.within(&one, first.clone());
+                        if one.traces()[1] != inner {
+                            let inner = self.traces.join(inner, one.traces()[1]);
+                            *first = first.clone().with_inner_trace(inner);
+                        }
+                    }
+                }
+            }
+        }
+        distinct
+    }
+
+    /// Item by item, so that the result is no longer than the longest.
+    fn merged_lists(&mut self, lists: &[Traced], causes: &UnknownCauses) -> Traced {
+        let mut columns: Vec<Vec<Traced>> = Vec::new();
+        for list in lists {
+            for (at, item) in list.items().iter().enumerate() {
+                columns.resize_with(columns.len().max(at + 1), Vec::new);
+                columns[at].push(self.member_of(list, item.clone()));
+            }
+        }
+        let is_full = columns.iter().all(|column| column.len() == lists.len());
+        let items = columns.into_iter();
+        let items = items.map(|column| self.one_of(column, causes)).collect();
+        match shared_kind(lists) {
+            Some(kind) if is_full => self.list(items, kind),
+            _ => {
+                let is_set = lists.iter().any(Traced::is_set);
+                self.outline(Outline::List { items, is_set }, with_own(causes, lists))
+            }
+        }
+    }
+
+    /// Key by key. Members whose keys are not known go side by side, as the items of lists do.
+    fn merged_maps(&mut self, maps: &[Traced], causes: &UnknownCauses) -> Traced {
+        let mut columns: BTreeMap<Result<&str, usize>, (Vec<Traced>, Vec<Traced>)> =
+            BTreeMap::new();
+        for map in maps {
+            let named = map.map_members().len() - map.unnamed_members().len();
+            for (at, Member { key, value }) in map.map_members().iter().enumerate() {
+                let place = key.text().ok_or_else(|| at - named);
+                let (keys, column) = columns.entry(place).or_default();
+                keys.push(key.clone());
+                column.push(self.member_of(map, value.clone()));
+            }
+        }
+        let is_full = columns.values().all(|(keys, _)| keys.len() == maps.len());
+        let member = |(keys, column)| Member {
+            key: self.one_of(keys, causes),
+            value: self.one_of(column, causes),
+        };
+        let members = columns.into_values().map(member).collect();
+        match shared_kind(maps) {
+            Some(kind) if is_full => self.map(members, kind),
+            _ => self.map_outline(members, with_own(causes, maps)),
+        }
+    }
+}
+
+/// The type of all these collections, or `Some(None)` for tuples and objects. `None` if they differ.
+fn shared_kind(collections: &[Traced]) -> Option<Option<Type>> {
+    let mut kinds = collections.iter().map(|one| match one.shape() {
+        Shape::List(_, kind) | Shape::Map(_, kind) => Some(kind),
+        _ => None,
+    });
+    let first = kinds.next()??;
+    kinds.all(|kind| kind == Some(first)).then(|| first.clone())
+}
+
+fn with_own(causes: &UnknownCauses, choices: &[Traced]) -> UnknownCauses {
+    let mut all = Values::causes_of(choices);
+    all.add(causes);
+    all
+}

@@ -1,0 +1,346 @@
+//! What flows where: a graph whose edges lead from a value to its inputs.
+
+use std::hash::BuildHasher;
+use std::iter;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+/// How many steps back the names of a value are gathered.
+const MOST_NAME_STEPS: usize = 64;
+/// A shorter text, such as a separator, is shared by values that have nothing in common.
+const SHORTEST_TRACED: usize = 3;
+/// Texts that start alike for this many bytes are taken for one.
+const LONGEST_COMPARED: usize = 4096;
+
+/// A node of the graph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Trace(u32);
+
+impl Trace {
+    pub const NONE: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A resource, data source or ephemeral resource, and the attribute that is read from it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Reference {
+    /// With its modules, and without instance keys.
+    pub address: Arc<str>,
+    /// The attribute and the keys below it. Empty for the whole resource.
+    pub steps: Vec<String>,
+}
+
+/// One expression of the configuration, told apart by where it is in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site(pub usize);
+
+/// How a value comes from its inputs.
+pub enum Link {
+    /// A text in the configuration, a variable or a file. Equal texts have one trace.
+    Text,
+    /// Its inputs are the resource's arguments, which it may repeat.
+    Resource(Arc<Reference>),
+    /// `sensitive()`, or a variable or output that is marked.
+    Marked,
+    /// `nonsensitive()`.
+    Unmarked,
+    /// A variable, local or output.
+    Named {
+        name: Arc<str>,
+        is_root_variable: bool,
+    },
+    /// `terraform.workspace`.
+    Workspace,
+    /// It is one of them.
+    Same,
+    /// It is a member of it: one that the configuration names, or one that a loop or an index comes to.
+    Member { is_named: bool },
+    /// They went into it.
+    Made,
+    /// It tells of them, and holds none of their text: a hash, or the key of a member.
+    About,
+    /// A condition, an index or a length: Terraform passes on only its marks.
+    MarksOnly,
+    /// It is not there now, but may have been in an earlier run: `var.key` in `false ? var.key : ""`.
+    /// The site is that of the condition or the empty collection that keeps it out, if one does.
+    Omitted(Option<Site>),
+    /// It comes from where tfsafe can't see: a module that is not installed, or a cycle.
+    Unseen,
+    /// It could not be evaluated, for this reason.
+    Failed(Arc<anyhow::Error>),
+}
+
+impl Link {
+    /// Whether the value is made of its inputs, and not only chosen by them or in their stead.
+    pub fn is_data_flow(&self) -> bool {
+        !matches!(self, Self::MarksOnly | Self::Omitted(_))
+    }
+
+    /// As `is_data_flow`, but a resource's attribute is where the flow starts.
+    pub fn is_data_flow_in_expressions(&self) -> bool {
+        self.is_data_flow() && !matches!(self, Self::Resource(_))
+    }
+
+    /// A number for each link that says nothing without its inputs. Equal ones over the same inputs
+    /// are one node, so that a loop does not make the graph grow.
+    fn identity(&self) -> Option<usize> {
+        Some(match self {
+            Self::Same => 0,
+            Self::Member { is_named: false } => 1,
+            Self::Member { is_named: true } => 2,
+            Self::Made => 3,
+            Self::About => 4,
+            Self::MarksOnly => 5,
+            Self::Omitted(None) => 6,
+            Self::Omitted(Some(Site(address))) => *address,
+            _ => return None,
+        })
+    }
+
+    /// Whether a value that starts here may turn out to be secret.
+    fn may_start_secret(&self) -> bool {
+        match self {
+            Self::Resource(_) | Self::Marked | Self::Unmarked | Self::Unseen | Self::Failed(_) => {
+                true
+            }
+            Self::Named {
+                is_root_variable, ..
+            } => *is_root_variable,
+            _ => false,
+        }
+    }
+}
+
+struct Node {
+    link: Link,
+    /// Either may be `Trace::NONE`. More inputs than two are joined first.
+    inputs: [Trace; 2],
+    /// The nearest `Link::Failed` that goes into it.
+    failure: Trace,
+    may_be_secret: bool,
+}
+
+/// The graph. Every input is older than the trace that it goes into, but for those of a resource.
+pub struct Traces {
+    nodes: Vec<Node>,
+    by_identity: FxHashMap<(usize, [Trace; 2]), Trace>,
+    by_text: FxHashMap<u64, Trace>,
+    by_reference: FxHashMap<Arc<Reference>, Trace>,
+}
+
+impl Default for Traces {
+    fn default() -> Self {
+        let none = Node {
+            link: Link::Same,
+            inputs: [Trace::NONE; 2],
+            failure: Trace::NONE,
+            may_be_secret: false,
+        };
+        Self {
+            nodes: vec![none],
+            by_identity: FxHashMap::default(),
+            by_text: FxHashMap::default(),
+            by_reference: FxHashMap::default(),
+        }
+    }
+}
+
+/// Building.
+impl Traces {
+    pub fn add(&mut self, link: Link, input: Trace) -> Trace {
+        // A literal has no marks to pass on, and was no secret when it was there.
+        if !link.is_data_flow() && !self.may_be_secret(input) {
+            return Trace::NONE;
+        }
+        self.node(link, [input, Trace::NONE])
+    }
+
+    pub fn join(&mut self, first: Trace, second: Trace) -> Trace {
+        if first == Trace::NONE || self.is_join_with(second, first) {
+            second
+        } else if second == Trace::NONE || self.is_join_with(first, second) {
+            first
+        } else {
+            self.node(Link::Same, [first, second])
+        }
+    }
+
+    fn is_join_with(&self, join: Trace, input: Trace) -> bool {
+        let node = &self.nodes[join.index()];
+        join == input || node.inputs.contains(&input) && matches!(node.link, Link::Same)
+    }
+
+    fn node(&mut self, link: Link, inputs: [Trace; 2]) -> Trace {
+        let next = Trace(self.nodes.len() as u32);
+        if let Some(identity) = link.identity() {
+            if inputs[0] == Trace::NONE {
+                return Trace::NONE;
+            }
+            let known = *self.by_identity.entry((identity, inputs)).or_insert(next);
+            if known != next {
+                return known;
+            }
+        }
+        let [first, second] = inputs.map(|input| &self.nodes[input.index()]);
+        let failure = match link {
+            Link::Failed(_) => next,
+            _ if !link.is_data_flow() => Trace::NONE,
+            _ if first.failure != Trace::NONE => first.failure,
+            _ => second.failure,
+        };
+        let may_be_secret = link.may_start_secret() || first.may_be_secret || second.may_be_secret;
+        self.nodes.push(Node {
+            link,
+            inputs,
+            failure,
+            may_be_secret,
+        });
+        next
+    }
+
+    pub fn of_text(&mut self, text: &str) -> Trace {
+        if text.len() < SHORTEST_TRACED {
+            return Trace::NONE;
+        }
+        let hash = FxBuildHasher.hash_one(&text.as_bytes()[..text.len().min(LONGEST_COMPARED)]);
+        if let Some(known) = self.by_text.get(&hash) {
+            return *known;
+        }
+        let trace = self.add(Link::Text, Trace::NONE);
+        self.by_text.insert(hash, trace);
+        trace
+    }
+
+    pub fn of_reference(&mut self, reference: &Arc<Reference>) -> Trace {
+        if let Some(known) = self.by_reference.get(reference) {
+            return *known;
+        }
+        let trace = self.add(Link::Resource(Arc::clone(reference)), Trace::NONE);
+        self.by_reference.insert(Arc::clone(reference), trace);
+        trace
+    }
+
+    /// Ends the building, by giving each resource's attribute the input that `arguments` finds for it.
+    pub fn finish(&mut self, mut arguments: impl FnMut(&mut Self, &Reference) -> Trace) {
+        for (reference, trace) in std::mem::take(&mut self.by_reference) {
+            self.nodes[trace.index()].inputs[0] = arguments(self, &reference);
+        }
+        self.by_identity = FxHashMap::default();
+        self.by_text = FxHashMap::default();
+    }
+}
+
+/// Reading.
+impl Traces {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Trace, &Link)> {
+        let nodes = self.nodes.iter().enumerate();
+        nodes.map(|(index, node)| (Trace(index as u32), &node.link))
+    }
+
+    pub fn link(&self, trace: Trace) -> &Link {
+        &self.nodes[trace.index()].link
+    }
+
+    pub fn inputs(&self, trace: Trace) -> impl Iterator<Item = Trace> + use<> {
+        let inputs = self.nodes[trace.index()].inputs;
+        inputs.into_iter().filter(|input| *input != Trace::NONE)
+    }
+
+    /// Whether anything but literals has a part in it: a mark, a resource or a root variable.
+    pub fn may_be_secret(&self, trace: Trace) -> bool {
+        self.nodes[trace.index()].may_be_secret
+    }
+
+    /// Why something that goes into the value could not be evaluated.
+    pub fn failure(&self, trace: Trace) -> Option<&Arc<anyhow::Error>> {
+        match self.link(self.nodes[trace.index()].failure) {
+            Link::Failed(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// `ends` and all that goes into them, as far back as `is_followed` holds.
+    pub fn upstream(
+        &self,
+        ends: impl IntoIterator<Item = Trace>,
+        is_followed: impl Fn(&Link) -> bool,
+    ) -> impl Iterator<Item = Trace> {
+        let mut pending = Vec::from_iter(ends);
+        let mut seen = FxHashSet::default();
+        iter::from_fn(move || {
+            let trace = iter::from_fn(|| pending.pop()).find(|trace| seen.insert(*trace))?;
+            if is_followed(self.link(trace)) {
+                pending.extend(self.inputs(trace));
+            }
+            Some(trace)
+        })
+    }
+
+    /// The variables and locals that the value has passed through unchanged.
+    pub fn names(&self, trace: Trace) -> impl Iterator<Item = &str> {
+        let is_unchanged = |link: &Link| {
+            matches!(
+                link,
+                Link::Same | Link::Member { .. } | Link::Named { .. } | Link::Marked
+            )
+        };
+        let steps = self.upstream([trace], is_unchanged).take(MOST_NAME_STEPS);
+        steps.filter_map(|trace| match self.link(trace) {
+            Link::Named { name, .. } => Some(&**name),
+            _ => None,
+        })
+    }
+
+    /// Spreads `flags`, one for each trace, from inputs to all that they go into. `lets_through`
+    /// gives the flags that survive a link.
+    pub fn spread(&self, flags: &mut [u8], lets_through: impl Fn(&Link) -> u8) {
+        // One pass in order of age does it all, but for the few users that are older than their input.
+        let mut has_older_user = false;
+        for (at, node) in self.nodes.iter().enumerate().skip(1) {
+            let [first, second] = node.inputs.map(Trace::index);
+            has_older_user |= first > at;
+            let arriving = (flags[first] | flags[second]) & !flags[at];
+            if arriving != 0 {
+                flags[at] |= arriving & lets_through(&node.link);
+            }
+        }
+        if has_older_user {
+            self.spread_through_resources(flags, lets_through);
+        }
+    }
+
+    fn spread_through_resources(&self, flags: &mut [u8], lets_through: impl Fn(&Link) -> u8) {
+        let gain = |flags: &[u8], user: Trace, input: Trace| {
+            let arriving = flags[input.index()] & !flags[user.index()];
+            if arriving == 0 {
+                return 0;
+            }
+            arriving & lets_through(self.link(user))
+        };
+        let edges = || {
+            let users = self.iter().map(|(user, _)| user);
+            users.flat_map(|user| self.inputs(user).map(move |input| (input, user)))
+        };
+        let is_open = |&(input, user): &(Trace, Trace)| gain(flags, user, input) != 0;
+        let mut pending = Vec::from_iter(edges().filter(is_open).map(|(input, _)| input));
+        if pending.is_empty() {
+            return;
+        }
+        let mut by_input = Vec::from_iter(edges());
+        by_input.sort_unstable_by_key(|(input, _)| input.0);
+        while let Some(input) = pending.pop() {
+            let first = by_input.partition_point(|(other, _)| other.0 < input.0);
+            for &(_, user) in by_input[first..].iter().take_while(|edge| edge.0 == input) {
+                let gained = gain(flags, user, input);
+                if gained != 0 {
+                    flags[user.index()] |= gained;
+                    pending.push(user);
+                }
+            }
+        }
+    }
+}

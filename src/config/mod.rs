@@ -14,7 +14,8 @@ pub use self::assignments::{Assignments, GivenValue};
 pub use self::evaluate::{
     Evaluated, Extent, Input, Inputs, Instance, JsonSource, Link, Location, MadeBy, Marked,
     MarkedBy, Member, Number, Planned, Predictor, Recipe, Reference, SHARED_WEIGHT, Shape, Site,
-    Templates, Trace, Traced, Traces, Type, UnknownCause, UnknownCauses, Values, evaluate,
+    Templates, Trace, TraceSet, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
+    evaluate,
 };
 pub use self::hcl::{VariablesFile, parse_body, parse_configuration, parse_value, parse_variables};
 pub use self::modules::{

@@ -32,6 +32,8 @@ const UNPRINTED: [&str; 7] = [
 
 #[derive(Default)]
 struct Found {
+    /// It looks only for the `hidden` values. Otherwise it looks only for `leaves`.
+    is_first_pass: bool,
     leaves: Vec<OpenLeaf>,
     /// The values that Terraform hides.
     hidden: Vec<Trace>,
@@ -42,7 +44,7 @@ struct Found {
 /// Those of the configuration, and of the `objects` of a state or plan.
 pub fn find(mut spread: Spread, objects: &[Object]) -> Vec<OpenLeaf> {
     let mut first_pass = Found {
-        bytes: MOST_BYTES,
+        is_first_pass: true,
         ..Found::default()
     };
     first_pass.in_configuration(&spread);
@@ -67,6 +69,7 @@ impl Found {
         let is_shared = flags & IS_SHARED != 0;
         let fits = text.len() <= LONGEST_TEXT && self.bytes + text.len() < MOST_BYTES;
         if fits
+            && !self.is_first_pass
             && self
                 .seen
                 .insert(FxBuildHasher.hash_one((key, text, is_shared)))
@@ -126,6 +129,15 @@ impl Found {
     fn in_value(&mut self, spread: &Spread, value: &Traced, above: WalkContext) {
         let flags = above.flags | spread.inherited(value);
         let all_flags = flags | spread.of(value);
+        let has_marks = all_flags & IS_MARKED != 0 || above.marks.is_some();
+        let is_wanted = if self.is_first_pass {
+            has_marks
+        } else {
+            above.is_printed
+        };
+        if !is_wanted {
+            return;
+        }
         let is_text = !value.is_list() && !value.is_map() && !value.is_choice();
         if above.marks.is_some_and(|marks| marks.is_whole)
             || (if is_text { all_flags } else { flags }) & IS_MARKED != 0

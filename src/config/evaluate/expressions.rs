@@ -183,7 +183,7 @@ impl<'a> Evaluator<'a> {
     /// unknown unless a secret asks for it.
     pub fn input(&mut self, json: &Value, source: JsonSource) -> Traced {
         let bytes = weight(json);
-        if !self.resources.is_for_secrets
+        if self.values.is_sparing
             && let Err(limit) = limits::check_size(bytes, limits::SMALL_INPUT_BYTES)
         {
             return self.values.stopped(Stop::Unreadable(limit.into()), &[]);

@@ -212,7 +212,7 @@ impl<'a> Walk<'a> {
     }
 
     fn add_the_rest(&mut self, others: &[Blocks<'a>]) {
-        self.evaluator.resources.is_for_secrets = false;
+        self.evaluator.values.is_sparing = true;
         let mut prefixes = FxHashSet::default();
         let mut instance = ROOT;
         while let Some(own) = self.evaluator.instances.get(instance) {
@@ -349,8 +349,7 @@ fn lead_references_to_arguments(traces: &mut Traces, instances: &[Instance]) {
         *known.or_insert_with(|| {
             let all = by_address.get(&**address).into_iter().flatten();
             let inputs = all.flat_map(|all| all.get(&attribute).unwrap_or(all).traces());
-            let joined = inputs.fold(Trace::NONE, |all, input| traces.join(all, input));
-            traces.add(Link::Made, joined)
+            traces.add_all(Link::Made, inputs)
         })
     });
 }

@@ -57,5 +57,5 @@ pub use self::predictor::Predictor;
 pub use self::scope::Location;
 pub use self::value::{
     Input, JsonSource, Link, MadeBy, Member, Number, Recipe, Reference, SHARED_WEIGHT, Shape, Site,
-    Trace, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
+    Trace, TraceSet, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
 };

@@ -12,7 +12,7 @@ use super::unknown_values::{computed_unknown, possible_texts, unknown_texts_in};
 use super::variable_claims::VariableClaims;
 use crate::config::{
     Block, Evaluated, Expr, Input, Instance, Link, Location, MadeBy, Marked, MarkedBy,
-    SHARED_WEIGHT, Trace, Traced,
+    SHARED_WEIGHT, Trace, TraceSet, Traced,
 };
 use crate::files;
 use crate::hidden::Hidden;
@@ -84,8 +84,13 @@ impl<'a> Reporter<'a> {
     /// Reports the secrets, and then all arguments for the policy to guess from.
     pub fn report_all(mut self) -> Secrets {
         self.report_secrets(|_| true);
+        let is_unchanged = |link: &Link| matches!(link, Link::Same | Link::Named { .. });
+        let marked = self
+            .evaluated
+            .traces
+            .downstream(|link| matches!(link, Link::Marked), is_unchanged);
         for instance in &self.evaluated.instances {
-            self.arguments(instance);
+            self.arguments(instance, &marked);
         }
         if let Some(location) = self.evaluated.too_costly {
             let cause = anyhow!(
@@ -278,19 +283,12 @@ impl<'a> Reporter<'a> {
     }
 
     /// All that nothing marks, for the policy to guess from.
-    fn arguments(&mut self, instance: &Instance) {
+    fn arguments(&mut self, instance: &Instance, marked: &TraceSet) {
         let traces = &self.evaluated.traces;
         let block = instance.block;
-        let is_marked = |value: &Traced| {
-            let is_unchanged = |link: &Link| matches!(link, Link::Same | Link::Named { .. });
-            traces.may_be_secret(value.trace) && {
-                let mut steps = traces.upstream([value.trace], is_unchanged);
-                steps.any(|trace| matches!(traces.link(trace), Link::Marked))
-            }
-        };
         let mut json = instance.arguments.possible_json_without(&mut |value| {
             let is_text = value.spelling().is_some() && value.encoded().is_none();
-            is_marked(value)
+            marked.has(value.trace)
                 || is_text && value.weight() > LONGEST_GUESSED
                 || value.weight() > SHARED_WEIGHT && !self.walked.insert(value.id())
         });

@@ -9,8 +9,6 @@ use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim, Report};
 
-const HOLDS_MARKED: u8 = 1;
-
 /// Reports each result that is known, after those that it is made from. Gives the traces of the
 /// unknown ones that a marked value goes into.
 pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> {
@@ -23,15 +21,11 @@ pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> 
         .extend(finder.calls.into_iter().filter_map(Call::into_candidate));
     let mut unknown = finder.unknown;
     if !unknown.is_empty() {
-        let traces = &evaluated.traces;
-        let start = |(_, link)| u8::from(matches!(link, &Link::Marked));
-        let mut flags = Vec::from_iter(traces.iter().map(start));
-        traces.spread(&mut flags, |link| match link {
-            Link::About => 0,
-            _ if link.is_data_flow_in_expressions() => HOLDS_MARKED,
-            _ => 0,
-        });
-        unknown.retain(|trace| flags[trace.index()] == HOLDS_MARKED);
+        let keeps_text =
+            |link: &Link| link.is_data_flow_in_expressions() && !matches!(link, Link::About);
+        let is_marked = |link: &Link| matches!(link, Link::Marked);
+        let secrets = evaluated.traces.downstream(is_marked, keeps_text);
+        unknown.retain(|trace| secrets.has(*trace));
     }
     unknown
 }

@@ -50,12 +50,10 @@ impl Variant {
     /// Whether the text of a changed variable goes into each value. One that only tips a condition
     /// makes no secret of the other branch.
     pub fn changes(&self, traces: &Traces) -> impl Fn(&Traced) -> bool + use<> {
-        let is_changed = |link| root_variable(link).is_some_and(|name| self.changed.contains(name));
-        let mut flags = Vec::from_iter(traces.iter().map(|(_, link)| u8::from(is_changed(link))));
-        traces.spread(&mut flags, |link| {
-            u8::from(link.is_data_flow_in_expressions())
-        });
-        move |value| value.traces().iter().any(|trace| flags[trace.index()] != 0)
+        let is_changed =
+            |link: &Link| root_variable(link).is_some_and(|name| self.changed.contains(name));
+        let changed = traces.downstream(is_changed, Link::is_data_flow_in_expressions);
+        move |value| value.traces().into_iter().any(|trace| changed.has(trace))
     }
 }
 

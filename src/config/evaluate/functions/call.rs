@@ -11,8 +11,6 @@ use crate::config::evaluate::value::{Number, Outcome, Shape, Stop, Traced, Type,
 pub struct Resources {
     /// The root module's folder, from which relative paths start.
     pub root: PathBuf,
-    /// A secret is being evaluated, so inputs of any size are taken in.
-    pub is_for_secrets: bool,
     /// By their path as it was given.
     pub(super) files: FxHashMap<String, Traced>,
     pub(super) patterns: FxHashMap<String, Option<Regex>>,
@@ -22,7 +20,6 @@ impl Resources {
     pub fn new(root: &Path) -> Self {
         Self {
             root: root.to_owned(),
-            is_for_secrets: true,
             files: FxHashMap::default(),
             patterns: FxHashMap::default(),
         }

@@ -220,6 +220,6 @@ fn has_stray_quote(text: &str) -> bool {
         || outside.any(|(at, piece)| {
             let follows_field = at == 0 || piece.starts_with(is_boundary);
             let precedes_field = at + 1 == pieces.len() || piece.ends_with(is_boundary);
-            !piece.is_empty() && !(follows_field && precedes_field)
+            !(piece.is_empty() || follows_field && precedes_field)
         })
 }

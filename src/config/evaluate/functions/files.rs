@@ -41,10 +41,10 @@ pub fn bytes(call: &mut Call) -> Outcome<Vec<u8>> {
     if !path.is_file() {
         return Err(Stop::Unknown);
     }
-    let limit = if call.resources.is_for_secrets {
-        FILE_BYTES
-    } else {
+    let limit = if call.values.is_sparing {
         SMALL_INPUT_BYTES
+    } else {
+        FILE_BYTES
     };
     let bytes = files::read(&path, limit);
     let bytes = bytes.context("a file that it needs can't be read");

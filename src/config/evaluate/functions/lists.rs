@@ -157,7 +157,9 @@ pub fn coalesce(call: &mut Call) -> Outcome {
         .split_at(first.map_or(call.arguments.len(), |first| first + 1));
     let mut choices = Vec::new();
     for argument in reached.iter().filter(|one| is_blank(one) != Some(true)) {
-        choices.push(call.values.convert(argument, &kind)?);
+        // Terraform passes over an argument that it can't convert, in some versions.
+        let converted = call.values.convert(argument, &kind);
+        choices.push(converted.map_err(|_| Stop::Unknown)?);
     }
     let result = match &choices[..] {
         [] => return Err(Stop::Fails),

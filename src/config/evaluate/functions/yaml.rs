@@ -141,7 +141,7 @@ fn scalar(values: &mut Values, text: &str, is_plain: bool, has_tag: bool) -> Tra
             Some(false.into())
         }
         _ if may_be_odd && DECIMAL.is_match(text) => {
-            Number::parse(text).map(|number| number.as_saved_in_plan().into())
+            Number::parse(text).map(|number| number.saved_in_plan().into())
         }
         _ if may_be_odd && ODD_NUMBER.is_match(text) => None,
         _ => Some(text.into()),

@@ -3,10 +3,10 @@
 use std::slice;
 
 use super::causes::UnknownCauses;
-use super::traced::{Member, Outline, Shape, Traced};
+use super::traced::{Member, Outline, SHARED_WEIGHT, Shape, Traced};
 use super::traces::{Link, Reference};
 use super::types::Type;
-use super::values::{Outcome, Stop, Values};
+use super::values::{Outcome, Pick, Stop, Values};
 
 /// How many steps into a resource's attribute a reference is told apart.
 const MOST_STEPS: usize = 2;
@@ -56,8 +56,29 @@ impl Values {
             (Shape::List(items, _), Some(_)) => items.get(self.position(key)?).cloned(),
             (Shape::Map(..), Some(name)) => collection.get(name).cloned(),
             (Shape::Unknown(Outline::Anything), _) => None,
-            (Shape::Unknown(outline), _) => {
-                self.pick_from_outline(collection, outline, key, is_named)
+            (
+                Shape::Unknown(Outline::Attribute {
+                    reference,
+                    is_repeated,
+                }),
+                name,
+            ) => {
+                let mut reference = Reference::clone(reference);
+                let step = name.filter(|_| !is_repeated && reference.steps.len() < MOST_STEPS);
+                reference.steps.extend(step.map(str::to_owned));
+                (*is_repeated || step.is_some()).then(|| self.attribute(reference, false))
+            }
+            (Shape::Unknown(_), name) => {
+                let causes = Self::causes_of([collection, key]);
+                self.remembered(
+                    collection,
+                    Pick::Key(name.map(str::to_owned)),
+                    &causes,
+                    |values| {
+                        let found = values.possible_members(collection, key, is_named);
+                        (!found.is_empty()).then(|| values.perhaps_one_of(found, &causes))
+                    },
+                )
             }
             (Shape::List(..) | Shape::Map(..), None) => {
                 self.any_member(collection, &Self::causes_of([key]))
@@ -84,70 +105,78 @@ impl Values {
         spelling.parse().map_err(|_| Stop::Fails)
     }
 
-    fn pick_from_outline(
+    /// What an unknown list, map or choice may have under `key`.
+    fn possible_members(
         &mut self,
         collection: &Traced,
-        outline: &Outline,
         key: &Traced,
         is_named: bool,
-    ) -> Option<Traced> {
-        let found: Vec<Traced> = match (outline, key.text()) {
-            (
-                Outline::Attribute {
-                    reference,
-                    is_repeated,
-                },
-                name,
-            ) => {
-                let mut reference = Reference::clone(reference);
-                if !is_repeated {
-                    let name = name.filter(|_| reference.steps.len() < MOST_STEPS)?;
-                    reference.steps.push(name.to_owned());
-                }
-                return Some(self.attribute(reference, false));
-            }
-            (Outline::OneOf(choices), _) => {
-                if let Err(stop) = self.spend_on_members(choices.len()) {
-                    return Some(self.stopped(stop, slice::from_ref(collection)));
-                }
-                let picked = choices.iter().map(|one| self.pick(one, key, is_named));
-                picked.flatten().collect()
-            }
-            (Outline::Map(_), Some(name)) => {
-                let unnamed = collection.unnamed_members().iter();
-                let unnamed = unnamed.map(|member| &member.value);
-                let all = collection.get(name).into_iter().chain(unnamed);
-                all.map(|one| one.clone().one_of_many(false)).collect()
-            }
-            _ => Vec::from_iter(self.any_member(collection, &UnknownCauses::default())),
-        };
-        if found.is_empty() {
-            return None;
+    ) -> Vec<Traced> {
+        if let Some(name) = key.text().filter(|_| collection.is_map()) {
+            let own = collection
+                .get(name)
+                .map(|own| own.clone().one_of_many(false));
+            let unnamed = collection.unnamed_members().iter().map(|one| &one.value);
+            let causes = UnknownCauses::default();
+            let unnamed = self.remembered(collection, Pick::Unnamed, &causes, |values| {
+                values.any_of(unnamed.collect(), &causes)
+            });
+            return own.into_iter().chain(unnamed).collect();
         }
-        Some(self.perhaps_one_of(found, &Self::causes_of([collection, key])))
+        if !collection.is_choice() {
+            return Vec::from_iter(self.any_member(collection, &UnknownCauses::default()));
+        }
+        if let Err(stop) = self.spend_on_members(collection.size()) {
+            return vec![self.stopped(stop, slice::from_ref(collection))];
+        }
+        let choices = collection.alternatives().iter();
+        choices
+            .flat_map(|one| self.pick(one, key, is_named))
+            .collect()
     }
 
     /// What all the members of a list or map share, and unknown for `causes` where they differ. It lacks
     /// the trace of the collection itself.
     pub fn any_member(&mut self, collection: &Traced, causes: &UnknownCauses) -> Option<Traced> {
-        let remembered = self.any_members.get(&collection.id());
-        if let Some((_, any)) = remembered.filter(|_| causes.is_empty()) {
-            return Some(any.clone());
+        self.remembered(collection, Pick::Any, causes, |values| {
+            values.any_of(collection.children().map(|(_, one)| one).collect(), causes)
+        })
+    }
+
+    fn any_of(&mut self, members: Vec<&Traced>, causes: &UnknownCauses) -> Option<Traced> {
+        let members = Vec::from_iter(
+            members
+                .into_iter()
+                .map(|one| one.clone().one_of_many(false)),
+        );
+        (!members.is_empty()).then(|| self.one_of(members, causes))
+    }
+
+    /// Picking from a large collection by what is unknown merges its members, which each round of a loop
+    /// would do again. With a plan, what is unknown has `causes` of its own each time.
+    fn remembered(
+        &mut self,
+        collection: &Traced,
+        what: Pick,
+        causes: &UnknownCauses,
+        pick: impl FnOnce(&mut Self) -> Option<Traced>,
+    ) -> Option<Traced> {
+        let is_new = |cause| {
+            !collection
+                .causes()
+                .is_some_and(|own| own.iter().any(|one| one == cause))
+        };
+        if collection.weight() <= SHARED_WEIGHT || causes.iter().any(is_new) {
+            return pick(self);
         }
-        if let Err(stop) = self.spend_on_members(collection.size()) {
-            return Some(self.stopped(stop, slice::from_ref(collection)));
+        let place = (collection.id(), what);
+        if let Some((_, member)) = self.picks.get(&place) {
+            return member.clone();
         }
-        let members = collection.children();
-        let members = Vec::from_iter(members.map(|(_, one)| one.clone().one_of_many(false)));
-        if members.len() < 2 {
-            return members.into_iter().next();
-        }
-        let any = self.one_of(members, causes);
-        if causes.is_empty() {
-            let known = (collection.clone(), any.clone());
-            self.any_members.insert(collection.id(), known);
-        }
-        Some(any)
+        let member = pick(self);
+        self.picks
+            .insert(place, (collection.clone(), member.clone()));
+        member
     }
 
     /// One member that stands for all that `collection` has, or may have had if it is empty.

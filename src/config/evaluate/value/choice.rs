@@ -9,8 +9,19 @@ use rustc_hash::FxHashMap;
 
 use super::causes::UnknownCauses;
 use super::traced::{Member, Outline, Shape, Traced};
+use super::traces::Link;
 use super::types::Type;
 use super::values::{Stop, Values};
+
+/// A sparing evaluation keeps no more alternatives than this. Past it, only their traces are left.
+const MOST_ALTERNATIVES: usize = 32;
+
+/// What several maps have under one key.
+#[derive(Default)]
+struct Column {
+    keys: Vec<Traced>,
+    values: Vec<Traced>,
+}
 
 impl Values {
     /// What `choices` share, and unknown for these `causes` where they differ.
@@ -28,6 +39,12 @@ impl Values {
 
     /// As `one_of`, where it is not certain that the value is any of them: nothing is known of it.
     pub fn perhaps_one_of(&mut self, choices: Vec<Traced>, causes: &UnknownCauses) -> Traced {
+        if let [only] = &choices[..]
+            && only.is_choice()
+            && causes.is_empty()
+        {
+            return only.clone();
+        }
         let mut merged = self.merged(&choices, causes);
         let is_lone_attribute = merged.len() == 1 && merged[0].is_opaque() && causes.is_empty();
         if is_lone_attribute {
@@ -53,8 +70,9 @@ impl Values {
     fn unknown_among(&mut self, merged: Vec<Traced>, causes: &UnknownCauses) -> Traced {
         let mut causes = causes.clone();
         causes.lacks_structure |= merged.iter().any(Traced::has_structure);
-        if merged.is_empty() {
-            return Traced::unknown(causes.without_structure());
+        if merged.is_empty() || self.is_sparing && merged.len() > MOST_ALTERNATIVES {
+            causes.add(&Self::causes_of(&merged).without_structure());
+            return Traced::unknown(causes).with_inner_trace(self.trace_of(Link::Same, &merged));
         }
         self.make(Shape::Unknown(Outline::OneOf(merged)), Some(causes))
     }
@@ -144,21 +162,22 @@ impl Values {
 
     /// Key by key. Members whose keys are not known go side by side, as the items of lists do.
     fn merged_maps(&mut self, maps: &[Traced], causes: &UnknownCauses) -> Traced {
-        let mut columns: BTreeMap<Result<&str, usize>, (Vec<Traced>, Vec<Traced>)> =
-            BTreeMap::new();
+        let mut columns: BTreeMap<Result<&str, usize>, Column> = BTreeMap::new();
         for map in maps {
             let named = map.map_members().len() - map.unnamed_members().len();
             for (at, Member { key, value }) in map.map_members().iter().enumerate() {
                 let place = key.text().ok_or_else(|| at - named);
-                let (keys, column) = columns.entry(place).or_default();
-                keys.push(key.clone());
-                column.push(self.member_of(map, value.clone()));
+                let column = columns.entry(place).or_default();
+                column.keys.push(key.clone());
+                column.values.push(self.member_of(map, value.clone()));
             }
         }
-        let is_full = columns.values().all(|(keys, _)| keys.len() == maps.len());
-        let member = |(keys, column)| Member {
+        let is_full = columns
+            .values()
+            .all(|column| column.keys.len() == maps.len());
+        let member = |Column { keys, values }| Member {
             key: self.one_of(keys, causes),
-            value: self.one_of(column, causes),
+            value: self.one_of(values, causes),
         };
         let members = columns.into_values().map(member).collect();
         match shared_kind(maps) {

@@ -39,7 +39,7 @@ impl Values {
             Value::String(text) => text.as_str().into(),
             Value::Number(number) => match Number::parse(number.as_str()) {
                 Some(number) if source == JsonSource::Plan => number.of_unknown_precision().into(),
-                Some(number) => number.as_saved_in_plan().into(),
+                Some(number) => number.saved_in_plan().into(),
                 None => return self.odd_number(number.as_str()),
             },
             Value::Array(items) => {

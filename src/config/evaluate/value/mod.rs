@@ -25,6 +25,6 @@ pub use self::json::JsonSource;
 pub use self::number::{Number, Operator};
 pub use self::sets::sort_key;
 pub use self::traced::{HOLE, Input, MadeBy, Member, Recipe, SHARED_WEIGHT, Shape, Traced};
-pub use self::traces::{Link, Reference, Site, Trace, Traces};
+pub use self::traces::{Link, Reference, Site, Trace, TraceSet, Traces};
 pub use self::types::Type;
 pub use self::values::{Outcome, Status, Stop, Values};

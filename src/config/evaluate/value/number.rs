@@ -73,7 +73,7 @@ impl Number {
     }
 
     /// A saved plan keeps a number in full only if no float of 64 bits can stand for it.
-    pub fn as_saved_in_plan(self) -> Self {
+    pub fn saved_in_plan(self) -> Self {
         if self.is_short() {
             self.of_unknown_precision()
         } else {

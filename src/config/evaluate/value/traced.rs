@@ -463,6 +463,9 @@ impl Traced {
     /// The members of a map whose keys are not known.
     pub fn unnamed_members(&self) -> &[Member] {
         let members = self.map_members();
+        if !self.is_unknown() {
+            return &[];
+        }
         &members[members.partition_point(|member| member.key.is_known())..]
     }
 

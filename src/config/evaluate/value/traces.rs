@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -22,6 +23,16 @@ impl Trace {
 
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+/// Some of the traces of one graph.
+#[derive(Debug)]
+pub struct TraceSet(Vec<u8>);
+
+impl TraceSet {
+    pub fn has(&self, trace: Trace) -> bool {
+        self.0[trace.index()] != 0
     }
 }
 
@@ -117,8 +128,8 @@ impl Link {
 
 struct Node {
     link: Link,
-    /// Either may be `Trace::NONE`. More inputs than two are joined first.
-    inputs: [Trace; 2],
+    /// Where its inputs are in `Traces::edges`.
+    inputs: Range<u32>,
     /// The nearest `Link::Failed` that goes into it.
     failure: Trace,
     may_be_secret: bool,
@@ -127,6 +138,8 @@ struct Node {
 /// The graph. Every input is older than the trace that it goes into, but for those of a resource.
 pub struct Traces {
     nodes: Vec<Node>,
+    edges: Vec<Trace>,
+    /// The nodes with one or two inputs.
     by_identity: FxHashMap<(usize, [Trace; 2]), Trace>,
     by_text: FxHashMap<u64, Trace>,
     by_reference: FxHashMap<Arc<Reference>, Trace>,
@@ -136,12 +149,13 @@ impl Default for Traces {
     fn default() -> Self {
         let none = Node {
             link: Link::Same,
-            inputs: [Trace::NONE; 2],
+            inputs: 0..0,
             failure: Trace::NONE,
             may_be_secret: false,
         };
         Self {
             nodes: vec![none],
+            edges: Vec::new(),
             by_identity: FxHashMap::default(),
             by_text: FxHashMap::default(),
             by_reference: FxHashMap::default(),
@@ -152,11 +166,59 @@ impl Default for Traces {
 /// Building.
 impl Traces {
     pub fn add(&mut self, link: Link, input: Trace) -> Trace {
-        // A literal has no marks to pass on, and was no secret when it was there.
-        if !link.is_data_flow() && !self.may_be_secret(input) {
-            return Trace::NONE;
+        self.add_all(link, [input])
+    }
+
+    pub fn add_all(&mut self, link: Link, inputs: impl IntoIterator<Item = Trace>) -> Trace {
+        let first = self.edges.len();
+        for input in inputs {
+            // A literal has no marks to pass on, and was no secret when it was there.
+            let counts = input != Trace::NONE && (link.is_data_flow() || self.may_be_secret(input));
+            if counts
+                && !self.edges[first..]
+                    .iter()
+                    .rev()
+                    .take(2)
+                    .any(|last| *last == input)
+            {
+                self.edges.push(input);
+            }
         }
-        self.node(link, [input, Trace::NONE])
+        let next = Trace(self.nodes.len() as u32);
+        let known = match (link.identity(), &self.edges[first..]) {
+            (Some(_), []) => Trace::NONE,
+            (Some(_), &[only]) if matches!(link, Link::Same) => only,
+            (Some(identity), &[only]) => *self
+                .by_identity
+                .entry((identity, [only; 2]))
+                .or_insert(next),
+            (Some(identity), &[a, b]) => {
+                *self.by_identity.entry((identity, [a, b])).or_insert(next)
+            }
+            _ => next,
+        };
+        if known != next {
+            self.edges.truncate(first);
+            return known;
+        }
+        let inputs = self.edges[first..]
+            .iter()
+            .map(|input| &self.nodes[input.index()]);
+        let mut failures = inputs.clone().map(|input| input.failure);
+        let failure = match link {
+            Link::Failed(_) => next,
+            _ if !link.is_data_flow() => Trace::NONE,
+            _ => failures.find(|one| *one != Trace::NONE).unwrap_or_default(),
+        };
+        let may_be_secret =
+            link.may_start_secret() || inputs.clone().any(|input| input.may_be_secret);
+        self.nodes.push(Node {
+            link,
+            inputs: first as u32..self.edges.len() as u32,
+            failure,
+            may_be_secret,
+        });
+        next
     }
 
     pub fn join(&mut self, first: Trace, second: Trace) -> Trace {
@@ -165,41 +227,13 @@ impl Traces {
         } else if second == Trace::NONE || self.is_join_with(first, second) {
             first
         } else {
-            self.node(Link::Same, [first, second])
+            self.add_all(Link::Same, [first, second])
         }
     }
 
     fn is_join_with(&self, join: Trace, input: Trace) -> bool {
-        let node = &self.nodes[join.index()];
-        join == input || node.inputs.contains(&input) && matches!(node.link, Link::Same)
-    }
-
-    fn node(&mut self, link: Link, inputs: [Trace; 2]) -> Trace {
-        let next = Trace(self.nodes.len() as u32);
-        if let Some(identity) = link.identity() {
-            if inputs[0] == Trace::NONE {
-                return Trace::NONE;
-            }
-            let known = *self.by_identity.entry((identity, inputs)).or_insert(next);
-            if known != next {
-                return known;
-            }
-        }
-        let [first, second] = inputs.map(|input| &self.nodes[input.index()]);
-        let failure = match link {
-            Link::Failed(_) => next,
-            _ if !link.is_data_flow() => Trace::NONE,
-            _ if first.failure != Trace::NONE => first.failure,
-            _ => second.failure,
-        };
-        let may_be_secret = link.may_start_secret() || first.may_be_secret || second.may_be_secret;
-        self.nodes.push(Node {
-            link,
-            inputs,
-            failure,
-            may_be_secret,
-        });
-        next
+        let is_join = matches!(self.link(join), Link::Same);
+        join == input || is_join && self.inputs(join).take(2).any(|own| own == input)
     }
 
     pub fn of_text(&mut self, text: &str) -> Trace {
@@ -227,7 +261,10 @@ impl Traces {
     /// Ends the building, by giving each resource's attribute the input that `arguments` finds for it.
     pub fn finish(&mut self, mut arguments: impl FnMut(&mut Self, &Reference) -> Trace) {
         for (reference, trace) in std::mem::take(&mut self.by_reference) {
-            self.nodes[trace.index()].inputs[0] = arguments(self, &reference);
+            let input = arguments(self, &reference);
+            let at = self.edges.len() as u32;
+            self.edges.push(input);
+            self.nodes[trace.index()].inputs = at..at + 1;
         }
         self.by_identity = FxHashMap::default();
         self.by_text = FxHashMap::default();
@@ -245,9 +282,9 @@ impl Traces {
         &self.nodes[trace.index()].link
     }
 
-    pub fn inputs(&self, trace: Trace) -> impl Iterator<Item = Trace> + use<> {
-        let inputs = self.nodes[trace.index()].inputs;
-        inputs.into_iter().filter(|input| *input != Trace::NONE)
+    pub fn inputs(&self, trace: Trace) -> impl Iterator<Item = Trace> {
+        let Range { start, end } = self.nodes[trace.index()].inputs;
+        self.edges[start as usize..end as usize].iter().copied()
     }
 
     /// Whether anything but literals has a part in it: a mark, a resource or a root variable.
@@ -280,6 +317,17 @@ impl Traces {
         })
     }
 
+    /// Each trace whose link `is_start`, and all that those go into by links for which `is_followed` holds.
+    pub fn downstream(
+        &self,
+        is_start: impl Fn(&Link) -> bool,
+        is_followed: impl Fn(&Link) -> bool,
+    ) -> TraceSet {
+        let mut flags = Vec::from_iter(self.iter().map(|(_, link)| u8::from(is_start(link))));
+        self.spread(&mut flags, |link| u8::from(is_followed(link)));
+        TraceSet(flags)
+    }
+
     /// The variables and locals that the value has passed through unchanged.
     pub fn names(&self, trace: Trace) -> impl Iterator<Item = &str> {
         let is_unchanged = |link: &Link| {
@@ -298,22 +346,15 @@ impl Traces {
     /// Spreads `flags`, one for each trace, from inputs to all that they go into. `lets_through`
     /// gives the flags that survive a link.
     pub fn spread(&self, flags: &mut [u8], lets_through: impl Fn(&Link) -> u8) {
-        // One pass in order of age does it all, but for the few users that are older than their input.
-        let mut has_older_user = false;
-        for (at, node) in self.nodes.iter().enumerate().skip(1) {
-            let [first, second] = node.inputs.map(Trace::index);
-            has_older_user |= first > at;
-            let arriving = (flags[first] | flags[second]) & !flags[at];
-            if arriving != 0 {
-                flags[at] |= arriving & lets_through(&node.link);
+        // One pass in order of age does it all, but for resources, which are older than their arguments.
+        for (user, link) in self.iter() {
+            let arriving = self
+                .inputs(user)
+                .fold(0, |all, input| all | flags[input.index()]);
+            if arriving & !flags[user.index()] != 0 {
+                flags[user.index()] |= arriving & lets_through(link);
             }
         }
-        if has_older_user {
-            self.spread_through_resources(flags, lets_through);
-        }
-    }
-
-    fn spread_through_resources(&self, flags: &mut [u8], lets_through: impl Fn(&Link) -> u8) {
         let gain = |flags: &[u8], user: Trace, input: Trace| {
             let arriving = flags[input.index()] & !flags[user.index()];
             if arriving == 0 {
@@ -330,11 +371,16 @@ impl Traces {
         if pending.is_empty() {
             return;
         }
-        let mut by_input = Vec::from_iter(edges());
-        by_input.sort_unstable_by_key(|(input, _)| input.0);
+        // The users of each trace, in a linked list.
+        let mut first_use = vec![None; self.nodes.len()];
+        let mut uses: Vec<(Trace, Option<u32>)> = Vec::with_capacity(self.edges.len());
+        for (input, user) in edges() {
+            let earlier = first_use[input.index()].replace(uses.len() as u32);
+            uses.push((user, earlier));
+        }
         while let Some(input) = pending.pop() {
-            let first = by_input.partition_point(|(other, _)| other.0 < input.0);
-            for &(_, user) in by_input[first..].iter().take_while(|edge| edge.0 == input) {
+            let first = first_use[input.index()].map(|at| uses[at as usize]);
+            for (user, _) in iter::successors(first, |(_, next)| Some(uses[(*next)? as usize])) {
                 let gained = gain(flags, user, input);
                 if gained != 0 {
                     flags[user.index()] |= gained;

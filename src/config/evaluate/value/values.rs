@@ -35,6 +35,17 @@ pub enum Status {
     Fails,
 }
 
+/// Which members of a collection are merged into one.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Pick {
+    Any,
+    /// Those whose keys are not known.
+    Unnamed,
+    /// Those that an unknown collection may have under a key, which may be unknown too.
+    Key(Option<String>),
+}
+
+/// What all values of one evaluation share.
 #[derive(Default)]
 pub struct Values {
     pub traces: Traces,
@@ -42,8 +53,11 @@ pub struct Values {
     /// Of the expression that is being evaluated. An error does not end that, since what comes after
     /// it may hold a secret too.
     pub status: Status,
-    /// By the id of a collection: the collection, which keeps that id its own, and any one of its members.
-    pub(super) any_members: FxHashMap<usize, (Traced, Traced)>,
+    /// The secrets have been evaluated. For all that is left, a large input and a large outline are
+    /// not worth their cost.
+    pub is_sparing: bool,
+    /// By the id of a large collection: the collection, which keeps that id its own, and what was picked.
+    pub(super) picks: FxHashMap<(usize, Pick), (Traced, Option<Traced>)>,
     /// By the id of a large value: that value, and its last conversion.
     pub(super) conversions: FxHashMap<usize, (Traced, Type, Traced)>,
 }
@@ -288,13 +302,8 @@ impl Values {
         link: Link,
         inputs: impl IntoIterator<Item = &'v Traced>,
     ) -> Trace {
-        let mut all = Trace::NONE;
-        for trace in inputs.into_iter().flat_map(Traced::traces) {
-            if link.is_data_flow() || self.traces.may_be_secret(trace) {
-                all = self.traces.join(all, trace);
-            }
-        }
-        self.traces.add(link, all)
+        self.traces
+            .add_all(link, inputs.into_iter().flat_map(Traced::traces))
     }
 
     pub fn with_trace(&mut self, mut value: Traced, trace: Trace) -> Traced {
@@ -371,22 +380,14 @@ impl Values {
     }
 
     pub fn marks_of<'v>(&mut self, values: impl IntoIterator<Item = &'v Traced>) -> Trace {
-        let mut all = Trace::NONE;
-        for value in values {
+        let marked = |value: &Traced| {
             let [whole, inner] = value.traces();
             let first = &value.alternatives()[0];
-            let inner = if first.is_list() || first.is_map() {
-                first.trace
-            } else {
-                inner
-            };
-            for trace in [whole, inner] {
-                if self.traces.may_be_secret(trace) {
-                    all = self.traces.join(all, trace);
-                }
-            }
-        }
-        self.traces.add(Link::MarksOnly, all)
+            let has_members = first.is_list() || first.is_map();
+            [whole, if has_members { first.trace } else { inner }]
+        };
+        self.traces
+            .add_all(Link::MarksOnly, values.into_iter().flat_map(marked))
     }
 
     /// `value`, in whose place or among whose members `omitted` may have been in an earlier run.

@@ -315,3 +315,21 @@ fn a_secret_is_found_in_data_that_is_too_large_to_take_apart() {
         }
     }
 }
+
+#[test]
+fn a_password_that_is_picked_from_data_too_large_to_take_apart_is_guessed() {
+    let hosts: String = (0..60_000).map(|at| format!("host{at} = 1\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.auto.tfvars",
+        format!("all = {{\n{hosts}db = {{ motto = \"{OTHER}\" }}\n}}\n"),
+    );
+    sandbox.write(
+        "main.tf",
+        "variable \"all\" {}\nresource \"acme_db\" \"a\" { password = var.all.db.motto }\n",
+    );
+    assert_eq!(
+        sandbox.mask("", &format!("{OTHER}, host7")),
+        format!("{MASK}, host7")
+    );
+}

@@ -294,8 +294,8 @@ fn a_resource_that_is_too_deep_to_search_for_an_old_secret_gives_no_clean_bill()
 
 #[test]
 fn among_very_many_instances_the_only_one_with_a_secret_at_its_path_still_counts() {
-    // The instances are written out, since tfsafe can't evaluate `range`. No condition picks the
-    // secret, since a branch that is not taken counts too, however few the instances are.
+    // No condition picks the secret, since a branch that is not taken counts too, however few the
+    // instances are.
     let others: String = (0..499)
         .map(|n| format!("k{n:03} = \"note {n}\"\n"))
         .collect();

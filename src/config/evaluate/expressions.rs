@@ -11,8 +11,8 @@ use super::value::{
     UnknownCauses, Values,
 };
 use crate::config::tree::Expr;
-use crate::limits::{self, STACK_BYTES};
-use crate::value::{scalar_text, weight};
+use crate::limits::STACK_BYTES;
+use crate::value::scalar_text;
 
 /// What a step costs of the budget, so that loops end even if they make nothing.
 const STEP_BYTES: u64 = 16;
@@ -107,7 +107,9 @@ impl<'a> Evaluator<'a> {
         match expr {
             Expr::Literal(json) => self.once_for(expr, |own| own.literal(json)),
             Expr::OddNumber(typed) => self.once_for(expr, |own| own.number(typed)),
-            Expr::Data(json) => self.once_for(expr, |own| own.input(json, JsonSource::Data)),
+            Expr::Data(json) => {
+                self.once_for(expr, |own| own.values.of_input(json, JsonSource::Data))
+            }
             Expr::Template(parts) => self.template(parts, scope),
             Expr::List(items) => {
                 let items = self.all(items, scope);
@@ -177,19 +179,6 @@ impl<'a> Evaluator<'a> {
             value: typed.into(),
         };
         number.with_recipe(Recipe::of(MadeBy::Respelling, vec![input]))
-    }
-
-    /// A variable or a large constant. Taking one apart costs many times its size, so a large one is
-    /// unknown unless a secret asks for it.
-    pub fn input(&mut self, json: &Value, source: JsonSource) -> Traced {
-        let bytes = weight(json);
-        if self.values.is_sparing
-            && let Err(limit) = limits::check_size(bytes, limits::SMALL_INPUT_BYTES)
-        {
-            return self.values.stopped(Stop::Unreadable(limit.into()), &[]);
-        }
-        self.values.budget.add_input(bytes);
-        self.values.of_json(json, source)
     }
 
     /// A literal that starts no trace, such as a key, or the `https://` between two interpolations.

@@ -30,7 +30,7 @@ pub struct Inputs<'a> {
 /// What the configuration takes from a plan.
 pub trait Planned: Sync {
     /// The value that was given for a variable of the root module.
-    fn variable(&self, name: &str) -> Option<&Value>;
+    fn variable(&self, name: &str) -> Option<Arc<Value>>;
 
     /// The instances of a resource in the module instance that has these keys, each with its own key.
     fn instances(

@@ -69,17 +69,16 @@ impl<'a> Evaluator<'a> {
             JsonSource::Data
         };
         let given = self.inputs.given.get(name).into_iter().flatten();
-        let mut given = given.map(|given| &*given.value);
+        let mut given = given.map(|given| &given.value);
         if !self.inputs.may_be_incomplete {
-            let last = self
-                .plan
-                .map_or(given.next_back(), |plan| plan.variable(name));
-            let last = last.map(|json| self.input(json, source));
+            let planned = self.plan.and_then(|plan| plan.variable(name));
+            let last = planned.as_ref().or(given.next_back());
+            let last = last.map(|json| self.values.of_input(json, source));
             return self.as_declared(ROOT, name, variable, last);
         }
         let mut choices = vec![self.as_declared(ROOT, name, variable, None)];
         for json in given {
-            let value = self.input(json, source);
+            let value = self.values.of_input(json, source);
             choices.push(self.as_declared(ROOT, name, variable, Some(value)));
         }
         let causes = UnknownCauses::default();

@@ -4,6 +4,7 @@
 //! the attributes that take any type, and its JSON tells a number from a string.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -79,9 +80,10 @@ impl<'a> PlannedValues<'a> {
 }
 
 impl Planned for PlannedValues<'_> {
-    fn variable(&self, name: &str) -> Option<&Value> {
+    fn variable(&self, name: &str) -> Option<Arc<Value>> {
         let mut variables = self.record.variables.iter();
-        Some(&variables.find(|given| given.name == name)?.value)
+        let given = variables.find(|given| given.name == name)?;
+        Some(Arc::new(given.value.clone()))
     }
 
     fn instances(

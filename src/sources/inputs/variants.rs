@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::{Assignments, GivenValue, Link, Module, Trace, Traced, Traces};
 
-/// Of more sets of values than this, the rest are not evaluated. Their secrets are masked by place.
+/// Of more sets of values than this, the rest are not evaluated.
 const MOST_VARIANTS: usize = 64;
 
 /// One value, at most, for each variable. A variable that has none takes its default.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use regex::Regex;
 use serde_json::Value;
@@ -83,8 +84,8 @@ struct Plan {
 }
 
 impl Planned for Plan {
-    fn variable(&self, name: &str) -> Option<&Value> {
-        self.variables.get(name)
+    fn variable(&self, name: &str) -> Option<Arc<Value>> {
+        self.variables.get(name).cloned().map(Arc::new)
     }
 
     fn instances(

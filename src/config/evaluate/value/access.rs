@@ -55,7 +55,13 @@ impl Values {
             (Shape::List(_, Some(Type::Set(_))), _) => return Err(Stop::Fails),
             (Shape::List(items, _), Some(_)) => items.get(self.position(key)?).cloned(),
             (Shape::Map(..), Some(name)) => collection.get(name).cloned(),
-            (Shape::Unknown(Outline::Anything), _) => None,
+            (Shape::Unknown(Outline::Unopened { root, path }), Some(name)) => {
+                let pick = Pick::Key(Some(name.to_owned()));
+                self.remembered(collection, pick, &UnknownCauses::default(), |values| {
+                    values.part_of_input(root, [&path[..], &[name.to_owned()]].concat())
+                })
+            }
+            (Shape::Unknown(Outline::Anything | Outline::Unopened { .. }), _) => None,
             (
                 Shape::Unknown(Outline::Attribute {
                     reference,
@@ -166,7 +172,8 @@ impl Values {
                 .causes()
                 .is_some_and(|own| own.iter().any(|one| one == cause))
         };
-        if collection.weight() <= SHARED_WEIGHT || causes.iter().any(is_new) {
+        let is_large = collection.weight() > SHARED_WEIGHT || collection.is_opaque();
+        if !is_large || causes.iter().any(is_new) {
             return pick(self);
         }
         let place = (collection.id(), what);

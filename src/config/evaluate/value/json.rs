@@ -1,13 +1,17 @@
 //! Values from JSON, and as JSON.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::causes::UnknownCauses;
 use super::number::Number;
-use super::traced::{HOLE, Member, Shape, Traced};
+use super::traced::{HOLE, Member, Outline, Shape, Traced};
 use super::types::Type;
 use super::values::Values;
+use crate::limits::SMALL_INPUT_BYTES;
+use crate::value::weight;
 
 /// Where JSON comes from, which decides the traces and types of what is in it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +25,39 @@ pub enum JsonSource {
 }
 
 impl Values {
+    /// A variable or a large constant. Taking one apart costs many times its size, so a sparing
+    /// evaluation leaves a large one unopened.
+    pub fn of_input(&mut self, json: &Arc<Value>, source: JsonSource) -> Traced {
+        let bytes = weight(json);
+        if self.is_sparing && bytes > SMALL_INPUT_BYTES {
+            return self.unopened(json, Vec::new());
+        }
+        self.budget.add_input(bytes);
+        self.of_json(json, source)
+    }
+
+    fn unopened(&mut self, root: &Arc<Value>, path: Vec<String>) -> Traced {
+        let unseen = self.unseen("an input this large");
+        let root = Arc::clone(root);
+        let shape = Shape::Unknown(Outline::Unopened { root, path });
+        Traced::new(shape, unseen.traces()[1], unseen.causes().cloned())
+    }
+
+    /// What an unopened input has at `path`. That is not certain, since no type has converted it.
+    pub(super) fn part_of_input(&mut self, root: &Arc<Value>, path: Vec<String>) -> Option<Traced> {
+        let json = path.iter().try_fold(&**root, |json, key| match json {
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+            other => other.get(key),
+        })?;
+        let bytes = weight(json);
+        if bytes > SMALL_INPUT_BYTES {
+            return Some(self.unopened(root, path));
+        }
+        self.budget.add_input(bytes);
+        let part = self.of_json(json, JsonSource::Data);
+        Some(self.perhaps(part, UnknownCauses::default()))
+    }
+
     pub fn of_json(&mut self, json: &Value, source: JsonSource) -> Traced {
         self.of_json_with_keys(json, source, &mut FxHashMap::default())
     }

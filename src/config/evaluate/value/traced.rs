@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::budget::MEMBER_BYTES;
@@ -74,6 +75,12 @@ pub enum Outline {
         reference: Arc<Reference>,
         /// The next step picks an instance.
         is_repeated: bool,
+    },
+    /// A variable or constant that is too large to take apart, or a member of one that is still so. A
+    /// smaller member can be picked from it.
+    Unopened {
+        root: Arc<Value>,
+        path: Vec<String>,
     },
     /// `unknown ? "a" : "b"`. None of them is such a choice itself, and a list or map comes first.
     OneOf(Vec<Traced>),
@@ -434,7 +441,9 @@ impl Traced {
     pub fn is_opaque(&self) -> bool {
         matches!(
             self.shape(),
-            Shape::Unknown(Outline::Anything | Outline::Attribute { .. })
+            Shape::Unknown(
+                Outline::Anything | Outline::Attribute { .. } | Outline::Unopened { .. }
+            )
         )
     }
 

@@ -20,7 +20,7 @@ pub enum Stop {
     /// The result is not certain, nor whether there is one.
     Unknown,
     TooCostly,
-    /// A file or a variable could not be read, or is too large.
+    /// A file could not be read, or is too large.
     Unreadable(Error),
 }
 
@@ -113,7 +113,7 @@ impl Values {
                 Link::Failed(Arc::new(anyhow!("it is too costly to evaluate")))
             }
             Stop::Unreadable(error) => {
-                causes.add(&UnknownCauses::not_evaluated("an input that it can't read"));
+                causes.add(&UnknownCauses::not_evaluated("a file that it can't read"));
                 Link::Failed(Arc::new(error))
             }
         };

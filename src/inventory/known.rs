@@ -52,6 +52,8 @@ fn find_each<'a>(secrets: impl Iterator<Item = &'a String>, text: &str) -> Vec<R
 #[derive(Default)]
 pub struct KnownTexts {
     secrets: FxHashSet<u64>,
+    /// Those of the `secrets` that are masked wherever they stand.
+    masked: FxHashSet<u64>,
     /// The entries of stores and the words of declared values that were judged to be no secrets.
     spared: FxHashSet<u64>,
     /// Of the secrets that are sought.
@@ -75,6 +77,14 @@ impl KnownTexts {
             self.pieces
                 .extend(pieces(text).map(|piece| self.hasher.hash_one(piece)));
         }
+    }
+
+    pub fn add_masked(&mut self, text: &str) {
+        self.masked.insert(self.hasher.hash_one(text));
+    }
+
+    pub fn is_masked(&self, text: &str) -> bool {
+        self.masked.contains(&self.hasher.hash_one(text)) && self.is_secret(text)
     }
 
     pub fn add_spared(&mut self, text: &str) {

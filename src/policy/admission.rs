@@ -217,6 +217,9 @@ fn remember(
             let is_distinctive =
                 decision.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
             known.add_secret(text, is_distinctive || decision.is_everywhere());
+            if decision.is_everywhere() {
+                known.add_masked(text);
+            }
         } else if is_declared || matches!(candidate.claim, Claim::Stored(_)) {
             known.add_spared(text);
         }

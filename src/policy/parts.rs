@@ -126,11 +126,13 @@ impl Splitter<'_> {
         let mut own_text = String::new();
         let mut secrets = Vec::new();
         for piece in pieces {
-            let found = if known.is_secret(piece.trim()) {
+            let mut found = if known.is_masked(piece.trim()) {
                 vec![range_in(piece, piece.trim())]
             } else {
                 known.find(piece)
             };
+            // A harmless or public member of a secret object makes no secret.
+            found.retain(|range| known.is_masked(&piece[range.clone()]));
             let mut end = 0;
             for secret in found {
                 own_text.extend([&piece[end..secret.start], "\n"]);

@@ -140,7 +140,7 @@ impl Candidate {
             (Claim::Declared, None) => Allow::Declaration(self.name),
             (_, Some(variable)) => Allow::Value(variable),
             _ if !self.address.expose().is_empty() => Allow::Value(self.address),
-            (Claim::Arguments, _) => Allow::OwnKey,
+            (Claim::Arguments | Claim::Derived(_), _) => Allow::OwnKey,
             _ => Allow::Key(self.name),
         };
         let value = Some(self.value).filter(|_| allow != Allow::OwnKey);

@@ -13,7 +13,7 @@ use crate::process::isolated;
 use crate::review::{Diff, find_changes};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
 use crate::syntax::parse_json;
-use crate::terraform::PromptAccess;
+use crate::terraform::{PromptAccess, Record, Schemas};
 use crate::{files, notice};
 
 impl RunContext {
@@ -74,20 +74,51 @@ impl RunContext {
         }
         // The copy of the process must find nothing left to ask a backend.
         self.masker.confirm_all();
+        let (text, wants_schemas) =
+            self.compare_apart((saved, saved_at), &record, &Schemas::default())?;
+        match wants_schemas
+            .then(|| self.schemas_for_diff(&record))
+            .flatten()
+        {
+            Some(schemas) => Ok(self.compare_apart((saved, saved_at), &record, &schemas)?.0),
+            None => Ok(text),
+        }
+    }
+
+    /// Without them, the diff only leaves more unknown, and says so.
+    pub fn schemas_for_diff(&self, record: &Record) -> Option<Schemas> {
+        self.fetch(PromptAccess::None, |reader| reader.schemas_of(record))
+            .ok()
+    }
+
+    /// The diff as text, and whether it wants schemas. A copy of the process makes it, which may crash.
+    fn compare_apart(
+        &self,
+        (saved, saved_at): (&SavedFile, SystemTime),
+        record: &Record,
+        schemas: &Schemas,
+    ) -> Result<(String, bool)> {
         let is_terminal = io::stderr().is_terminal();
         let compare = || {
-            let diff = find_changes((saved, saved_at), &record, &self.sources, &self.masker);
-            diff.map(|diff| self.diff_as_text(&diff, saved, is_terminal))
-                .map_err(|error| format!("{error:#}"))
+            let compared = find_changes(
+                (saved, saved_at),
+                record,
+                &self.sources,
+                &self.masker,
+                schemas,
+            );
+            let compared = compared.map_err(|error| format!("{error:#}"))?;
+            let text = self.diff_as_text(&compared.diff, saved, is_terminal);
+            Ok((text, compared.wants_schemas))
         };
         let timeout = self.sources.collect_options.helper_timeout;
         let answer = isolated(timeout, || json!(compare()).to_string())?
             .context("the comparison crashed, was interrupted, or ran past --helper-timeout")?;
         // The numbers of `--explain` must be given out in this process, which prints their legend.
-        let text = match self.masker.redactor().options.legend {
+        let compared = match self.masker.redactor().options.legend {
             Some(_) => compare(),
             None => parse_json(&answer)?,
         };
-        text.map_err(|cause: String| anyhow!(cause))
+        compared.map_err(|cause: String| anyhow!(cause))
     }
 }

@@ -1,12 +1,13 @@
-//! What providers' schemas call sensitive, cached by provider version. The cache holds only
+//! What providers' schemas call sensitive, and what they call a set, cached by provider version. The cache holds only
 //! the names of types and attributes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::answer::json_in;
 use super::marks::{EVERY, Marks};
@@ -15,14 +16,22 @@ use crate::config::{Expr, parse_body};
 use crate::files;
 use crate::syntax::parse_json;
 
-/// The marks of each resource type, with `data.` before a data source's.
-type ProviderMarks = BTreeMap<String, Marks>;
+/// What is kept of the schema of one resource type.
+#[derive(Deserialize, Serialize)]
+struct Schema {
+    marks: Marks,
+    /// The names of the attributes and blocks, at any depth, that are sets or may hold one.
+    sets: BTreeSet<String>,
+}
+
+/// By resource type, with `data.` before a data source's.
+type ProviderSchemas = BTreeMap<String, Schema>;
 
 type CacheFiles = BTreeMap<String, PathBuf>;
 
 /// By `namespace/name`, because a state may name another registry than the engine does.
 #[derive(Default)]
-pub struct Schemas(BTreeMap<String, ProviderMarks>);
+pub struct Schemas(BTreeMap<String, ProviderSchemas>);
 
 #[derive(Deserialize)]
 struct Answer {
@@ -44,6 +53,8 @@ struct Provider {
 struct Node {
     sensitive: bool,
     nesting_mode: String,
+    #[serde(rename = "type")]
+    kind: Option<Box<RawValue>>,
     #[serde(alias = "nested_type")]
     block: Option<Box<Node>>,
     attributes: BTreeMap<String, Node>,
@@ -51,6 +62,28 @@ struct Node {
 }
 
 impl Node {
+    fn schema(&self) -> Schema {
+        let mut sets = BTreeSet::new();
+        self.add_sets(&mut sets);
+        let marks = self.marks();
+        Schema { marks, sets }
+    }
+
+    fn add_sets(&self, names: &mut BTreeSet<String>) {
+        if let Some(block) = &self.block {
+            block.add_sets(names);
+        }
+        for (name, node) in self.attributes.iter().chain(&self.block_types) {
+            let kind = node.kind.as_deref().map_or("", RawValue::get);
+            let is_set = |node: &Self| node.nesting_mode == "set";
+            let has_set = kind.contains("\"set\"") || kind.contains("\"dynamic\"");
+            if has_set || is_set(node) || node.block.as_deref().is_some_and(is_set) {
+                names.insert(name.clone());
+            }
+            node.add_sets(names);
+        }
+    }
+
     fn marks(&self) -> Marks {
         let mut marks = self
             .block
@@ -142,15 +175,15 @@ impl Schemas {
                 .resource_schemas
                 .into_iter()
                 .chain(data)
-                .map(|(name, node)| (name, node.marks()));
-            let marks: ProviderMarks = all.collect();
+                .map(|(name, node)| (name, node.schema()));
+            let of_provider: ProviderSchemas = all.collect();
             if let Some(path) = cache_files.get(without_registry(&address)) {
                 // Without a cache, the next run only takes longer.
-                let _ = store(path, &marks);
+                let _ = store(path, &of_provider);
             }
             schemas
                 .0
-                .insert(without_registry(&address).to_owned(), marks);
+                .insert(without_registry(&address).to_owned(), of_provider);
         }
         Ok(schemas)
     }
@@ -161,11 +194,21 @@ impl Schemas {
 
     /// `kind` is `TYPE` or `data.TYPE`, of any provider.
     pub fn of_type(&self, kind: &str) -> Result<&Marks> {
-        let marks = self.0.values().find_map(|provider| provider.get(kind));
+        let schema = self.0.values().find_map(|provider| provider.get(kind));
+        let marks = schema.map(|schema| &schema.marks);
         marks.with_context(|| format!("Terraform has no schema for {kind}"))
     }
 
     pub fn marks(&self, object: &Object) -> Option<&Marks> {
+        Some(&self.of_object(object)?.marks)
+    }
+
+    /// The names under which `object` may have a set. Any other array in it is a list.
+    pub fn sets(&self, object: &Object) -> Option<&BTreeSet<String>> {
+        Some(&self.of_object(object)?.sets)
+    }
+
+    fn of_object(&self, object: &Object) -> Option<&Schema> {
         let mode = if object.mode == Mode::Data {
             "data."
         } else {
@@ -184,18 +227,18 @@ fn cache_files(folder: &Path) -> CacheFiles {
     let files = lock.blocks("provider").filter_map(|provider| {
         let version = provider.body.get("version").and_then(Expr::as_str)?;
         let name = format!("{}@{version}.json", provider.name()).replace('/', "_");
-        let path = dirs::cache_dir()?.join("tfsafe/schemas-2").join(name);
+        let path = dirs::cache_dir()?.join("tfsafe/schemas-3").join(name);
         Some((without_registry(provider.name()).to_owned(), path))
     });
     files.collect()
 }
 
 /// Another tfsafe may be reading, so the file appears whole or not at all.
-fn store(path: &Path, marks: &ProviderMarks) -> Result<()> {
+fn store(path: &Path, schemas: &ProviderSchemas) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let file = tempfile::NamedTempFile::new_in(folder)?;
-    fs::write(&file, serde_json::to_vec(marks)?)?;
+    fs::write(&file, serde_json::to_vec(schemas)?)?;
     file.persist(path)?;
     Ok(())
 }

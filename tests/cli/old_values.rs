@@ -347,6 +347,15 @@ fn a_secret_that_a_condition_or_a_loop_now_leaves_out_is_still_an_old_secret() {
             json!(["walnut", "--with", OLD]),
         ),
         (
+            r#"line = join(" ", compact(["walnut", false ? local.bare : ""]))"#,
+            json!(format!("walnut {OLD}")),
+        ),
+        (
+            r#"line = join(" ", concat(["walnut"], false ? ["with", local.bare] : []))"#,
+            json!(format!("walnut with {OLD}")),
+        ),
+        (r#"line = false ? lower(local.bare) : null"#, json!(OLD)),
+        (
             r#"line = join(" ", [for host in [] : "--peer ${host}=${local.bare}"])"#,
             json!(format!("--peer walnut={OLD}")),
         ),
@@ -509,4 +518,14 @@ fn an_edit_beside_the_plain_members_of_a_store_stays_readable() {
         json!({"team": "walnut", "user": "shopkeeper"}),
     );
     assert_eq!(sandbox.mask("", "walnut"), "walnut");
+}
+
+#[test]
+fn what_a_function_made_of_an_old_secret_is_masked_beside_a_plain_copy() {
+    let old = OLD.to_uppercase();
+    let sandbox = rotated(
+        "plain = local.bare\nline = upper(local.bare)",
+        json!({"attributes": {"plain": OLD, "line": old}}),
+    );
+    assert_eq!(sandbox.mask("", &old), MASK);
 }

@@ -13,6 +13,7 @@ use crate::policy::GapKind;
 use crate::review::{find_changes, print_legend};
 use crate::run::RunStage;
 use crate::sources::SavedFile;
+use crate::terraform::Schemas;
 
 pub fn run_diff(inputs: CommandInputs, file: &Path, as_json: bool) -> Result<u8> {
     let (context, saved) = inputs.with_saved(Some(file))?;
@@ -32,7 +33,14 @@ pub fn run_diff(inputs: CommandInputs, file: &Path, as_json: bool) -> Result<u8>
         RunStage::CanRefuse("nothing was compared"),
     )?;
     let saved_at = fs::metadata(sources.invocation.folder().join(file))?.modified()?;
-    let diff = find_changes((&saved, saved_at), &record, sources, masker)?;
+    let compare = |schemas| find_changes((&saved, saved_at), &record, sources, masker, &schemas);
+    let mut compared = compare(Schemas::default())?;
+    if compared.wants_schemas
+        && let Some(schemas) = context.schemas_for_diff(&record)
+    {
+        compared = compare(schemas)?;
+    }
+    let diff = compared.diff;
     if as_json {
         print_json(&diff)?;
     } else {

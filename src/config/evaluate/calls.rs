@@ -71,7 +71,64 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Where a function can't tell its result, what that may be still follows from the outlines of its
+    /// arguments: `file(unknown ? "a" : "b")` is one of two files.
     fn invoke(&mut self, invocation: Invocation, scope: &Scope<'a>) -> Traced {
+        let (result, status) = self.watch(|own| own.invoke_once(invocation, scope));
+        self.pass_on(status);
+        let has_outline = result.encoded().is_some() || !result.parts().is_empty();
+        if !result.is_opaque()
+            || result.recipe().is_none()
+            || has_outline
+            || status == Status::Fails
+        {
+            return result;
+        }
+        let columns = invocation
+            .arguments
+            .iter()
+            .map(|one| self.values.possible_values(one));
+        let columns = Vec::from_iter(columns);
+        let rows = columns.iter().flatten().map(Vec::len).max().unwrap_or(0);
+        let mut choices = Vec::new();
+        // The alternatives of several arguments go side by side, so that they do not multiply.
+        for row in 0..rows {
+            if !self.values.budget.has_any_left() {
+                break;
+            }
+            let argument = |(argument, column): (&Traced, &Option<Vec<Traced>>)| match column {
+                Some(column) => column[row % column.len()].clone(),
+                None => argument.clone(),
+            };
+            let arguments =
+                &Vec::from_iter(invocation.arguments.iter().zip(&columns).map(argument));
+            let row = Invocation {
+                arguments,
+                ..invocation
+            };
+            let (choice, status) = self.watch(|own| own.invoke_once(row, scope));
+            if status != Status::Fails {
+                choices.push(choice);
+            }
+        }
+        if choices
+            .iter()
+            .all(|one| one.is_opaque() && one.parts().is_empty())
+        {
+            return result;
+        }
+        let mut varying = invocation.arguments.iter().filter(|one| !one.is_known());
+        let is_complete = choices.len() == rows
+            && varying.next().is_some_and(Traced::is_choice)
+            && varying.next().is_none();
+        let causes = Values::causes_of([&result]);
+        if !is_complete {
+            choices.push(result);
+        }
+        self.values.perhaps_one_of(choices, &causes)
+    }
+
+    fn invoke_once(&mut self, invocation: Invocation, scope: &Scope<'a>) -> Traced {
         let Invocation {
             name, arguments, ..
         } = invocation;
@@ -80,6 +137,9 @@ impl<'a> Evaluator<'a> {
             ("nonsensitive", [value], _) => self.values.unmarked(value),
             ("templatefile" | "templatestring", [_, _], _) => self.render(invocation, scope),
             (_, _, Some(function)) if function.arity.contains(&arguments.len()) => {
+                if function.flow == Flow::Decodes && arguments[0].recipe().is_some() {
+                    self.decoded.push((scope.location, arguments[0].clone()));
+                }
                 self.run(function, invocation)
             }
             (_, _, Some(_)) => self.values.stopped(Stop::Fails, arguments),
@@ -188,7 +248,7 @@ impl<'a> Evaluator<'a> {
                 return result.with_inner_trace(trace);
             }
             Flow::Decodes => {
-                if !arguments[0].is_known() {
+                if !arguments[0].is_known() && arguments[0].encoded().is_none() {
                     self.values.may_fail();
                 }
                 return result;
@@ -225,7 +285,11 @@ impl<'a> Evaluator<'a> {
                 .values
                 .with_holes(&result, &Values::causes_of(arguments));
         }
-        self.made_from(&result, trace, &recipe(made_by, invocation))
+        let is_whole = made_by == MadeBy::Function && result.is_known();
+        let result = self.made_from(&result, trace, &recipe(made_by, invocation));
+        // Nothing tells which part of such a text came from which argument, so all of it counts as theirs.
+        self.values
+            .with_trace(result, if is_whole { trace } else { Trace::NONE })
     }
 
     /// `result`, or each text in it, with the `trace` and the `recipe` of what it was made from.
@@ -247,6 +311,14 @@ impl<'a> Evaluator<'a> {
         leaf(&mut self.values, result, trace, recipe)
     }
 
+    fn attempt(&mut self, expr: &Expr, scope: &Scope<'a>) -> (Traced, Status) {
+        let before = self.values.possible_sets;
+        let (value, status) = self.watch(|own| own.value(expr, scope));
+        let is_open = status == Status::MayFail && scope.is_taken && !value.is_unknown();
+        self.wants_schemas |= is_open && self.values.possible_sets > before;
+        (value, status)
+    }
+
     /// `try`. If it is not certain that an argument fails, the result is one of several.
     fn first_without_error(&mut self, exprs: &[Expr], scope: &Scope<'a>) -> Traced {
         let mut choices = Vec::new();
@@ -254,7 +326,7 @@ impl<'a> Evaluator<'a> {
         let mut best = Status::Fails;
         for expr in exprs {
             let is_reached = best != Status::Succeeds;
-            let (value, status) = self.watch(|own| own.value(expr, &scope.only_if(is_reached)));
+            let (value, status) = self.attempt(expr, &scope.only_if(is_reached));
             if is_reached && status != Status::Fails {
                 choices.push(value);
             } else {
@@ -276,7 +348,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn can(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {
-        let (value, status) = self.watch(|own| own.value(expr, scope));
+        let (value, status) = self.attempt(expr, scope);
         let answer = match (status, value.causes()) {
             (Status::MayFail, Some(causes)) => Traced::unknown(causes.clone()),
             (Status::MayFail, None) => Traced::unknown(UnknownCauses::not_evaluated("can()")),

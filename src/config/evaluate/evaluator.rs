@@ -26,9 +26,13 @@ pub struct Evaluator<'a> {
     pub values: Values,
     pub resources: Resources,
     pub marked: Vec<Marked<'a>>,
+    /// The documents that were computed and then decoded. What is in them no longer leads to their recipes.
+    pub decoded: Vec<(Location<'a>, Traced)>,
     /// Their whole values, with their names.
     pub root_variables: Vec<(Traced, String)>,
     pub cache: Cache,
+    /// The outcome of a `try` or `can` hangs on whether a plan's list is a set.
+    pub wants_schemas: bool,
     /// How many expressions are being evaluated, one inside the other.
     pub depth: usize,
 }
@@ -169,8 +173,10 @@ impl<'a> Evaluator<'a> {
             values: Values::default(),
             resources: Resources::new(root),
             marked: Vec::new(),
+            decoded: Vec::new(),
             root_variables: Vec::new(),
             cache: Cache::default(),
+            wants_schemas: false,
             depth: 0,
         }
     }

@@ -30,6 +30,8 @@ pub struct Evaluated<'a> {
     pub traces: Traces,
     pub instances: Vec<Instance<'a>>,
     pub marked: Vec<Marked<'a>>,
+    /// The documents that were computed and then decoded.
+    pub decoded: Vec<(Location<'a>, Traced)>,
     /// By the id of its whole value: that value, and the name of a root variable.
     root_variables: FxHashMap<usize, (Traced, String)>,
     /// The first block in which something was left unknown for want of budget.
@@ -319,6 +321,7 @@ impl<'a> Walk<'a> {
         let Evaluator {
             values,
             marked,
+            decoded,
             root_variables,
             ..
         } = self.evaluator;
@@ -329,6 +332,7 @@ impl<'a> Walk<'a> {
             traces,
             instances: self.instances,
             marked,
+            decoded,
             root_variables: root_variables.into_iter().map(by_id).collect(),
             too_costly: self.too_costly,
         }

@@ -19,8 +19,8 @@
 //! 3. `acme_user.c.id` is unknown, so the template is `"join tulip as "` and a hole. With a plan, the
 //!    attribute is read from that.
 //! 4. The condition is unknown too. `line` is then one unknown value with the traces of both branches. It
-//!    keeps them as its outline, in which masking looks for secrets. A function never sees them, so
-//!    alternatives do not multiply.
+//!    keeps them as its outline, in which masking looks for secrets. Nothing makes an outline with more
+//!    alternatives than its inputs have together, so they do not multiply.
 //! 5. `note` is `"none"`. Its trace says that `local.word` is omitted: no secret is there now, but one may
 //!    be in the state.
 //!

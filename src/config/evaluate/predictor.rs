@@ -41,6 +41,11 @@ impl<'a> Predictor<'a> {
         self.evaluator.argument(&block.body, name, &scope)
     }
 
+    /// Whether it has taken an error for possible only because a plan's list may be a set.
+    pub fn wants_schemas(&self) -> bool {
+        self.evaluator.wants_schemas
+    }
+
     pub fn object(&mut self, members: Vec<Member>) -> Traced {
         self.evaluator.values.object(members)
     }

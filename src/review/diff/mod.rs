@@ -30,7 +30,17 @@ use crate::policy::MarkCause;
 use crate::redact::Masker;
 use crate::sources::{SavedFile, Sources, mark_cause, modules_in};
 use crate::syntax::Step;
-use crate::terraform::{Extract, Extraction, Marks, Mode, Object, Record, Role, workspace};
+use crate::terraform::{
+    Extract, Extraction, Marks, Mode, Object, Record, Role, Schemas, workspace,
+};
+
+/// A diff, and what would make it better.
+pub struct Compared {
+    pub diff: Diff,
+    /// Whether a `try` is undecided for want of the schema that tells a list from a set. Asking for
+    /// schemas takes seconds, so that is done only then, and the plan is compared again.
+    pub wants_schemas: bool,
+}
 
 /// The `record` is that of `saved`, which was written at `saved_at`. The `masker` has learnt its secrets.
 pub fn find_changes(
@@ -38,7 +48,8 @@ pub fn find_changes(
     record: &Record,
     sources: &Sources,
     masker: &Arc<Masker>,
-) -> Result<Diff> {
+    schemas: &Schemas,
+) -> Result<Compared> {
     masker.confirm_all();
     let mut objects = Vec::from_iter(
         record
@@ -59,7 +70,7 @@ pub fn find_changes(
     };
     let workspace =
         recorded_workspace.map_or_else(|| workspace(&sources.invocation), str::to_owned);
-    let planned = PlannedValues::new(record);
+    let planned = PlannedValues::new(record, schemas);
     let inputs = Inputs {
         given: &Default::default(),
         may_be_incomplete: false,
@@ -93,7 +104,10 @@ pub fn find_changes(
             .chain([&mut value.address])
     });
     make_printable(masker, documents_and_addresses.collect())?;
-    Ok(Diff(values))
+    Ok(Compared {
+        diff: Diff(values),
+        wants_schemas: predictor.wants_schemas(),
+    })
 }
 
 /// For a plan whose own copy of the configuration can't be read. It gives none if any file is newer.

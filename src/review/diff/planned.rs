@@ -1,9 +1,10 @@
 //! The values that a plan gives the variables, resources and data sources.
 //!
 //! A plan has no types: a set is a list in it, and the number 0.1 is a string. The state has those of
-//! the attributes that take any type, and its JSON tells a number from a string.
+//! the attributes that take any type, and its JSON tells a number from a string. A provider's schema
+//! tells a list from a set.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -12,20 +13,23 @@ use crate::config::{
     JsonSource, Member, Number, Planned, Traced, Type, UnknownCause, UnknownCauses, Values,
 };
 use crate::syntax::{number_as_typed, parse_json_tree};
-use crate::terraform::{Address, Marks, Mode, Object, Record, Role, unwrapped, wrapped_type};
+use crate::terraform::{
+    Address, Marks, Mode, Object, Record, Role, Schemas, unwrapped, wrapped_type,
+};
 
 /// An address less its instance keys, and those.
 type InstanceAddress = (String, Vec<String>);
 
 pub struct PlannedValues<'a> {
     record: &'a Record<'a>,
+    schemas: &'a Schemas,
     objects: BTreeMap<InstanceAddress, &'a Object<'a>>,
     /// The resources as they are before the apply.
     in_state: BTreeMap<InstanceAddress, &'a Object<'a>>,
 }
 
 impl<'a> PlannedValues<'a> {
-    pub fn new(record: &'a Record) -> Self {
+    pub fn new(record: &'a Record, schemas: &'a Schemas) -> Self {
         let current = &record.objects[..record.objects.len() - record.unrefreshed];
         let is_read = |object: &&Object| match object.role {
             Role::State => object.mode == Mode::Data,
@@ -42,6 +46,7 @@ impl<'a> PlannedValues<'a> {
         let in_state = current.iter().filter(|object| object.role == Role::State);
         Self {
             record,
+            schemas,
             objects: objects.into_iter().map(by_address).collect(),
             in_state: in_state.map(by_address).collect(),
         }
@@ -67,6 +72,7 @@ impl<'a> PlannedValues<'a> {
             planned: &planned.ok()?,
             unknown: Some(&side.unknown),
             recorded: &recorded.unwrap_or_default(),
+            sets: self.schemas.sets(object),
         };
         let attributes = part.keys().map(|key| {
             let value = part
@@ -118,6 +124,8 @@ struct Part<'a> {
     unknown: Option<&'a Marks>,
     /// What the state has there, or null.
     recorded: &'a Value,
+    /// The keys below it that may lead to a set. `None` if any array here may be one.
+    sets: Option<&'a BTreeSet<String>>,
 }
 
 impl<'a> Part<'a> {
@@ -138,6 +146,7 @@ impl<'a> Part<'a> {
             planned: &self.planned[key],
             unknown: self.unknown.and_then(|all| all.inside.get(key)),
             recorded: &self.recorded[key],
+            sets: self.sets.filter(|sets| !sets.contains(key)),
         }
     }
 
@@ -146,6 +155,7 @@ impl<'a> Part<'a> {
             planned: &self.planned[at],
             unknown: self.unknown.and_then(|all| all.inside.get(&at.to_string())),
             recorded: self.recorded.get(at).unwrap_or(&self.recorded[0]),
+            sets: self.sets,
         }
     }
 
@@ -160,6 +170,10 @@ impl<'a> Part<'a> {
                 let value = values.of_json(self.planned, JsonSource::Data);
                 return values.convert_or_keep(value, &Type::of_json(kind));
             }
+            // Once its unknown members are known, a set may have fewer, and another order.
+            if !is_known && self.planned.is_array() && kind[0] == "set" {
+                return waiting_for(attribute);
+            }
             // A plan packs such a value with its type, so its strings are strings.
             self.recorded = self.planned;
         }
@@ -167,7 +181,10 @@ impl<'a> Part<'a> {
             Value::Array(items) => {
                 let items = (0..items.len()).map(|at| self.item(at).value(values, attribute));
                 let items = items.collect();
-                values.list(items, Some(Type::Unsure))
+                match self.sets {
+                    Some(_) => values.list_of(Type::Unsure, items),
+                    None => values.list(items, Some(Type::Unsure)),
+                }
             }
             Value::Object(_) => {
                 let member = |key| Member::named(key, self.below(key).value(values, attribute));

@@ -8,7 +8,7 @@ use anyhow::anyhow;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::unknown_values::{computed_unknown, possible_texts, unknown_texts_in};
+use super::unknown_values::{computed_unknown, unknown_texts_in};
 use super::variable_claims::VariableClaims;
 use crate::config::{
     Block, Evaluated, Expr, Input, Instance, Link, Location, MadeBy, Marked, MarkedBy,
@@ -198,7 +198,7 @@ impl<'a> Reporter<'a> {
     /// Reports `value`, or each text that it may be.
     fn add(&mut self, candidate: &Candidate, value: &Traced) {
         let candidates = &mut self.report.candidates;
-        match possible_texts(value).filter(|_| !value.is_known()) {
+        match value.possible_texts().filter(|_| !value.is_known()) {
             Some(texts) => {
                 candidates.extend(texts.into_iter().map(|text| candidate.with_value(text)))
             }
@@ -213,7 +213,7 @@ impl<'a> Reporter<'a> {
         }
         let inputs = text.inputs();
         let is_template =
-            text.made_by() == Some(MadeBy::Template) && possible_texts(text).is_some();
+            text.made_by() == Some(MadeBy::Template) && text.possible_texts().is_some();
         // A call or a choice beside the only variable takes nothing from it.
         let named = inputs.iter().filter(|input| !input.name.is_empty()).count();
         for input in inputs {

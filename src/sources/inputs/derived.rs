@@ -1,24 +1,35 @@
 //! What functions make of other texts. If such a text held a secret, the result may be one too:
 //! `upper(var.token)`, or `split(":", var.login)[1]`.
 
+use std::path::Path;
+use std::ptr;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use crate::config::{Evaluated, Instance, Link, MadeBy, Recipe, SHARED_WEIGHT, Trace, Traced};
+use crate::config::{Evaluated, Link, MadeBy, Recipe, SHARED_WEIGHT, Trace, Traced};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim, Report};
+
+/// A shorter result is too common to be searched for on its own. But several of them in a row, as in
+/// `join("", reverse(split("", var.token)))`, are made of what they were cut from.
+const SHORTEST_RESULT: usize = 8;
 
 /// Reports each result that is known, after those that it is made from. Gives the traces of the
 /// unknown ones that a marked value goes into.
 pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> {
     let mut finder = Finder::default();
-    for instance in &evaluated.instances {
-        finder.visit(instance, "", &instance.arguments);
+    for (location, document) in &evaluated.decoded {
+        finder.visit(location.file, "", document);
     }
+    for instance in &evaluated.instances {
+        finder.visit(instance.location.file, "", &instance.arguments);
+    }
+    let calls = finder.calls.into_iter();
     report
         .candidates
-        .extend(finder.calls.into_iter().filter_map(Call::into_candidate));
+        .extend(calls.filter_map(Call::into_candidate));
     let mut unknown = finder.unknown;
     if !unknown.is_empty() {
         let keeps_text =
@@ -33,7 +44,7 @@ pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> 
 /// One call of a function, with the texts in its result that are used.
 struct Call<'a> {
     /// The first that uses any.
-    instance: &'a Instance<'a>,
+    file: &'a Path,
     recipe: &'a Recipe,
     /// Each with the nearest key above it.
     texts: Vec<(&'a str, &'a str)>,
@@ -42,26 +53,20 @@ struct Call<'a> {
 impl Call<'_> {
     /// `None` if the function has changed none of its arguments.
     fn into_candidate(self) -> Option<Candidate> {
-        let mut pieces = Vec::new();
-        for input in &self.recipe.inputs {
-            add_pieces(&input.value, &mut pieces);
-            pieces.push(String::new());
-        }
-        let has_all = |text: &str| pieces.iter().all(|piece| text.contains(piece));
+        let mut pieces = Pieces::default();
+        pieces.add_recipe(self.recipe);
+        let has_all = |text: &str| pieces.texts.iter().all(|piece| text.contains(piece));
         let changed = self.texts.iter().filter(|(_, text)| !has_all(text));
         let texts = Vec::from_iter(changed.map(|&(key, text)| json!({ key: text })));
         if texts.is_empty() {
             return None;
         }
-        let file = files::shown(self.instance.location.file);
-        let origin = format!("{} in {file}, made of a secret", self.instance.address);
-        let claim = Claim::Derived(Hidden::new(pieces));
-        Some(Candidate::new(
-            claim,
-            origin,
-            self.texts[0].0,
-            Value::Array(texts),
-        ))
+        let origin = format!(
+            "what a function makes of a secret in {}",
+            files::shown(self.file)
+        );
+        let claim = Claim::Derived(Hidden::new(pieces.texts));
+        Some(Candidate::new(claim, origin, "", Value::Array(texts)))
     }
 }
 
@@ -70,54 +75,92 @@ struct Finder<'a> {
     seen: FxHashSet<usize>,
     calls: Vec<Call<'a>>,
     /// The index of each call, by the address of its recipe.
-    by_recipe: FxHashMap<usize, usize>,
+    by_recipe: FxHashMap<*const Recipe, usize>,
     unknown: Vec<Trace>,
 }
 
 impl<'a> Finder<'a> {
     /// `key` is the nearest above `value`.
-    fn visit(&mut self, instance: &'a Instance, key: &'a str, value: &'a Traced) {
+    fn visit(&mut self, file: &'a Path, key: &'a str, value: &'a Traced) {
         let is_shared = value.recipe().is_some() || value.weight() > SHARED_WEIGHT;
         if is_shared && !self.seen.insert(value.id()) {
             return;
         }
         for (inner, child) in value.children() {
-            self.visit(instance, inner.unwrap_or(key), child);
+            self.visit(file, inner.unwrap_or(key), child);
         }
         let keys = value.map_members().iter().map(|member| &member.key);
         let inputs = value.inputs().iter().map(|input| &input.value);
         for other in keys.chain(value.parts()).chain(inputs) {
-            self.visit(instance, "", other);
+            self.visit(file, key, other);
         }
-        let is_by_function = value.made_by() == Some(MadeBy::Function) && value.parts().is_empty();
-        let Some(recipe) = value.recipe().filter(|_| is_by_function) else {
+        let mut short_results = value.parts().iter().filter_map(short_result);
+        let is_derived = result(value).is_some() || short_results.nth(1).is_some();
+        let Some(recipe) = value.recipe().filter(|_| is_derived) else {
             return;
         };
         let Some(text) = value.text() else {
             return self.unknown.push(value.traces()[1]);
         };
-        let at = self.by_recipe.entry(std::ptr::from_ref(recipe).addr());
-        let at = *at.or_insert(self.calls.len());
+        let at = *self.by_recipe.entry(recipe).or_insert(self.calls.len());
         if at == self.calls.len() {
             let texts = Vec::new();
             self.calls.push(Call {
-                instance,
+                file,
                 recipe,
                 texts,
             });
         }
+        // `--allow` takes either name.
+        let source = recipe.inputs.first().map_or("", |input| &input.name);
+        let key = if key.is_empty() { source } else { key };
         self.calls[at].texts.push((key, text));
     }
 }
 
-/// The texts that stand in a row in `value`, each as it was before any encoding.
-fn add_pieces(value: &Traced, pieces: &mut Vec<String>) {
-    if let Some(original) = value.original() {
-        add_pieces(&original.value, pieces);
-    } else if value.parts().is_empty() {
-        pieces.extend(value.text().map(str::to_owned));
+/// How a function made `value`, if it did more than put values in a row, trim, encode or hash.
+fn result(value: &Traced) -> Option<&Recipe> {
+    let recipe = value.recipe()?;
+    (recipe.made_by == MadeBy::Function && recipe.parts.is_empty()).then_some(recipe)
+}
+
+fn short_result(value: &Traced) -> Option<&Recipe> {
+    result(value).filter(|_| {
+        value
+            .text()
+            .is_some_and(|text| text.len() < SHORTEST_RESULT)
+    })
+}
+
+/// The texts that went into a result, each as it was before any encoding.
+#[derive(Default)]
+struct Pieces {
+    /// An empty one ends each argument.
+    texts: Vec<String>,
+    added: FxHashSet<*const Recipe>,
+}
+
+impl Pieces {
+    fn add_recipe(&mut self, recipe: &Recipe) {
+        if !self.added.insert(ptr::from_ref(recipe)) {
+            return;
+        }
+        if recipe.parts.is_empty() {
+            for input in &recipe.inputs {
+                self.add(&input.value);
+                self.texts.push(String::new());
+            }
+        }
+        for part in &recipe.parts {
+            self.add(part);
+        }
     }
-    for part in value.parts() {
-        add_pieces(part, pieces);
+
+    fn add(&mut self, value: &Traced) {
+        let is_plain = value.original().is_none() && value.parts().is_empty();
+        match value.recipe() {
+            Some(recipe) if !is_plain || short_result(value).is_some() => self.add_recipe(recipe),
+            _ => self.texts.extend(value.text().map(str::to_owned)),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Getting hold of what the engine has recorded: the state and saved plans.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{self, Path};
@@ -63,6 +64,16 @@ impl RecordReader<'_> {
     /// What the providers of these resource types call sensitive.
     pub fn schemas(&self, kinds: &[&str]) -> Result<Schemas> {
         Schemas::load_for_types(kinds, self.0.sources.invocation.folder(), || {
+            self.ask_for_schemas()
+        })
+    }
+
+    /// The schemas of the providers in `record`.
+    pub fn schemas_of(&self, record: &Record) -> Result<Schemas> {
+        let objects = record.objects.iter().filter(|one| has_schema(one));
+        let providers = BTreeSet::from_iter(objects.map(|object| object.provider.as_str()));
+        let folder = self.0.sources.invocation.folder();
+        Schemas::load(&Vec::from_iter(providers), folder, || {
             self.ask_for_schemas()
         })
     }

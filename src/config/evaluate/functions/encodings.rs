@@ -194,7 +194,7 @@ pub fn csvdecode(call: &mut Call) -> Outcome {
         call.values.spend_on_members(fields.len())?;
         let member = |(key, field): (&Traced, &str)| Member {
             key: key.clone(),
-            value: call.values.with_own_trace(field.into()),
+            value: field.into(),
         };
         let members = keys.iter().zip(fields).map(member).collect();
         Ok(call.values.object(members).one_of_many(true))
@@ -207,8 +207,7 @@ pub fn csvdecode(call: &mut Call) -> Outcome {
         .records()
         .map(|row| row_of(&row.map_err(|_| Stop::Fails)?));
     let rows = rows.collect::<Outcome<_>>()?;
-    let table = call.values.list_of(heading.kind().clone(), rows);
-    Ok(call.values.decoded_from(&call.arguments[0], table))
+    Ok(call.values.list_of(heading.kind().clone(), rows))
 }
 
 /// Go refuses a quote that does not enclose a whole field, which the reader here takes as it is.

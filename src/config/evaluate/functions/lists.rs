@@ -13,9 +13,7 @@ fn sequence(call: &mut Call, at: usize) -> Outcome<Option<Type>> {
     match call.arguments[at].shape() {
         Shape::List(_, Some(Type::Set(_))) => Err(Stop::Fails),
         Shape::List(_, kind) => {
-            if *kind == Some(Type::Unsure) {
-                call.values.may_fail();
-            }
+            call.values.use_as_list(&call.arguments[at]);
             Ok(kind.clone())
         }
         Shape::Unknown(_) => Err(Stop::Unknown),

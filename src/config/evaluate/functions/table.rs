@@ -22,7 +22,7 @@ pub enum Flow {
     Respells,
     /// It is the JSON or YAML text of its argument.
     Encodes,
-    /// It is the value of a document.
+    /// It is the value of a JSON or YAML document, whose secrets are known one by one.
     Decodes,
     /// It gives nothing of its arguments away.
     Hashes,
@@ -115,7 +115,7 @@ const ROWS: &[Row] = {
         ("compact",          1..=1, Selects,      lists::compact),
         ("concat",           1..=N, Selects,      lists::concat),
         ("contains",         2..=2, Tests,        lists::contains),
-        ("csvdecode",        1..=1, Decodes,      encodings::csvdecode),
+        ("csvdecode",        1..=1, Makes,        encodings::csvdecode),
         ("dirname",          1..=1, Makes,        files::dirname),
         ("distinct",         1..=1, Selects,      lists::distinct),
         ("element",          2..=2, Rearranges,   lists::element),

@@ -71,8 +71,8 @@ fn expressions_have_the_values_that_terraform_gives_them() {
         (r#""%{ if true }${1}%{ endif }""#, json!("1")),
         ("- 48 + -module.m.a.twice", json!(-50)),
         (
-            "[0.1 + 0.2, ceil(7 / 3), 1 == \"1\"]",
-            json!([0.3, 3, false]),
+            "[0.1 + 0.2, ceil(7 / 3), 0 * 1.1, 1 == \"1\"]",
+            json!([0.3, 3, 0, false]),
         ),
         (r#"cidrsubnet("10.0.0.0/16", 8, 2)"#, json!("10.0.2.0/24")),
         (

@@ -46,9 +46,8 @@ impl Values {
         if key.is_null() || key.is_collection() {
             return Err(Stop::Fails);
         }
-        // A plan does not say which of its lists are sets, and a set has no index.
-        let may_be_set = matches!(collection.shape(), Shape::List(_, Some(Type::Unsure)));
-        if collection.is_unknown() || !key.is_known() || may_be_set {
+        self.use_as_list(collection);
+        if collection.is_unknown() || !key.is_known() {
             self.may_fail();
         }
         let member = match (collection.shape(), key.text()) {

@@ -1,7 +1,7 @@
 //! One value for a choice that can't be decided, so that alternatives never multiply.
 //!
 //! `unknown ? { a = 1, b = "x" } : { a = 1, b = "y" }` is an object whose `a` is 1, and whose `b` is
-//! unknown. That `b` keeps `"x"` and `"y"` for whoever looks for secrets, but no function sees them.
+//! unknown. That `b` keeps `"x"` and `"y"` for whoever looks for secrets, but nothing is predicted from them.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,10 @@ use super::values::{Stop, Values};
 
 /// A sparing evaluation keeps no more alternatives than this. Past it, only their traces are left.
 const MOST_ALTERNATIVES: usize = 32;
+
+/// A function is tried on no more alternatives than this, nor on heavier ones.
+const MOST_TRIED: usize = 16;
+const HEAVIEST_TRIED: u64 = 256 * 1024;
 
 /// What several maps have under one key.
 #[derive(Default)]
@@ -59,6 +63,31 @@ impl Values {
             return value;
         }
         self.unknown_among(vec![value], &causes)
+    }
+
+    /// A few values that an unknown one may be. `None` if it is known, or may be anything or too many things.
+    pub fn possible_values(&mut self, unknown: &Traced) -> Option<Vec<Traced>> {
+        let [_, inner] = unknown.traces();
+        let values = match unknown.shape() {
+            _ if unknown.is_known() || unknown.weight() > HEAVIEST_TRIED => return None,
+            Shape::Unknown(Outline::OneOf(choices)) => choices.clone(),
+            Shape::Unknown(Outline::List { items, .. }) => vec![self.tuple(items.clone())],
+            _ => {
+                let texts = unknown.possible_texts()?.into_iter();
+                texts
+                    .map(|text| Traced::from(text).with_inner_trace(inner))
+                    .collect()
+            }
+        };
+        if values.len() > MOST_TRIED {
+            return None;
+        }
+        Some(
+            values
+                .into_iter()
+                .map(|one| self.within(unknown, one))
+                .collect(),
+        )
     }
 
     /// An error in the place of `value`. Its secrets are still found in it.

@@ -108,7 +108,9 @@ impl Values {
     fn convert_collection(&mut self, value: &Traced, to: &Type) -> Outcome {
         self.spend_on_members(value.size())?;
         let from = value.kind();
-        if *to == Type::Unsure || !value.has_sure_type() {
+        // Members are checked one by one. Without any, it is the type that is, and only a list can be a tuple.
+        let hangs_on_type = value.size() == 0 || matches!(to, Type::Tuple(_));
+        if *to == Type::Unsure || !value.has_sure_type() && hangs_on_type {
             self.may_fail();
         }
         match (value.shape(), to) {

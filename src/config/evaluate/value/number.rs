@@ -179,6 +179,9 @@ impl Number {
 
     /// The float nearest to `value`.
     fn rounded(value: &RBig) -> Option<Self> {
+        if value.is_zero() {
+            return Self::parse("0");
+        }
         let binary = to_binary(value)?;
         let decimal = |digits: usize| binary.to_float::<HalfEven, 10>(digits).value();
         let identifies_it = |digits: usize| {

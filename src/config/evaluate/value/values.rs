@@ -53,6 +53,8 @@ pub struct Values {
     /// Of the expression that is being evaluated. An error does not end that, since what comes after
     /// it may hold a secret too.
     pub status: Status,
+    /// How often a list has been used in a way that a set can't be, where a plan does not say which it is.
+    pub possible_sets: usize,
     /// The secrets have been evaluated. For all that is left, a large input and a large outline are
     /// not worth their cost.
     pub is_sparing: bool,
@@ -65,6 +67,14 @@ pub struct Values {
 impl Values {
     pub fn may_fail(&mut self) {
         self.status = self.status.max(Status::MayFail);
+    }
+
+    /// For a use of `list` that is an error if it is a set.
+    pub fn use_as_list(&mut self, list: &Traced) {
+        if matches!(list.shape(), Shape::List(_, Some(Type::Unsure))) {
+            self.possible_sets += 1;
+            self.may_fail();
+        }
     }
 
     pub fn spend(&mut self, bytes: u64) -> Outcome<()> {

@@ -21,6 +21,8 @@ const SHORTEST_PIECE: usize = 8;
 /// An automaton of all secrets costs about as much as looking for each in this many short texts.
 const SEARCHES_PER_AUTOMATON: usize = 32;
 const SHORT_TEXT: usize = 256;
+/// This many secrets are added before the automaton is built anew.
+const MOST_UNINDEXED: usize = 256;
 
 /// All of `text`, and its long runs that have a digit, in lower case.
 fn pieces(text: &str) -> impl Iterator<Item = String> {
@@ -43,7 +45,10 @@ fn finder_of<'a>(secrets: impl Iterator<Item = &'a String>) -> Option<AhoCorasic
 /// What such an automaton would find, by looking for one secret after another.
 fn find_each<'a>(secrets: impl Iterator<Item = &'a String>, text: &str) -> Vec<Range<usize>> {
     let places = secrets.flat_map(|secret| text.match_indices(secret.as_str()));
-    let mut hits: Vec<Range<usize>> = places.map(|(at, hit)| at..at + hit.len()).collect();
+    leftmost_longest(places.map(|(at, hit)| at..at + hit.len()).collect())
+}
+
+fn leftmost_longest(mut hits: Vec<Range<usize>>) -> Vec<Range<usize>> {
     hits.sort_by_key(|hit| (hit.start, Reverse(hit.end)));
     hits.dedup_by(|next, kept| next.start < kept.end);
     hits
@@ -61,7 +66,10 @@ pub struct KnownTexts {
     sought: Vec<Hidden<String>>,
     /// Built once enough has been searched to pay for it. It is `None` if the secrets are too many for one.
     finder: OnceLock<Option<AhoCorasick>>,
-    /// Since the last secret was added. A long text counts as several.
+    /// How many of the `sought` the finder has or will have. The later ones are looked for one by one, so
+    /// that adding and searching in turns does not build it anew each time.
+    indexed: usize,
+    /// Since the finder was last dropped. A long text counts as several.
     searches: AtomicUsize,
     hasher: RandomState,
 }
@@ -72,8 +80,12 @@ impl KnownTexts {
         let is_new = self.secrets.insert(self.hasher.hash_one(text));
         if is_new && is_distinctive && text.len() <= LONGEST_SOUGHT {
             self.sought.push(Hidden::new(text.to_owned()));
-            self.finder.take();
-            *self.searches.get_mut() = 0;
+            let has_room = self.sought.len() - self.indexed <= MOST_UNINDEXED;
+            if !has_room || self.finder.get().is_none() {
+                self.finder.take();
+                self.indexed = self.sought.len();
+                *self.searches.get_mut() = 0;
+            }
             self.pieces
                 .extend(pieces(text).map(|piece| self.hasher.hash_one(piece)));
         }
@@ -110,20 +122,27 @@ impl KnownTexts {
 
     /// Where secrets stand in `text` as whole words.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let sought = self.sought.iter().map(Hidden::expose);
+        let (indexed, later) = self.sought.split_at(self.indexed);
         let cost = 1 + text.len() / SHORT_TEXT;
         let searches = self.searches.fetch_add(cost, Ordering::Relaxed) + cost;
         let mut finder = None;
         if searches > SEARCHES_PER_AUTOMATON {
             finder = self
                 .finder
-                .get_or_init(|| finder_of(sought.clone()))
+                .get_or_init(|| finder_of(indexed.iter().map(Hidden::expose)))
                 .as_ref();
         }
-        let mut hits = match finder {
-            Some(finder) => finder.find_iter(text).map(|hit| hit.range()).collect(),
-            None => find_each(sought.filter(|secret| text.contains(*secret)), text),
+        let unindexed = if finder.is_some() {
+            later
+        } else {
+            &self.sought
         };
+        let unindexed = unindexed.iter().map(Hidden::expose);
+        let mut hits = find_each(unindexed.filter(|secret| text.contains(*secret)), text);
+        if let Some(finder) = finder {
+            hits.extend(finder.find_iter(text).map(|hit| hit.range()));
+            hits = leftmost_longest(hits);
+        }
         hits.retain(|hit| stands_alone(text, hit) && self.is_secret(&text[hit.clone()]));
         hits
     }

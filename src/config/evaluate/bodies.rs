@@ -22,11 +22,11 @@ impl<'a> Evaluator<'a> {
         let mut members = Vec::new();
         for (at, (name, expr)) in body.attributes.iter().enumerate() {
             // The whole collection would be read again for each of its members, so the key stands for it.
-            let each = (name == "for_each").then(|| scope.get("each")).flatten();
-            let value = match each.and_then(|each| each.get("key")) {
-                Some(key) => key.clone().one_of_many(false),
-                None if name == "depends_on" => continue,
-                None => attribute(self, name, expr, &scope.at_line(body.line(at))),
+            let key = scope.get("each").and_then(|each| each.get("key"));
+            let value = match (&**name, key) {
+                ("for_each", Some(key)) => key.clone().one_of_many(false),
+                ("depends_on", _) => continue,
+                _ => attribute(self, name, expr, &scope.at_line(body.line(at))),
             };
             members.push(Member::named(name, value));
         }
@@ -53,11 +53,7 @@ impl<'a> Evaluator<'a> {
         let mut doubts: Option<UnknownCauses> = None;
         let mut omitted = Vec::new();
         for block in body.blocks.iter().filter(|block| block.key() == key) {
-            let Some(expr) = block
-                .body
-                .get("for_each")
-                .filter(|_| block.kind == "dynamic")
-            else {
+            let ("dynamic", Some(expr)) = (&*block.kind, block.body.get("for_each")) else {
                 items.push(self.arguments(&block.body, scope));
                 continue;
             };

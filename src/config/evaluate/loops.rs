@@ -90,7 +90,9 @@ impl<'a> Evaluator<'a> {
             _ => None,
         };
         let mut result = self.collected(each, results);
-        if let Some(cause) = left_out_by.filter(|_| is_empty || self.values.budget.has_any_left()) {
+        if let Some(cause) = left_out_by
+            && (is_empty || self.values.budget.has_any_left())
+        {
             let member = self.values.stand_in_member(&collection);
             let scope = names.bind(&scope.only_if(false), member);
             let exprs = each.key.iter().chain([&each.element]);
@@ -111,16 +113,19 @@ impl<'a> Evaluator<'a> {
     }
 
     fn round(&mut self, each: &Loop, scope: &Scope<'a>, results: &mut Results) {
-        let mut is_kept = true;
+        let mut is_certain = true;
         if let Some(filter) = &each.condition {
             let condition = self.condition(filter, scope);
             let marks = self.values.marks_of([&condition]);
             results.trace = self.values.traces.join(results.trace, marks);
             match condition.truth() {
                 Some(true) => {}
-                Some(false) => return results.is_filtered = true,
+                Some(false) => {
+                    results.is_filtered = true;
+                    return;
+                }
                 None => {
-                    is_kept = false;
+                    is_certain = false;
                     results.doubt(&condition);
                 }
             }
@@ -135,7 +140,7 @@ impl<'a> Evaluator<'a> {
                 },
             }
         });
-        self.pass_on(if is_kept { status } else { Status::MayFail });
+        self.pass_on(if is_certain { status } else { Status::MayFail });
         results.members.push(member);
     }
 

@@ -35,6 +35,7 @@ mod bodies;
 mod calls;
 mod conditions;
 mod definitions;
+mod errors;
 mod evaluator;
 mod expressions;
 mod functions;
@@ -44,7 +45,9 @@ mod loops;
 mod names;
 mod predictor;
 mod repetition;
+mod results;
 mod scope;
+mod template_calls;
 #[cfg(test)]
 mod tests;
 mod value;

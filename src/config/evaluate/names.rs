@@ -124,11 +124,11 @@ impl<'a> Evaluator<'a> {
 
     fn path(&mut self, instance: usize, name: &str) -> Traced {
         self.once(instance, Namespace::Resource, name, |own| {
-            let here = env::current_dir().ok().filter(|_| own.plan.is_none());
-            match (name, here) {
+            match (name, env::current_dir()) {
                 ("root", _) => ".".into(),
                 ("module", _) => own.folder(instance),
-                ("cwd", Some(here)) => (&*here.to_string_lossy()).into(),
+                // A plan may have been made in another folder.
+                ("cwd", Ok(here)) if own.plan.is_none() => (&*here.to_string_lossy()).into(),
                 _ => Traced::unknown(UnknownCauses::not_evaluated(&format!("path.{name}"))),
             }
         })

@@ -292,7 +292,7 @@ fn object_with_defaults(
         .iter()
         .filter(|member| !is_replaced(member));
     let members = Vec::from_iter(kept.cloned().chain(filled.iter().cloned()));
-    let result = match object.causes().filter(|_| object.is_unknown()) {
+    let result = match object.doubts() {
         Some(causes) => values.map_outline(members, causes.clone()),
         None => values.object(members),
     };

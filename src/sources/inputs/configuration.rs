@@ -198,11 +198,11 @@ impl<'a> Reporter<'a> {
     /// Reports `value`, or each text that it may be.
     fn add(&mut self, candidate: &Candidate, value: &Traced) {
         let candidates = &mut self.report.candidates;
-        match value.possible_texts().filter(|_| !value.is_known()) {
-            Some(texts) => {
+        match value.possible_texts() {
+            Some(texts) if !value.is_known() => {
                 candidates.extend(texts.into_iter().map(|text| candidate.with_value(text)))
             }
-            None => candidates.push(candidate.with_value(value.possible_json())),
+            _ => candidates.push(candidate.with_value(value.possible_json())),
         }
     }
 
@@ -361,8 +361,9 @@ fn secret_arguments<'i>(
     }: &'i Instance,
 ) -> Vec<(&'i str, &'i Traced)> {
     let mut found = Vec::new();
-    let target = block.body.get("to").filter(|_| block.kind == "import");
-    let imports_a_secret = target.is_some_and(|to| id_is_secret(&to.dotted()));
+    let target = block.body.get("to");
+    let imports_a_secret =
+        block.kind == "import" && target.is_some_and(|to| id_is_secret(&to.dotted()));
     let holds_arguments = matches!(&*block.kind, "resource" | "data" | "ephemeral");
     arguments.walk("", &mut |key, value| {
         let is_secret =

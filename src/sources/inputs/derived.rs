@@ -96,7 +96,7 @@ impl<'a> Finder<'a> {
         }
         let mut short_results = value.parts().iter().filter_map(short_result);
         let is_derived = result(value).is_some() || short_results.nth(1).is_some();
-        let Some(recipe) = value.recipe().filter(|_| is_derived) else {
+        let (true, Some(recipe)) = (is_derived, value.recipe()) else {
             return;
         };
         let Some(text) = value.text() else {
@@ -125,11 +125,8 @@ fn result(value: &Traced) -> Option<&Recipe> {
 }
 
 fn short_result(value: &Traced) -> Option<&Recipe> {
-    result(value).filter(|_| {
-        value
-            .text()
-            .is_some_and(|text| text.len() < SHORTEST_RESULT)
-    })
+    let is_short = value.text()?.len() < SHORTEST_RESULT;
+    if is_short { result(value) } else { None }
 }
 
 /// The texts that went into a result, each as it was before any encoding.

@@ -221,11 +221,13 @@ impl<'a> Verb<'a> {
             "X" | "E" | "G" => digits.to_uppercase(),
             _ => digits,
         };
-        let sign = match () {
-            _ if number.is_negative() => "-",
-            _ if self.has('+') => "+",
-            _ if self.has(' ') => " ",
-            _ => "",
+        let sign = if number.is_negative() {
+            "-"
+        } else {
+            ["+", " "]
+                .into_iter()
+                .find(|flag| self.flags.contains(flag))
+                .unwrap_or_default()
         };
         if self.has('0') {
             let width = self.width.saturating_sub(sign.len());

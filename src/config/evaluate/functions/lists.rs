@@ -254,7 +254,8 @@ fn position(values: &mut Values, items: &[Traced], wanted: &Traced) -> Outcome<O
 }
 
 pub fn contains(call: &mut Call) -> Outcome {
-    let [list, wanted] = [&call.arguments[0], &call.arguments[1]];
+    let list = &call.arguments[0];
+    let wanted = &call.arguments[1];
     // Versions differ in whether null can be looked for.
     if list.is_unknown() || wanted.is_null() {
         return Err(Stop::Unknown);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::call::{Call, text_of};
 use crate::config::evaluate::value::{
     Member, Members, Outcome, Shape, Stop, Traced, Type, UnknownCauses, Values,
@@ -75,13 +77,9 @@ pub fn lookup(call: &mut Call) -> Outcome {
 /// The default of `lookup`, converted to the type of the members of `map`.
 fn as_member(values: &mut Values, map: &Traced, default: &Traced) -> Outcome {
     let converted = values.convert(default, &map.kind().of_members())?;
-    let mut members = map.map_members().iter();
-    if *map.kind() != Type::Unsure
-        || members
-            .next()
-            .is_some_and(|one| *one.value.kind() == Type::String)
-            && default.kind().is_primitive()
-    {
+    let first = map.map_members().first();
+    let has_strings = first.is_some_and(|one| *one.value.kind() == Type::String);
+    if *map.kind() != Type::Unsure || has_strings && default.kind().is_primitive() {
         return Ok(converted);
     }
     // A plan does not say whether the map is one of numbers or switches.
@@ -97,9 +95,11 @@ fn as_member(values: &mut Values, map: &Traced, default: &Traced) -> Outcome {
 
 /// Maps of one type stay a map.
 pub fn merge(call: &mut Call) -> Outcome {
+    let is_certain = !call.arguments.iter().any(Traced::is_unknown);
+    let causes = Values::causes_of(call.arguments.iter().filter(|map| map.is_unknown()));
     let mut merged: Vec<Member> = Vec::new();
-    // What may or may not override the earlier members.
-    let mut uncertain: BTreeMap<String, Vec<Traced>> = BTreeMap::new();
+    // What each key has so far. A member of an unknown map may or may not override that.
+    let mut latest: FxHashMap<String, Traced> = FxHashMap::default();
     for (at, map) in call.arguments.iter().enumerate() {
         if map.is_null() {
             // Versions differ in which types of null they take.
@@ -113,36 +113,22 @@ pub fn merge(call: &mut Call) -> Outcome {
             if let Some(own) = map.member_named(member.name()) {
                 member.key = own.key.clone();
             }
-            if map.is_collection() {
-                uncertain.remove(member.name());
-            } else if let Some(name) = member.key.text() {
-                let choices = uncertain.entry(name.to_owned()).or_default();
-                choices.push(member.value.clone());
-                if merged_has(&call.arguments[..at], name) {
-                    continue;
+            if !is_certain && let Some(name) = member.key.text() {
+                if map.is_unknown()
+                    && let Some(earlier) = latest.remove(name)
+                {
+                    member.value = call.values.one_of(vec![earlier, member.value], &causes);
                 }
+                latest.insert(name.to_owned(), member.value.clone());
             }
             merged.push(member);
         }
     }
-    if !call.arguments.iter().any(Traced::is_unknown) {
-        let kind = kind_of_merged(call.arguments)?;
-        return Ok(call.values.map(merged, kind));
+    if !is_certain {
+        return Ok(call.values.map_outline(merged, causes));
     }
-    let causes = Values::causes_of(call.arguments.iter().filter(|map| map.is_unknown()));
-    let outline = call.values.map_outline(merged, causes.clone());
-    Ok(call.values.with_each(&outline, |values, name, earlier| {
-        let later = name.and_then(|name| uncertain.remove(name));
-        let choices = [earlier.clone()]
-            .into_iter()
-            .chain(later.unwrap_or_default());
-        values.one_of(choices.collect(), &causes)
-    }))
-}
-
-fn merged_has(maps: &[Traced], name: &str) -> bool {
-    let mut all = maps.iter().flat_map(Traced::alternatives);
-    all.any(|map| map.get(name).is_some())
+    let kind = kind_of_merged(call.arguments)?;
+    Ok(call.values.map(merged, kind))
 }
 
 fn kind_of_merged(maps: &[Traced]) -> Outcome<Option<Type>> {
@@ -164,7 +150,8 @@ fn kind_of_merged(maps: &[Traced]) -> Outcome<Option<Type>> {
 }
 
 pub fn zipmap(call: &mut Call) -> Outcome {
-    let [keys, items] = [&call.arguments[0], &call.arguments[1]];
+    let keys = &call.arguments[0];
+    let items = &call.arguments[1];
     if keys.is_unknown() || items.is_unknown() {
         let member = Member {
             key: call.values.stand_in_member(keys).value,

@@ -17,7 +17,8 @@ fn known(number: Option<Number>) -> Outcome {
 }
 
 pub fn equal(call: &mut Call) -> Outcome<bool> {
-    let [left, right] = [&call.arguments[0], &call.arguments[1]];
+    let left = &call.arguments[0];
+    let right = &call.arguments[1];
     if left.is_collection() && right.is_collection() {
         call.values.spend(left.weight().min(right.weight()))?;
     }

@@ -108,7 +108,8 @@ fn document(values: &mut Values, text: &str) -> Outcome {
 fn map(values: &mut Values, contents: &[Traced]) -> Outcome {
     let mut members = Vec::new();
     for pair in contents.chunks_exact(2) {
-        let [key, value] = [&pair[0], &pair[1]];
+        let key = &pair[0];
+        let value = &pair[1];
         if key.text() == Some("<<") {
             // Terraform merges only a single map, which overrides what came before it.
             if !value.is_map() {

@@ -69,9 +69,14 @@ impl Values {
                 name,
             ) => {
                 let mut reference = Reference::clone(reference);
-                let step = name.filter(|_| !is_repeated && reference.steps.len() < MOST_STEPS);
-                reference.steps.extend(step.map(str::to_owned));
-                (*is_repeated || step.is_some()).then(|| self.attribute(reference, false))
+                match name {
+                    _ if *is_repeated => Some(self.attribute(reference, false)),
+                    Some(name) if reference.steps.len() < MOST_STEPS => {
+                        reference.steps.push(name.to_owned());
+                        Some(self.attribute(reference, false))
+                    }
+                    _ => None,
+                }
             }
             (Shape::Unknown(_), name) => {
                 let causes = Self::causes_of([collection, key]);
@@ -117,7 +122,9 @@ impl Values {
         key: &Traced,
         is_named: bool,
     ) -> Vec<Traced> {
-        if let Some(name) = key.text().filter(|_| collection.is_map()) {
+        if let Some(name) = key.text()
+            && collection.is_map()
+        {
             let own = collection
                 .get(name)
                 .map(|own| own.clone().one_of_many(false));

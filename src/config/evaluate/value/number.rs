@@ -166,8 +166,11 @@ impl Number {
     }
 
     fn apply_to_wholes(&self, operator: Operator, other: &Self) -> Option<i64> {
-        let left = self.as_i64().filter(|_| self.is_short())?;
-        let right = other.as_i64().filter(|_| other.is_short())?;
+        if !self.is_short() || !other.is_short() {
+            return None;
+        }
+        let left = self.as_i64()?;
+        let right = other.as_i64()?;
         match operator {
             Operator::Add => left.checked_add(right),
             Operator::Subtract => left.checked_sub(right),

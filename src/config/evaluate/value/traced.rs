@@ -270,14 +270,14 @@ impl Traced {
         if history > LONGEST_HISTORY {
             return self;
         }
-        let original = recipe
-            .inputs
-            .first()
-            .filter(|_| recipe.made_by == MadeBy::Respelling);
+        let originals = match recipe.made_by {
+            MadeBy::Respelling => &recipe.inputs[..],
+            _ => &[],
+        };
         let pieces = recipe
             .parts
             .iter()
-            .chain(original.map(|input| &input.value));
+            .chain(originals.iter().map(|input| &input.value));
         let pieces = pieces.map(|part| part.node.pieces);
         let mut pieces = pieces.fold(1, u32::saturating_add);
         if pieces > MOST_PIECES && !recipe.parts.is_empty() {
@@ -329,6 +329,15 @@ impl Traced {
         self.node.causes.as_ref()
     }
 
+    /// Why it is an outline, if it is one.
+    pub fn doubts(&self) -> Option<&UnknownCauses> {
+        if self.is_unknown() {
+            self.causes()
+        } else {
+            None
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.shape(), Shape::Null(_))
     }
@@ -354,7 +363,11 @@ impl Traced {
 
     /// The text of a string, number or switch that is known.
     pub fn text(&self) -> Option<&str> {
-        self.spelling().filter(|_| self.is_known())
+        if self.is_known() {
+            self.spelling()
+        } else {
+            None
+        }
     }
 
     /// Whether it is a structure or a document, and not only one word.

@@ -278,8 +278,7 @@ impl Values {
             let changed = self.perhaps_one_of(choices, &causes);
             return self.within(collection, changed);
         }
-        let causes = collection.causes().filter(|_| collection.is_unknown());
-        let changed = self.make(shape, causes.cloned());
+        let changed = self.make(shape, collection.doubts().cloned());
         self.within(collection, changed)
     }
 

@@ -107,6 +107,12 @@ impl Routes {
         self.flags.is_empty()
     }
 
+    pub fn may_hold_secret(&self, trace: Trace) -> bool {
+        self.flags
+            .get(trace.index())
+            .is_some_and(|flags| flags & HOLDS != 0)
+    }
+
     fn flags<'a>(&'a self, flows: &'a Flows) -> Option<TraceFlags<'a>> {
         let by_trace = &self.flags;
         (!self.is_empty()).then_some(TraceFlags { flows, by_trace })

@@ -7,7 +7,7 @@ use std::ptr;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use crate::config::{Evaluated, Link, MadeBy, Recipe, SHARED_WEIGHT, Trace, Traced};
+use crate::config::{Evaluated, MadeBy, Recipe, SHARED_WEIGHT, Trace, Traced};
 use crate::files;
 use crate::hidden::Hidden;
 use crate::policy::{Candidate, Claim, Report};
@@ -17,7 +17,7 @@ use crate::policy::{Candidate, Claim, Report};
 const SHORTEST_RESULT: usize = 8;
 
 /// Reports each result that is known, after those that it is made from. Gives the traces of the
-/// unknown ones that a marked value goes into.
+/// unknown ones.
 pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> {
     let mut finder = Finder::default();
     for (location, document) in &evaluated.decoded {
@@ -30,15 +30,7 @@ pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> 
     report
         .candidates
         .extend(calls.filter_map(Call::into_candidate));
-    let mut unknown = finder.unknown;
-    if !unknown.is_empty() {
-        let keeps_text =
-            |link: &Link| link.is_data_flow_in_expressions() && !matches!(link, Link::About);
-        let is_marked = |link: &Link| matches!(link, Link::Marked);
-        let secrets = evaluated.traces.downstream(is_marked, keeps_text);
-        unknown.retain(|trace| secrets.has(*trace));
-    }
-    unknown
+    finder.unknown
 }
 
 /// One call of a function, with the texts in its result that are used.

@@ -12,10 +12,10 @@ use super::variable_claims::VariableClaims;
 use super::variables::GivenValues;
 use super::variants::{self, Variant};
 use crate::config::{
-    Assignments, Evaluated, Extent, Inputs, Link, Module, ROOT, Templates, evaluate,
+    Assignments, Evaluated, Extent, Inputs, Link, Module, ROOT, Templates, Trace, evaluate,
 };
 use crate::policy::Report;
-use crate::sources::flow::{Flows, Receivers, sites_that_omit_unmarked_secrets};
+use crate::sources::flow::{Flows, Receivers, Routes, sites_that_omit_unmarked_secrets};
 use crate::sources::open_leaves;
 
 #[derive(Default)]
@@ -63,11 +63,8 @@ impl ConfigurationFacts {
             templates: &Templates::default(),
         };
         let evaluated = evaluate(modules, inputs, Extent::Everything, holds_secrets);
-        let mut secrets =
-            Reporter::new(&evaluated, &mut self.variables, &mut self.report).report_all();
-        secrets
-            .unheld
-            .extend(report_derived(&evaluated, &mut self.report));
+        let secrets = Reporter::new(&evaluated, &mut self.variables, &mut self.report).report_all();
+        let unknown_results = report_derived(&evaluated, &mut self.report);
         self.add_variants(modules, inputs, run, &evaluated, &secrets);
         self.early_variables.extend(early_variables(&evaluated));
         self.decryption = Decryption::find(&evaluated);
@@ -75,7 +72,7 @@ impl ConfigurationFacts {
 
         let flows = &mut self.receivers.flows;
         flows.secrets = secrets.all;
-        flows.unheld = secrets.unheld;
+        flows.unheld = [secrets.unheld, made_of_secrets(flows, unknown_results)].concat();
         let undecided = &sites_that_omit_unmarked_secrets(&flows.traces);
         if !undecided.is_empty() {
             let inputs = Inputs {
@@ -136,4 +133,13 @@ impl ConfigurationFacts {
                 .report_secrets(is_changed);
         }
     }
+}
+
+/// Those `results` of functions that a marked value goes into, also by way of a data source.
+fn made_of_secrets(flows: &Flows, mut results: Vec<Trace>) -> Vec<Trace> {
+    if !results.is_empty() {
+        let routes = Routes::find(flows, |link| matches!(link, Link::Marked));
+        results.retain(|result| routes.may_hold_secret(*result));
+    }
+    results
 }

@@ -11,6 +11,10 @@ use super::values::{Outcome, Pick, Stop, Values};
 /// How many steps into a resource's attribute a reference is told apart.
 const MOST_STEPS: usize = 2;
 
+/// In a sparing evaluation, a loop goes through no more possible members than this that have no known
+/// key. One then stands for all, so that loops within loops over what is unknown do not multiply.
+const MOST_NAMELESS: usize = 32;
+
 /// What a loop goes through.
 pub struct Members {
     pub all: Vec<Member>,
@@ -254,7 +258,9 @@ impl Values {
         let mut all = Vec::new();
         for one in collection.alternatives() {
             let one = self.within(collection, one.clone());
-            if one.is_list() || one.is_map() {
+            if self.is_sparing && nameless_members(&one) > MOST_NAMELESS {
+                all.push(self.stand_in_member(&one));
+            } else if one.is_list() || one.is_map() {
                 // A loop keeps these only for a moment.
                 self.spend(one.size() as u64 * size_of::<Member>() as u64)?;
                 self.add_members(&one, &mut all);
@@ -299,6 +305,15 @@ impl Values {
                 value: self.member_of(collection, value.clone()),
             });
         }
+    }
+}
+
+/// How many possible members of an unknown list or map have no known key.
+fn nameless_members(collection: &Traced) -> usize {
+    if collection.is_unknown() && !collection.is_set() {
+        collection.items().len() + collection.unnamed_members().len()
+    } else {
+        0
     }
 }
 

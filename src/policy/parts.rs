@@ -1,6 +1,6 @@
 //! Takes a value apart, and asks the rules about each part.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
@@ -149,9 +149,12 @@ impl Splitter<'_> {
             return Vec::new();
         }
         let own_text = [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat();
+        let fields = field_names(&secrets);
         let mut decisions = Vec::new();
         for_each_scalar("", texts, &mut |key, text| {
             if !secrets.iter().all(|secret| text.contains(secret)) && !own_text.contains(text) {
+                // `orders`, cut from `Database=orders;Pwd=…`, is still the name of a database.
+                let key = fields.get(text).map_or(key, String::as_str);
                 self.without(policy.key(key), text, &own_text);
                 decisions.append(&mut self.decisions);
             }
@@ -276,4 +279,15 @@ impl Splitter<'_> {
             }
         }
     }
+}
+
+/// The name of each field of those `secrets` that are URLs or connection strings, by its value.
+fn field_names(secrets: &[&str]) -> FxHashMap<String, String> {
+    let mut names = FxHashMap::default();
+    for fields in secrets.iter().copied().filter_map(parse_fields) {
+        for_each_scalar("", &fields, &mut |name, value| {
+            names.insert(value.to_owned(), name.to_owned());
+        });
+    }
+    names
 }

@@ -25,10 +25,19 @@ impl<'a> Evaluator<'a> {
         let [yes, no] = [(yes, true), (no, false)].map(|(expr, side)| {
             let scope = scope.only_if(truth != Some(!side));
             let (value, status) = self.watch(|own| own.value(expr, &scope));
-            Branch::new(expr, value, status)
+            Branch::new(expr, value, status, truth == Some(!side))
         });
         let kind = Branch::common_type(&yes, &no);
         let mut convert = |branch: &Branch| match &kind {
+            // Both types are known, but not what Terraform makes of them. It may drop attributes.
+            Some(kind)
+                if yes.has_sure_type()
+                    && no.has_sure_type()
+                    && yes.kind != no.kind
+                    && kind.has(&Type::Unsure) =>
+            {
+                self.values.of_unsure_type(&branch.value)
+            }
             Some(kind) => self.values.convert_or_keep(branch.value.clone(), kind),
             None => self.values.failed_with(branch.value.clone()),
         };
@@ -86,10 +95,12 @@ struct Branch {
     value: Traced,
     status: Status,
     kind: Type,
+    /// It is not taken, and may fail. It would then have no say in the type.
+    may_not_count: bool,
 }
 
 impl Branch {
-    fn new(expr: &Expr, value: Traced, status: Status) -> Self {
+    fn new(expr: &Expr, value: Traced, status: Status, is_left_out: bool) -> Self {
         // An error leaves a placeholder, which has no type after a look-up or a function.
         let has_no_type = match expr {
             Expr::Reference(_, steps) => !steps.iter().any(|step| matches!(step, Expr::Splat)),
@@ -105,6 +116,7 @@ impl Branch {
             value,
             status,
             kind,
+            may_not_count: is_left_out && has_no_type && status == Status::MayFail,
         }
     }
 
@@ -123,6 +135,9 @@ impl Branch {
             (other, Type::Any) if no.value.is_null() => Some(other.clone()),
             (Type::Any, _) | (_, Type::Any) => Some(Type::Any),
             (one, other) if one == other && yes.value.has_sure_type() => Some(one.clone()),
+            (one, other) if one != other && (yes.may_not_count || no.may_not_count) => {
+                Some(Type::Unsure)
+            }
             (one, other) => {
                 let common = Type::unify([one, other]);
                 // If a branch fails after all, it does not count.

@@ -16,14 +16,21 @@ pub struct Flows {
     pub blocks: FxHashMap<Arc<str>, Instances>,
     /// The values that are declared secret, or go into a store.
     pub secrets: Vec<Trace>,
-    /// The secrets whose values the evaluator could not tell.
-    pub unheld: Vec<Trace>,
+    pub unheld: Vec<Unheld>,
     /// What the states and plans so far mark in each block, without list indices.
     pub marks: Mutex<FxHashMap<String, Marks>>,
     /// The attributes whose mark comes from the configuration and is dropped again.
     pub dropped_marks: FxHashSet<Reference>,
     /// Where an earlier run may have put secrets, if that is more than this one does.
     pub earlier: Option<Box<Self>>,
+}
+
+/// A secret whose value the evaluator could not tell.
+#[derive(Clone, Copy, Debug)]
+pub struct Unheld {
+    pub trace: Trace,
+    /// What it is made of has lost its mark already, so Terraform prints it.
+    pub is_unmarked: bool,
 }
 
 #[derive(Default)]

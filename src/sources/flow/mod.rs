@@ -16,7 +16,7 @@ mod spread;
 mod templates;
 
 pub use self::entry_points::{EntryPoint, EntryPoints};
-pub use self::flows::Flows;
+pub use self::flows::{Flows, Unheld};
 pub use self::left_out::sites_that_omit_unmarked_secrets;
 pub use self::place::{Place, SHORTEST_TELLING};
 pub use self::receivers::{Position, Receivers};

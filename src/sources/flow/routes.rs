@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::flows::Flows;
+use super::flows::{Flows, Unheld};
 use super::place::{Place, TraceFlags};
 use crate::config::{Link, Reference, Trace, Traced};
 use crate::locking::lock;
@@ -65,12 +65,15 @@ impl Routes {
     }
 
     /// Of the `secrets`, and of those that start where `is_secret` holds.
-    pub fn find_with(flows: &Flows, secrets: &[Trace], is_secret: impl Fn(&Link) -> bool) -> Self {
+    pub fn find_with(flows: &Flows, secrets: &[Unheld], is_secret: impl Fn(&Link) -> bool) -> Self {
         let traces = &flows.traces;
         let start = |(_, link)| if is_secret(link) { HOLDS | DEPENDS } else { 0 };
         let mut flags: Vec<u8> = traces.iter().map(start).collect();
-        for secret in secrets.iter().filter(|secret| **secret != Trace::NONE) {
-            flags[secret.index()] = HOLDS | DEPENDS;
+        for secret in secrets.iter().filter(|secret| secret.trace != Trace::NONE) {
+            flags[secret.trace.index()] |= HOLDS | DEPENDS;
+            if secret.is_unmarked {
+                flags[secret.trace.index()] |= IS_UNMARKED;
+            }
         }
         if flags.iter().all(|flags| *flags == 0) {
             return Self::default();
@@ -108,9 +111,17 @@ impl Routes {
     }
 
     pub fn may_hold_secret(&self, trace: Trace) -> bool {
+        self.has_flag(trace, HOLDS)
+    }
+
+    pub fn is_unmarked(&self, trace: Trace) -> bool {
+        self.has_flag(trace, IS_UNMARKED)
+    }
+
+    fn has_flag(&self, trace: Trace, flag: u8) -> bool {
         self.flags
             .get(trace.index())
-            .is_some_and(|flags| flags & HOLDS != 0)
+            .is_some_and(|flags| flags & flag != 0)
     }
 
     fn flags<'a>(&'a self, flows: &'a Flows) -> Option<TraceFlags<'a>> {

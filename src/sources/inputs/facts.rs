@@ -15,7 +15,7 @@ use crate::config::{
     Assignments, Evaluated, Extent, Inputs, Link, Module, ROOT, Templates, Trace, evaluate,
 };
 use crate::policy::Report;
-use crate::sources::flow::{Flows, Receivers, Routes, sites_that_omit_unmarked_secrets};
+use crate::sources::flow::{Flows, Receivers, Routes, Unheld, sites_that_omit_unmarked_secrets};
 use crate::sources::open_leaves;
 
 #[derive(Default)]
@@ -136,10 +136,15 @@ impl ConfigurationFacts {
 }
 
 /// Those `results` of functions that a marked value goes into, also by way of a data source.
-fn made_of_secrets(flows: &Flows, mut results: Vec<Trace>) -> Vec<Trace> {
-    if !results.is_empty() {
-        let routes = Routes::find(flows, |link| matches!(link, Link::Marked));
-        results.retain(|result| routes.may_hold_secret(*result));
+fn made_of_secrets(flows: &Flows, mut results: Vec<Trace>) -> Vec<Unheld> {
+    if results.is_empty() {
+        return Vec::new();
     }
-    results
+    let routes = Routes::find(flows, |link| matches!(link, Link::Marked));
+    results.retain(|result| routes.may_hold_secret(*result));
+    let unheld = |trace| Unheld {
+        trace,
+        is_unmarked: routes.is_unmarked(trace),
+    };
+    results.into_iter().map(unheld).collect()
 }

@@ -110,7 +110,8 @@ resource "terraform_data" "unmarked" {
             &diff,
             &[
                 "packed: triggers_replace # (can't be reviewed; it waits for random_password.db.result; tfsafe can't work out base64gzip())",
-                "partly: triggers_replace # (worked out in part, and the rest can't be reviewed; it waits for terraform_data.list.output; tfsafe can't work out cidrsubnet())",
+                "partly: triggers_replace # (worked out in part, and the rest can't be reviewed; it waits for terraform_data.list.output)",
+                r#"~ range = "10.6.0.0/16" -> "10.0.0.0/16""#,
                 "~ replicas = 6 -> 0 ~ hosts = (sensitive value) -> (known after apply) #",
                 "script: triggers_replace # (can't be reviewed; it waits for terraform_data.list.output)",
                 "unmarked: triggers_replace # (worked out from the configuration; it waits for terraform_data.list.output)",

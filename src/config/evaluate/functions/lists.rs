@@ -157,7 +157,12 @@ pub fn coalesce(call: &mut Call) -> Outcome {
     for argument in reached.iter().filter(|one| is_blank(one) != Some(true)) {
         // Terraform passes over an argument that it can't convert, in some versions.
         let converted = call.values.convert(argument, &kind);
-        choices.push(converted.map_err(|_| Stop::Unknown)?);
+        let converted = converted.map_err(|_| Stop::Unknown)?;
+        if argument.is_collection() && argument.kind() != &kind && kind.has(&Type::Unsure) {
+            choices.push(call.values.of_unsure_type(argument));
+        } else {
+            choices.push(converted);
+        }
     }
     let result = match &choices[..] {
         [] => return Err(Stop::Fails),
@@ -179,6 +184,8 @@ pub fn coalescelist(call: &mut Call) -> Outcome {
             return Err(Stop::Unknown);
         } else if !argument.is_null() {
             sequence(call, at)?;
+        } else if !is_typed_null {
+            call.values.may_fail();
         }
     }
     let first = call.arguments.iter().find(|list| list.size() > 0);

@@ -108,6 +108,10 @@ pub fn merge(call: &mut Call) -> Outcome {
             }
             continue;
         }
+        // After a null that has no type, Terraform no longer checks the types, and takes a set for a map.
+        if map.is_list() && call.arguments[..at].iter().any(|one| !one.is_collection()) {
+            return Err(Stop::Unknown);
+        }
         for mut member in members(call, at)?.all {
             // A key that is written in the map stays a literal.
             if let Some(own) = map.member_named(member.name()) {
@@ -163,6 +167,7 @@ pub fn zipmap(call: &mut Call) -> Outcome {
             .values
             .map_outline(vec![Member { key, ..member }], causes));
     }
+    call.values.use_as_list(items);
     let kind = match items.kind() {
         Type::Tuple(_) => None,
         Type::List(member) => Some(Type::Map(member.clone())),

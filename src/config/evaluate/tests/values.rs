@@ -98,6 +98,10 @@ fn try_falls_back_where_terraform_does() {
         ("try([acme_a.b.c][1], 1)", json!(1)),
         ("try([acme_a.b.c][0].d, 1)", json!("?")),
         ("try(acme_a.b.c, 1)", json!("?")),
+        (
+            r#"can(false ? [{ a = [1], b = "c", d = null }, tomap({ e = "f" })] : [])"#,
+            json!("?"),
+        ),
         ("can(upper(acme_a.b.c))", json!("?")),
     ]);
 }

@@ -77,7 +77,7 @@ impl Values {
     }
 
     /// Its text is still there for masking, but `diff` can't tell `6` from `"6"`.
-    fn of_unsure_type(&mut self, value: &Traced) -> Traced {
+    pub fn of_unsure_type(&mut self, value: &Traced) -> Traced {
         self.may_fail();
         let causes = UnknownCauses::not_evaluated("a type conversion");
         self.perhaps(value.clone(), causes)

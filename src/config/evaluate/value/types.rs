@@ -171,7 +171,13 @@ impl Type {
         let mut members = Vec::from_iter(typed.iter().map(|kind| kind.of_members()));
         let of_untyped = Vec::from_iter(untyped.iter().flat_map(|kind| kind.members()));
         if !of_untyped.is_empty() {
-            members.push(Self::unify(of_untyped).unwrap_or(Self::Unsure));
+            let has_collection = of_untyped.iter().any(|kind| !kind.members().is_empty());
+            match Self::unify(of_untyped) {
+                // An unknown value beside a string is a string, but a collection can't become one.
+                None => return Self::Unsure,
+                Some(Self::Unsure) if has_collection => return Self::Unsure,
+                Some(member) => members.push(member),
+            }
         }
         Self::unify(&members).map_or(Self::Unsure, collection)
     }

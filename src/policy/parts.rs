@@ -1,11 +1,11 @@
 //! Takes a value apart, and asks the rules about each part.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use super::looks;
-use super::names::{Key, UserChoice};
+use super::names::{Key, UserChoice, is_naming};
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
@@ -149,12 +149,11 @@ impl Splitter<'_> {
             return Vec::new();
         }
         let own_text = [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat();
-        let fields = field_names(&secrets);
+        let settings = settings_in(&secrets);
         let mut decisions = Vec::new();
         for_each_scalar("", texts, &mut |key, text| {
-            if !secrets.iter().all(|secret| text.contains(secret)) && !own_text.contains(text) {
-                // `orders`, cut from `Database=orders;Pwd=…`, is still the name of a database.
-                let key = fields.get(text).map_or(key, String::as_str);
+            let is_unchanged = secrets.iter().all(|secret| text.contains(secret));
+            if !is_unchanged && !own_text.contains(text) && !settings.contains(text) {
                 self.without(policy.key(key), text, &own_text);
                 decisions.append(&mut self.decisions);
             }
@@ -281,13 +280,16 @@ impl Splitter<'_> {
     }
 }
 
-/// The name of each field of those `secrets` that are URLs or connection strings, by its value.
-fn field_names(secrets: &[&str]) -> FxHashMap<String, String> {
-    let mut names = FxHashMap::default();
+/// The settings in those `secrets` that are URLs or connection strings, such as `orders` in
+/// `Database=orders;Pwd=…`. They were judged with their secret, and cutting one out changes nothing.
+fn settings_in(secrets: &[&str]) -> FxHashSet<String> {
+    let mut settings = FxHashSet::default();
     for fields in secrets.iter().copied().filter_map(parse_fields) {
         for_each_scalar("", &fields, &mut |name, value| {
-            names.insert(value.to_owned(), name.to_owned());
+            if is_naming(name) {
+                settings.insert(value.to_owned());
+            }
         });
     }
-    names
+    settings
 }

@@ -46,7 +46,9 @@ fn document(values: &mut Values, text: &str) -> Outcome {
     let mut unfinished: Vec<Unfinished> = Vec::new();
     let mut anchors: FxHashMap<usize, Traced> = FxHashMap::default();
     let mut documents = Vec::new();
-    for event in Parser::new_from_str(text) {
+    // As in Terraform, a `|` block at the end of a file has a last line break only if the file has one.
+    let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
+    for event in Parser::new_from_str_with_options(text, options) {
         let (event, _) = event.map_err(|_| Stop::Unknown)?;
         values.spend_on_members(1)?;
         let (value, anchor) = match event {

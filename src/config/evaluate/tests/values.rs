@@ -84,6 +84,7 @@ fn expressions_have_the_values_that_terraform_gives_them() {
             r#"yamldecode("a: &x {b: 1}\nc: {<<: *x, d: no}").c"#,
             json!({"b": 1, "d": false}),
         ),
+        (r#"yamldecode("a: |\n  b\n  c").a"#, json!("b\nc")),
     ]);
 }
 
@@ -100,6 +101,10 @@ fn try_falls_back_where_terraform_does() {
         ("try(acme_a.b.c, 1)", json!("?")),
         (
             r#"can(false ? [{ a = [1], b = "c", d = null }, tomap({ e = "f" })] : [])"#,
+            json!("?"),
+        ),
+        (
+            r#"can((false ? distinct([]) : toset(["a"]))[0])"#,
             json!("?"),
         ),
         ("can(upper(acme_a.b.c))", json!("?")),

@@ -79,8 +79,14 @@ impl Values {
     /// Its text is still there for masking, but `diff` can't tell `6` from `"6"`.
     pub fn of_unsure_type(&mut self, value: &Traced) -> Traced {
         self.may_fail();
+        let mut outline = value.clone();
+        // A set may have become a list, which can be indexed.
+        if let Shape::List(items, Some(Type::Set(_))) = value.shape() {
+            let list = self.list(items.clone(), Some(Type::Unsure));
+            outline = self.within(value, list);
+        }
         let causes = UnknownCauses::not_evaluated("a type conversion");
-        self.perhaps(value.clone(), causes)
+        self.perhaps(outline, causes)
     }
 
     /// What it may be is converted as far as that goes.

@@ -152,7 +152,7 @@ impl Subject<'_> {
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
             (Claim::Copy { own_text, .. }, _) => return splitter.copy(text, own_text.expose()),
-            (Claim::Derived(pieces), _) => return splitter.derived(value, pieces.expose()),
+            (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
                 let words = self.policy.suspected_words(text).into_iter();
                 let targets = words.map(|word| everywhere(&text[word], Rule::Suspected));

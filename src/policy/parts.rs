@@ -9,7 +9,7 @@ use super::names::{Key, UserChoice, is_naming};
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
-use crate::inventory::{Decision, Rule, targets_of_private_keys};
+use crate::inventory::{Decision, KnownTexts, Rule, targets_of_private_keys};
 use crate::syntax::{
     assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
     labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
@@ -119,32 +119,11 @@ impl Splitter<'_> {
         }
     }
 
-    /// The `texts` that a function has made of some `pieces`. Where it has changed or cut a secret in
+    /// The `texts` that a function has made of its `arguments`. Where it has changed or cut a secret in
     /// those, all that is not from their other text is a part of that secret.
-    pub fn derived(mut self, texts: &Value, pieces: &[String]) -> Vec<Decision> {
+    pub fn derived(mut self, texts: &Value, arguments: &[Vec<String>]) -> Vec<Decision> {
         let Subject { known, policy, .. } = self.subject;
-        let mut own_text = String::new();
-        let mut secrets = Vec::new();
-        for piece in pieces {
-            let mut found = if known.is_masked(piece.trim()) {
-                vec![range_in(piece, piece.trim())]
-            } else {
-                known.find(piece)
-            };
-            // A harmless or public member of a secret object makes no secret.
-            found.retain(|range| known.is_masked(&piece[range.clone()]));
-            let mut end = 0;
-            for secret in found {
-                own_text.extend([&piece[end..secret.start], "\n"]);
-                end = secret.end;
-                secrets.push(&piece[secret]);
-            }
-            own_text += if piece.is_empty() {
-                "\n"
-            } else {
-                &piece[end..]
-            };
-        }
+        let Ingredients { secrets, own_text } = Ingredients::of(arguments, known);
         if secrets.is_empty() {
             return Vec::new();
         }
@@ -277,6 +256,44 @@ impl Splitter<'_> {
                 self.text(key, word, basis);
             }
         }
+    }
+}
+
+/// What the arguments of a function hold: `"Bearer ${var.token}"` has a secret, and `Bearer ` of its own.
+#[derive(Default)]
+struct Ingredients<'a> {
+    secrets: Vec<&'a str>,
+    /// All else, with a line break after each argument and in place of each secret.
+    own_text: String,
+}
+
+impl<'a> Ingredients<'a> {
+    fn of(arguments: &'a [Vec<String>], known: &KnownTexts) -> Self {
+        let mut all = Self::default();
+        for pieces in arguments {
+            for piece in pieces {
+                all.add(piece, known);
+            }
+            all.own_text.push('\n');
+        }
+        all
+    }
+
+    fn add(&mut self, piece: &'a str, known: &KnownTexts) {
+        let mut found = if known.is_masked(piece.trim()) {
+            vec![range_in(piece, piece.trim())]
+        } else {
+            known.find(piece)
+        };
+        // A harmless or public member of a secret object makes no secret.
+        found.retain(|range| known.is_masked(&piece[range.clone()]));
+        let mut end = 0;
+        for secret in found {
+            self.own_text.extend([&piece[end..secret.start], "\n"]);
+            end = secret.end;
+            self.secrets.push(&piece[secret]);
+        }
+        self.own_text += &piece[end..];
     }
 }
 

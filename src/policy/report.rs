@@ -160,8 +160,8 @@ pub enum Claim {
     Declared,
     /// It went into a declared text, alone or among other inputs.
     Input { is_alone: bool },
-    /// A function made each text in it of these pieces, of which an empty one ends each argument.
-    Derived(Hidden<Vec<String>>),
+    /// A function made each text in it of these arguments. Each is the texts that stand in a row in it.
+    Derived(Hidden<Vec<Vec<String>>>),
     /// It is in a store, whose schema marks all that it holds.
     Stored(StoreEntry),
     /// A state or plan marks it.

@@ -28,8 +28,8 @@
 //! with the traces of its inputs. Evaluation itself never fails.
 //!
 //! `value/` has the values and traces, and `functions/` the functions. `evaluator.rs` has the state, to
-//! which the other files add their methods, starting from `expressions.rs`. There are two ways in: `instances.rs` goes through the blocks for masking, and `predictor.rs`
-//! gives `diff` one argument at a time.
+//! which the other files add their methods, starting from `expressions.rs`. There are two ways in:
+//! `instances.rs` goes through the blocks for masking, and `predictor.rs` gives `diff` one argument at a time.
 
 mod bodies;
 mod calls;

@@ -1,6 +1,7 @@
 //! What functions make of other texts. If such a text held a secret, the result may be one too:
 //! `upper(var.token)`, or `split(":", var.login)[1]`.
 
+use std::mem;
 use std::path::Path;
 use std::ptr;
 
@@ -45,9 +46,8 @@ struct Call<'a> {
 impl Call<'_> {
     /// `None` if the function has changed none of its arguments.
     fn into_candidate(self) -> Option<Candidate> {
-        let mut pieces = Pieces::default();
-        pieces.add_recipe(self.recipe);
-        let has_all = |text: &str| pieces.texts.iter().all(|piece| text.contains(piece));
+        let arguments = Pieces::by_argument(self.recipe);
+        let has_all = |text: &str| arguments.iter().flatten().all(|piece| text.contains(piece));
         let changed = self.texts.iter().filter(|(_, text)| !has_all(text));
         let texts = Vec::from_iter(changed.map(|&(key, text)| json!({ key: text })));
         if texts.is_empty() {
@@ -57,7 +57,7 @@ impl Call<'_> {
             "what a function makes of a secret in {}",
             files::shown(self.file)
         );
-        let claim = Claim::Derived(Hidden::new(pieces.texts));
+        let claim = Claim::Derived(Hidden::new(arguments));
         Some(Candidate::new(claim, origin, "", Value::Array(texts)))
     }
 }
@@ -124,12 +124,20 @@ fn short_result(value: &Traced) -> Option<&Recipe> {
 /// The texts that went into a result, each as it was before any encoding.
 #[derive(Default)]
 struct Pieces {
-    /// An empty one ends each argument.
+    arguments: Vec<Vec<String>>,
+    /// Those of the argument that is being read.
     texts: Vec<String>,
     added: FxHashSet<*const Recipe>,
 }
 
 impl Pieces {
+    fn by_argument(recipe: &Recipe) -> Vec<Vec<String>> {
+        let mut pieces = Self::default();
+        pieces.add_recipe(recipe);
+        pieces.arguments.push(pieces.texts);
+        pieces.arguments
+    }
+
     fn add_recipe(&mut self, recipe: &Recipe) {
         if !self.added.insert(ptr::from_ref(recipe)) {
             return;
@@ -137,7 +145,7 @@ impl Pieces {
         if recipe.parts.is_empty() {
             for input in &recipe.inputs {
                 self.add(&input.value);
-                self.texts.push(String::new());
+                self.arguments.push(mem::take(&mut self.texts));
             }
         }
         for part in &recipe.parts {

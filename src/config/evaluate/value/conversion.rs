@@ -181,8 +181,7 @@ impl Values {
             if kind == Type::Any {
                 kind = old;
             } else if old != Type::Any && old != kind {
-                let null = self.convert(&Traced::null(old), &kind);
-                null?;
+                self.convert(&Traced::null(old), &kind)?;
             }
             return Ok((Vec::new(), kind));
         }

@@ -10,6 +10,7 @@ mod allow_list;
 mod guesses;
 mod harmless;
 mod hidden_text;
+mod ingredients;
 mod looks;
 mod names;
 mod parts;

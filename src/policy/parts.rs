@@ -4,12 +4,13 @@ use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
+use super::ingredients::Ingredients;
 use super::looks;
-use super::names::{Key, UserChoice, is_naming};
+use super::names::{Key, UserChoice};
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
-use crate::inventory::{Decision, KnownTexts, Rule, targets_of_private_keys};
+use crate::inventory::{Decision, Rule, targets_of_private_keys};
 use crate::syntax::{
     assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
     labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
@@ -123,19 +124,19 @@ impl Splitter<'_> {
     /// those, all that is not from their other text is a part of that secret.
     pub fn derived(mut self, texts: &Value, arguments: &[Vec<String>]) -> Vec<Decision> {
         let Subject { known, policy, .. } = self.subject;
-        let Ingredients { secrets, own_text } = Ingredients::of(arguments, known);
-        if secrets.is_empty() {
+        let Some(ingredients) = Ingredients::of(arguments, known) else {
             return Vec::new();
-        }
-        let own_text = [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat();
-        let settings = settings_in(&secrets);
+        };
         let mut decisions = Vec::new();
         for_each_scalar("", texts, &mut |key, text| {
-            let is_unchanged = secrets.iter().all(|secret| text.contains(secret));
-            if !is_unchanged && !own_text.contains(text) && !settings.contains(text) {
-                self.without(policy.key(key), text, &own_text);
-                decisions.append(&mut self.decisions);
+            let key = policy.below(self.subject.key, key);
+            let text = ingredients.without_own_ends(text);
+            if ingredients.is_secret_in_other_case(text) {
+                self.text(key, text, Basis::Declared);
+            } else if ingredients.has_changed_secret(text) {
+                self.without(key, text, &ingredients.own_text);
             }
+            decisions.append(&mut self.decisions);
         });
         decisions
     }
@@ -257,56 +258,4 @@ impl Splitter<'_> {
             }
         }
     }
-}
-
-/// What the arguments of a function hold: `"Bearer ${var.token}"` has a secret, and `Bearer ` of its own.
-#[derive(Default)]
-struct Ingredients<'a> {
-    secrets: Vec<&'a str>,
-    /// All else, with a line break after each argument and in place of each secret.
-    own_text: String,
-}
-
-impl<'a> Ingredients<'a> {
-    fn of(arguments: &'a [Vec<String>], known: &KnownTexts) -> Self {
-        let mut all = Self::default();
-        for pieces in arguments {
-            for piece in pieces {
-                all.add(piece, known);
-            }
-            all.own_text.push('\n');
-        }
-        all
-    }
-
-    fn add(&mut self, piece: &'a str, known: &KnownTexts) {
-        let mut found = if known.is_masked(piece.trim()) {
-            vec![range_in(piece, piece.trim())]
-        } else {
-            known.find(piece)
-        };
-        // A harmless or public member of a secret object makes no secret.
-        found.retain(|range| known.is_masked(&piece[range.clone()]));
-        let mut end = 0;
-        for secret in found {
-            self.own_text.extend([&piece[end..secret.start], "\n"]);
-            end = secret.end;
-            self.secrets.push(&piece[secret]);
-        }
-        self.own_text += &piece[end..];
-    }
-}
-
-/// The settings in those `secrets` that are URLs or connection strings, such as `orders` in
-/// `Database=orders;Pwd=…`. They were judged with their secret, and cutting one out changes nothing.
-fn settings_in(secrets: &[&str]) -> FxHashSet<String> {
-    let mut settings = FxHashSet::default();
-    for fields in secrets.iter().copied().filter_map(parse_fields) {
-        for_each_scalar("", &fields, &mut |name, value| {
-            if is_naming(name) {
-                settings.insert(value.to_owned());
-            }
-        });
-    }
-    settings
 }

@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::public::Trust;
 use super::rules::Policy;
-use super::tables::Weight;
+use super::tables::{Weight, is_terraform_word};
 use super::{harmless, looks, names};
 use crate::syntax::{range_in, scheme_and_host};
 
@@ -181,6 +181,7 @@ impl Policy {
                 && text
                     .chars()
                     .all(|c| c.is_alphanumeric() || "-_.:/+=".contains(c))
+            || text.strip_suffix('!').is_some_and(is_terraform_word)
             || self.allow_list.has_name(key)
             || self.allows_value(text)
     }

@@ -221,6 +221,7 @@ fn patterns_versions_and_code_in_suspected_text_stay() {
         r"must match ^arn:aws[\w-]*:iam::\d{12}:role/.+$",
         "User-Agent: APN/1.0 HashiCorp/1.0 Terraform/1.15.5 Go-http-client/1.1 lang/go#1.24.8",
         "(*terraform.NodeApplyableResourceInstance) @caller=github.com/hashicorp/terraform-plugin-go@v0.29.0/tfprotov5/diag.go:55",
+        "Failure! 0 passed, 1 failed.",
         "X-Amz-Date: 20260101T100000Z plugin=terraform-provider-vault_v5.1.0_x5",
         r#"module.app["Eu1"].aws_s3_bucket.Logs (local-exec): "${aws_s3_bucket.logs.arn}/*""#,
         "GET https://management.example.com/resourceGroups/RG1/providers/Microsoft.Web/sites/App1?api-version=2024-04-01",
@@ -254,16 +255,7 @@ fn a_password_full_of_punctuation_goes_whole_in_suspected_text() {
         ] {
             let text = format!("{before}{password}{after}");
             let whole = before.len()..before.len() + password.len();
-            if policy.suspected_words(&text) != [whole.clone()] {
-                println!(
-                    "BAD {text} {:?}",
-                    policy
-                        .suspected_words(&text)
-                        .into_iter()
-                        .map(|r| &text[r])
-                        .collect::<Vec<_>>()
-                );
-            }
+            assert_eq!(policy.suspected_words(&text), [whole], "{text}");
         }
     }
 }

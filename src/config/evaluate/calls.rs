@@ -4,7 +4,7 @@ use super::evaluator::{Evaluator, Marked, MarkedBy};
 use super::functions::{self, Flow};
 use super::results::Invocation;
 use super::scope::Scope;
-use super::value::{Link, Outcome, Shape, Status, Stop, Traced, Values};
+use super::value::{Link, MadeBy, Outcome, Shape, Status, Stop, Traced, Values};
 use crate::config::tree::Expr;
 
 impl<'a> Evaluator<'a> {
@@ -67,7 +67,10 @@ impl<'a> Evaluator<'a> {
         let (result, status) = self.watch(|own| own.invoke_once(invocation, scope));
         self.pass_on(status);
         let is_from_function = result.recipe().is_some() && result.encoded().is_none();
-        if !is_from_function || !says_nothing(&result) || status == Status::Fails {
+        // For `diff`, a text with holes says more than a few texts that it may be.
+        let wants_texts = self.plan.is_none() && is_changed_text_with_holes(&result);
+        let wants_choices = wants_texts || says_nothing(&result);
+        if !is_from_function || !wants_choices || status == Status::Fails {
             return result;
         }
         let rows = self.possible_arguments(invocation.arguments);
@@ -148,4 +151,10 @@ impl<'a> Evaluator<'a> {
 /// Whether it is unknown, with no text of which masking could make use.
 fn says_nothing(value: &Traced) -> bool {
     value.is_opaque() && value.parts().is_empty()
+}
+
+/// As `upper("a-${unknown}")` is.
+fn is_changed_text_with_holes(value: &Traced) -> bool {
+    let has_holes = value.spelling().is_some() && !value.is_known();
+    has_holes && value.made_by() == Some(MadeBy::Function) && value.parts().is_empty()
 }

@@ -115,6 +115,7 @@ impl Evaluator<'_> {
                 let recipe = Recipe {
                     made_by: MadeBy::Function,
                     inputs: Self::inputs(invocation.exprs, arguments),
+                    literals: Vec::new(),
                     parts: result.parts().to_vec(),
                 };
                 let empty = arguments.iter().filter(|one| one.is_empty_collection());
@@ -178,7 +179,14 @@ fn recipe(made_by: MadeBy, invocation: Invocation) -> Arc<Recipe> {
         (MadeBy::Encoding, _) | (MadeBy::Respelling, [Expr::Literal(_)]) => &[],
         (_, exprs) => exprs,
     };
-    Recipe::of(made_by, Evaluator::inputs(exprs, invocation.arguments))
+    let written = exprs.iter().zip(invocation.arguments);
+    let literals = written.filter(|(expr, _)| matches!(expr, Expr::Literal(_)));
+    Arc::new(Recipe {
+        made_by,
+        inputs: Evaluator::inputs(exprs, invocation.arguments),
+        literals: literals.map(|(_, value)| value.clone()).collect(),
+        parts: Vec::new(),
+    })
 }
 
 /// As `diff` names it.

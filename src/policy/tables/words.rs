@@ -8,8 +8,8 @@ const TERRAFORMS: &str = "accepted action actions add added after all already an
     attribute attributes backend been before block blocks bool can cancelled change changed changes complete \
     configuration create created creating creation data default delete deleted deposed described destroy destroyed \
     destroying destruction differences disabled drift dynamic elapsed element elements enabled enter eot ephemeral \
-    error exactly execution exec executing expired failed following for forces found from generate guarantee has \
-    have hidden import imported indicated infrastructure input invalid jsonencode known line list local lock main \
+    error exactly execution exec executing expired failed failure following for forces found from generate guarantee \
+    has have hidden import imported indicated infrastructure input invalid jsonencode known line list local lock main \
     map matches missing modifications modifying module moved must needed not note now number object objects only \
     opentofu option optional out output outputs passed perform plan planning provider providers provisioner \
     provisioning read reading refresh refreshing remote replace replaced replacement required resource resources \

@@ -1,6 +1,7 @@
 //! What functions make of other texts. If such a text held a secret, the result may be one too:
 //! `upper(var.token)`, or `split(":", var.login)[1]`.
 
+use std::iter;
 use std::mem;
 use std::path::Path;
 use std::ptr;
@@ -25,7 +26,13 @@ pub fn report_derived(evaluated: &Evaluated, report: &mut Report) -> Vec<Trace> 
         finder.visit(location.file, "", document);
     }
     for instance in &evaluated.instances {
-        finder.visit(instance.location.file, "", &instance.arguments);
+        let file = instance.location.file;
+        match instance.arguments.get("value") {
+            Some(value) if instance.block.kind == "output" => {
+                finder.visit(file, instance.block.name(), value);
+            }
+            _ => finder.visit(file, "", &instance.arguments),
+        }
     }
     let calls = finder.calls.into_iter();
     report
@@ -46,19 +53,22 @@ struct Call<'a> {
 impl Call<'_> {
     /// `None` if the function has changed none of its arguments.
     fn into_candidate(self) -> Option<Candidate> {
-        let arguments = Pieces::by_argument(self.recipe);
+        let mut arguments = Pieces::by_argument(self.recipe);
         let has_all = |text: &str| arguments.iter().flatten().all(|piece| text.contains(piece));
         let changed = self.texts.iter().filter(|(_, text)| !has_all(text));
         let texts = Vec::from_iter(changed.map(|&(key, text)| json!({ key: text })));
         if texts.is_empty() {
             return None;
         }
+        let literals = self.recipe.literals.iter().filter_map(Traced::text);
+        arguments.extend(literals.map(|literal| vec![literal.to_owned()]));
         let origin = format!(
             "what a function makes of a secret in {}",
             files::shown(self.file)
         );
         let claim = Claim::Derived(Hidden::new(arguments));
-        Some(Candidate::new(claim, origin, "", Value::Array(texts)))
+        let name = source_name(self.recipe);
+        Some(Candidate::new(claim, origin, name, Value::Array(texts)))
     }
 }
 
@@ -103,11 +113,20 @@ impl<'a> Finder<'a> {
                 texts,
             });
         }
-        // `--allow` takes either name.
-        let source = recipe.inputs.first().map_or("", |input| &input.name);
-        let key = if key.is_empty() { source } else { key };
+        let key = if key.is_empty() {
+            source_name(recipe)
+        } else {
+            key
+        };
         self.calls[at].texts.push((key, text));
     }
+}
+
+/// The name of the first value that went into a call: `login` in `upper(split(":", var.login)[1])`.
+fn source_name(recipe: &Recipe) -> &str {
+    let first_inputs = iter::successors(recipe.inputs.first(), |one| one.value.inputs().first());
+    let mut names = first_inputs.map(|input| input.name.as_str());
+    names.find(|name| !name.is_empty()).unwrap_or_default()
 }
 
 /// How a function made `value`, if it did more than put values in a row, trim, encode or hash.

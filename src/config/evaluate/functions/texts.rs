@@ -31,11 +31,7 @@ pub fn trim(call: &mut Call) -> Outcome {
 pub fn trimprefix(call: &mut Call) -> Outcome {
     let text = call.text_with_holes(0)?;
     let prefix = call.text(1)?;
-    if let Some((start, _)) = text.split_once(HOLE)
-        && !start.is_empty()
-        && start.len() < prefix.len()
-        && prefix.starts_with(start)
-    {
+    if may_cut_beside_hole(text.chars(), prefix.chars()) {
         return Err(Stop::Unknown);
     }
     Ok(text.strip_prefix(&prefix).unwrap_or(&text).into())
@@ -44,14 +40,29 @@ pub fn trimprefix(call: &mut Call) -> Outcome {
 pub fn trimsuffix(call: &mut Call) -> Outcome {
     let text = call.text_with_holes(0)?;
     let suffix = call.text(1)?;
-    if let Some((_, end)) = text.rsplit_once(HOLE)
-        && !end.is_empty()
-        && end.len() < suffix.len()
-        && suffix.ends_with(end)
-    {
+    if may_cut_beside_hole(text.chars().rev(), suffix.chars().rev()) {
         return Err(Stop::Unknown);
     }
     Ok(text.strip_suffix(&suffix).unwrap_or(&text).into())
+}
+
+/// Whether `text` may start with `cut` in a way that takes in both a hole and known text, as in
+/// `trimprefix("${unknown}-a", "1-")`. What is cut from a hole alone leaves a hole.
+fn may_cut_beside_hole(
+    mut text: impl Iterator<Item = char>,
+    mut cut: impl Iterator<Item = char>,
+) -> bool {
+    let mut has_known_start = false;
+    while let (Some(own), Some(wanted)) = (text.next(), cut.next()) {
+        if own == HOLE {
+            let after_hole = text.next();
+            return has_known_start || cut.any(|later| Some(later) == after_hole);
+        } else if own != wanted {
+            break;
+        }
+        has_known_start = true;
+    }
+    false
 }
 
 /// Go changes one character into one, so `ß` stays as it is. Where Rust would give several, that is

@@ -301,3 +301,14 @@ fn using_a_large_map_in_each_instance_takes_linear_work() {
     };
     assert!(work(2000) <= 21 * work(100));
 }
+
+#[test]
+fn known_text_beside_a_hole_is_kept_only_if_no_trim_can_reach_it() {
+    assert_values(&[
+        (r#"trimsuffix("a-${acme_a.b.c}", "-1")"#, json!("?")),
+        (r#"trimprefix("${acme_a.b.c}-a", "1-")"#, json!("?")),
+        (r#"trimprefix("a-${acme_a.b.c}", "a-1")"#, json!("?")),
+        (r#"trimprefix("a-${acme_a.b.c}", "a")"#, json!("-?")),
+        (r#"trimsuffix("a/${acme_a.b.c}", "/")"#, json!("a/?")),
+    ]);
+}

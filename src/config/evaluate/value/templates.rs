@@ -57,6 +57,7 @@ impl Values {
         text.with_recipe(Arc::new(Recipe {
             made_by: MadeBy::Template,
             inputs,
+            literals: Vec::new(),
             parts,
         }))
     }

@@ -106,6 +106,8 @@ pub struct Recipe {
     pub made_by: MadeBy,
     /// All that went into it, but for literals.
     pub inputs: Vec<Input>,
+    /// The arguments that are literals. Empty if it has `parts`.
+    pub literals: Vec<Traced>,
     /// The values that stand in a row in it, literals too. Empty unless it was made so.
     pub parts: Vec<Traced>,
 }
@@ -567,6 +569,7 @@ impl Recipe {
         Arc::new(Self {
             made_by,
             inputs,
+            literals: Vec::new(),
             parts: Vec::new(),
         })
     }

@@ -362,6 +362,7 @@ impl Values {
         let recipe = Recipe {
             made_by: MadeBy::Template,
             inputs: Vec::new(),
+            literals: Vec::new(),
             parts: vec![value.clone()],
         };
         Traced::new(shape, trace, value.causes().cloned()).with_recipe(Arc::new(recipe))

@@ -70,7 +70,7 @@ impl From<Gap> for Report {
     }
 }
 
-#[derive(Clone, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Candidate {
     pub claim: Claim,
     /// For people: where it was found.
@@ -150,7 +150,7 @@ impl Candidate {
 }
 
 /// What a source saw.
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Claim {
     /// The user named it with an option.
     Given,
@@ -183,7 +183,7 @@ pub enum Claim {
     Mistyped(Vec<Range<usize>>),
 }
 
-#[derive(Clone, Default, PartialEq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct StoreEntry {
     /// The entry's own name, such as a parameter's path. Empty if it has none.
     pub name: Hidden<String>,
@@ -194,7 +194,7 @@ pub struct StoreEntry {
 }
 
 /// Why a value is marked, as far as the configuration says.
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum MarkCause {
     Unknown,
     /// It is a secret as a whole.

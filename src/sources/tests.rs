@@ -105,6 +105,32 @@ fn literals_in_secret_arguments_are_declared_and_not_open() {
 }
 
 #[test]
+fn what_goes_into_a_shared_text_is_reported_once_for_each_declaration() {
+    let Collected { report, .. } = collected(&[(
+        "main.tf",
+        r#"locals {
+             word  = "aconite"
+             query = "${local.word} at ${acme_host.a.id}"
+           }
+           resource "acme_rule" "many" {
+             count = 50
+             model = sensitive(jsonencode({ at = count.index, query = local.query }))
+           }
+           resource "acme_rule" "one" {
+             other = sensitive(jsonencode({ query = local.query }))
+           }"#,
+    )]);
+    let input = json!({ "word": "aconite" });
+    let names: Vec<&str> = report
+        .candidates
+        .iter()
+        .filter(|candidate| **candidate.value.expose() == input)
+        .map(|candidate| candidate.name.expose().as_str())
+        .collect();
+    assert_eq!(names, ["model", "other"]);
+}
+
+#[test]
 fn a_state_reports_whether_a_mark_is_a_stores() {
     let resource = |kind: &str, attributes: Value| {
         json!({"mode": "data", "type": kind, "name": "a", "provider": "provider[\"example.test/a/b\"]", "instances": [

@@ -5,7 +5,7 @@ use std::iter;
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::unknown_values::{computed_unknown, unknown_texts_in};
@@ -41,6 +41,8 @@ pub struct Reporter<'a> {
     report: &'a mut Report,
     secrets: Secrets,
     declared: FxHashSet<(usize, Hidden<String>)>,
+    /// For each declaration, the ids of the values whose inputs are reported. Its instances share many.
+    inputs_reported: FxHashMap<Candidate, FxHashSet<usize>>,
     walked: FxHashSet<usize>,
     shared_data: FxHashSet<*const Value>,
 }
@@ -77,6 +79,7 @@ impl<'a> Reporter<'a> {
             report,
             secrets: Secrets::default(),
             declared: FxHashSet::default(),
+            inputs_reported: FxHashMap::default(),
             walked: FxHashSet::default(),
             shared_data: FxHashSet::default(),
         }
@@ -190,7 +193,8 @@ impl<'a> Reporter<'a> {
                 self.declare_texts(&original.value, candidate);
             } else if candidate.claim == Claim::Declared {
                 self.report_inputs(choice, &candidate);
-                for text in unknown_texts_in(choice) {
+                let reported = self.inputs_reported.entry(candidate.clone()).or_default();
+                for text in unknown_texts_in(choice, reported) {
                     self.report_inputs(text, &candidate);
                 }
             }

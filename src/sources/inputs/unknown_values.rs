@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use crate::config::{Link, Traced, Traces};
 
-/// The children and inputs of `value`, at any depth, that can't be judged by their own text.
-pub fn unknown_texts_in(value: &Traced) -> Vec<&Traced> {
+/// The children and inputs of `value`, at any depth, that can't be judged by their own text. It passes
+/// over the values whose ids are in `seen`, and adds the others there.
+pub fn unknown_texts_in<'v>(value: &'v Traced, seen: &mut FxHashSet<usize>) -> Vec<&'v Traced> {
     let mut pending = vec![value];
-    let mut seen = FxHashSet::default();
     let mut found = Vec::new();
     while let Some(inner) = pending.pop() {
         if inner.is_known() || !seen.insert(inner.id()) {

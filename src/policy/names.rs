@@ -60,7 +60,9 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub fn ends_in(name: &str, table: &str) -> bool {
-    words(name).last().is_some_and(|last| has_word(table, last))
+    let snake_case = name.to_snake_case();
+    let last = snake_case.rsplit('_').next().unwrap_or_default();
+    has_word(table, last)
 }
 
 /// Whether the key says name, id or setting.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::causes::UnknownCauses;
 use super::traced::{Member, Outline, Shape, Traced};
@@ -112,11 +112,9 @@ impl Values {
         if let Err(stop) = self.spend_on_members(count) {
             return vec![self.stopped(stop, choices)];
         }
-        let (collections, mut merged): (Vec<_>, Vec<_>) = self
-            .distinct(choices)
-            .into_iter()
-            .partition(|one| one.is_list() || one.is_map());
-        let (lists, maps): (Vec<_>, Vec<_>) = collections.into_iter().partition(Traced::is_list);
+        let mut merged = self.distinct(choices, count);
+        let lists = Vec::from_iter(merged.extract_if(.., |one| one.is_list()));
+        let maps = Vec::from_iter(merged.extract_if(.., |one| one.is_map()));
         for alike in [lists, maps] {
             let size = alike.iter().map(|one| one.size()).sum();
             let one = match &alike[..] {
@@ -133,15 +131,15 @@ impl Values {
         merged
     }
 
-    /// A value that is there twice has the traces of both.
-    fn distinct(&mut self, choices: &[Traced]) -> Vec<Traced> {
+    /// Of the `count` alternatives in `choices`. A value that is there twice has the traces of both.
+    fn distinct(&mut self, choices: &[Traced], count: usize) -> Vec<Traced> {
         #[derive(PartialEq, Eq, Hash)]
         enum Identity<'a> {
             Text(&'a str),
             NumberOrSwitch(&'a str),
             Value(usize),
         }
-        let mut places = FxHashMap::default();
+        let mut places = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
         let mut distinct: Vec<Traced> = Vec::new();
         for choice in choices {
             for one in choice.alternatives() {
@@ -150,18 +148,18 @@ impl Values {
                     (_, Some(text)) => Identity::NumberOrSwitch(text),
                     (_, None) => Identity::Value(one.id()),
                 };
-                let one = self.within(choice, one.clone());
                 let place = *places.entry(identity).or_insert(distinct.len());
-                match distinct.get_mut(place) {
-                    None => distinct.push(one),
-                    Some(first) => {
-                        let [_, inner] = first.traces();
-                        *first = self.within(&one, first.clone());
-                        if one.traces()[1] != inner {
-                            let inner = self.traces.join(inner, one.traces()[1]);
-                            *first = first.clone().with_inner_trace(inner);
-                        }
-                    }
+                let Some(first) = distinct.get_mut(place) else {
+                    distinct.push(self.within(choice, one.clone()));
+                    continue;
+                };
+                let trace = self.traces.join(one.trace, choice.trace);
+                first.trace = self.traces.join(first.trace, trace);
+                first.is_one_of_many |= one.is_one_of_many || choice.is_one_of_many;
+                let [_, inner] = first.traces();
+                if one.traces()[1] != inner {
+                    let inner = self.traces.join(inner, one.traces()[1]);
+                    *first = first.clone().with_inner_trace(inner);
                 }
             }
         }

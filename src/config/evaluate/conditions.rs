@@ -46,7 +46,12 @@ impl<'a> Evaluator<'a> {
                 let [taken, other] = if truth { [&yes, &no] } else { [&no, &yes] };
                 let value = convert(taken);
                 self.pass_on(taken.status);
-                let is_unsure = |kind: &Type| yes.kind != no.kind && kind.has(&Type::Unsure);
+                // A null without a type may keep two collections from having one.
+                let are_collections = yes.value.is_collection() && no.value.is_collection();
+                let is_unsure = |kind: &Type| {
+                    yes.kind != no.kind
+                        && (kind.has(&Type::Unsure) || are_collections && kind.has(&Type::Any))
+                };
                 if !yes.has_sure_type()
                     || !no.has_sure_type()
                     || kind.as_ref().is_some_and(is_unsure)
@@ -95,8 +100,18 @@ struct Branch {
     value: Traced,
     status: Status,
     kind: Type,
-    /// It is not taken, and may fail. It would then have no say in the type.
-    may_not_count: bool,
+    say: Say,
+}
+
+/// How far the type of a branch is sure to count. One that is not taken may fail without an error,
+/// and what fails in it then has no type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Say {
+    Full,
+    /// `false ? [acme_a.b.list[0]] : [6]` is `["6"]`, but `[6]` if that list is a set.
+    PerhapsInPart,
+    /// `false ? acme_a.b.list[0] : 6`: nothing is left of its type if it fails.
+    PerhapsNone,
 }
 
 impl Branch {
@@ -112,11 +127,27 @@ impl Branch {
             Status::Fails => Type::Unsure,
             _ => value.kind().clone(),
         };
+        let say = if !is_left_out || status != Status::MayFail {
+            Say::Full
+        } else if has_no_type {
+            Say::PerhapsNone
+        } else {
+            Say::PerhapsInPart
+        };
         Self {
             value,
             status,
             kind,
-            may_not_count: is_left_out && has_no_type && status == Status::MayFail,
+            say,
+        }
+    }
+
+    /// As much of its type as is sure to count.
+    fn counting_type(&self) -> Type {
+        match self.say {
+            Say::Full => self.kind.clone(),
+            Say::PerhapsInPart => self.kind.without_strings_and_sets(),
+            Say::PerhapsNone => Type::Unsure,
         }
     }
 
@@ -134,12 +165,9 @@ impl Branch {
             (Type::Any, other) if yes.value.is_null() => Some(other.clone()),
             (other, Type::Any) if no.value.is_null() => Some(other.clone()),
             (Type::Any, _) | (_, Type::Any) => Some(Type::Any),
-            (one, other) if one == other && yes.value.has_sure_type() => Some(one.clone()),
-            (one, other) if one != other && (yes.may_not_count || no.may_not_count) => {
-                Some(Type::Unsure)
-            }
-            (one, other) => {
-                let common = Type::unify([one, other]);
+            (one, other) if one == other => Some(one.clone()),
+            _ => {
+                let common = Type::unify([&yes.counting_type(), &no.counting_type()]);
                 // If a branch fails after all, it does not count.
                 let may_fail = yes.status.max(no.status) == Status::MayFail;
                 if may_fail && common.is_none() {

@@ -89,6 +89,11 @@ fn expressions_have_the_values_that_terraform_gives_them() {
 }
 
 #[test]
+fn a_whole_number_of_more_than_512_bits_is_not_rounded() {
+    assert_values(&[(r#"parseint("${sha512("")}${md5("")}", 16)"#, json!("?"))]);
+}
+
+#[test]
 fn try_falls_back_where_terraform_does() {
     assert_values(&[
         (r#"try(var.app.absent, "b")"#, json!("b")),
@@ -107,7 +112,21 @@ fn try_falls_back_where_terraform_does() {
             r#"can((false ? distinct([]) : toset(["a"]))[0])"#,
             json!("?"),
         ),
+        ("can(false ? [null, { a = null }] : [])", json!("?")),
         ("can(upper(acme_a.b.c))", json!("?")),
+    ]);
+}
+
+#[test]
+fn a_branch_that_is_not_taken_and_may_fail_converts_nothing_for_certain() {
+    assert_values(&[
+        (r#"false ? ["a${acme_a.b.c}"][0] : 6"#, json!("?")),
+        (r#"false ? [upper(acme_a.b.c), "a"] : [6]"#, json!(["?"])),
+        (r#"false ? [acme_a.b.c] : ["a", "b"]"#, json!(["a", "b"])),
+        (
+            r#"false ? { a = acme_a.b.c, n = 1 } : { a = "x", n = 6 }"#,
+            json!({"a": "x", "n": 6}),
+        ),
     ]);
 }
 

@@ -61,8 +61,11 @@ impl Number {
         Self::rounded(&number.exact()?)
     }
 
+    /// `None` if it would be rounded, since Terraform may give a whole number more bits than `FULL_BITS`.
     pub fn of_whole(whole: &IBig) -> Option<Self> {
-        Some(Self::parse(&whole.to_string())?.of_unknown_precision())
+        let digits = whole.to_string();
+        let number = Self::parse(&digits).filter(|number| number.as_str() == digits)?;
+        Some(number.of_unknown_precision())
     }
 
     pub fn of_unknown_precision(self) -> Self {

@@ -67,6 +67,24 @@ impl Type {
         Self::Object(Arc::new(attributes))
     }
 
+    /// With `Unsure` in the place of each type that changes what is converted to it: a string makes
+    /// `"6"` of `6`, and a set sorts a list.
+    pub fn without_strings_and_sets(&self) -> Self {
+        let inner = Self::without_strings_and_sets;
+        match self {
+            Self::String | Self::Set(_) => Self::Unsure,
+            Self::List(member) => Self::list_of(inner(member)),
+            Self::Map(member) => Self::map_of(inner(member)),
+            Self::Tuple(kinds) => Self::Tuple(Arc::new(kinds.iter().map(inner).collect())),
+            Self::Object(attributes) => {
+                let attributes = attributes.iter();
+                let attributes = attributes.map(|(name, kind)| (Arc::clone(name), inner(kind)));
+                Self::Object(Arc::new(attributes.collect()))
+            }
+            Self::Any | Self::Unsure | Self::Number | Self::Bool => self.clone(),
+        }
+    }
+
     pub fn is_primitive(&self) -> bool {
         matches!(self, Self::String | Self::Number | Self::Bool)
     }

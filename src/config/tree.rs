@@ -173,11 +173,21 @@ impl Expr {
     /// The names in a reference, with dots between them.
     pub fn dotted(&self) -> String {
         match self {
+            Self::Reference(..) => self.steps().join("."),
+            other => other.as_str().unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// The names and string keys of a reference. In JSON syntax it is a string, whose keys are left out.
+    pub fn steps(&self) -> Vec<&str> {
+        match self {
             Self::Reference(root, steps) => iter::once(root.as_str())
                 .chain(steps.iter().filter_map(Self::as_str))
-                .collect::<Vec<_>>()
-                .join("."),
-            other => other.as_str().unwrap_or_default().to_owned(),
+                .collect(),
+            other => {
+                let steps = other.as_str().unwrap_or_default().split('.');
+                steps.filter_map(|step| step.split('[').next()).collect()
+            }
         }
     }
 

@@ -81,9 +81,10 @@ pub fn targets_of_hidden_value(
                     .chain(leaf.keys())
                     .map(str::to_owned)
                     .collect();
-                Reach::Copy(Hidden::new(
-                    keys[keys.len().saturating_sub(KEYS_OF_A_COPY)..].to_vec(),
-                ))
+                Reach::At {
+                    path: Hidden::new(keys[keys.len().saturating_sub(KEYS_OF_A_COPY)..].to_vec()),
+                    under_secret_keys: false,
+                }
             }
         };
         targets.push((text.to_owned(), reach));

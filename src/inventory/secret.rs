@@ -181,10 +181,15 @@ pub enum Reach {
     Pieces,
     /// Any piece that stands alone, since a public key repeats parts of the private one.
     KeyPieces,
-    /// Only as the whole value of this name or of a secret-like key.
-    Named(Hidden<String>),
-    /// Only in a copy of the structure: its name, then the keys that lead to the part.
-    Copy(Hidden<Vec<String>>),
+    /// As `Anywhere` or `Word`, but not in a cell or a block that no secret can reach.
+    Downstream {
+        is_word: bool,
+    },
+    /// Only as the whole value at the end of these keys, and perhaps under any secret-like key too.
+    At {
+        path: Hidden<Vec<String>>,
+        under_secret_keys: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
@@ -207,8 +212,16 @@ impl Reach {
     pub fn is_in_place(&self) -> bool {
         matches!(
             self,
-            Self::Withdrawn | Self::Line | Self::QuotedLeaves(_) | Self::Named(_) | Self::Copy(_)
+            Self::Withdrawn | Self::Line | Self::QuotedLeaves(_) | Self::At { .. }
         )
+    }
+
+    /// Leaves it as it is if it is narrower already, or is for the generated pieces of a text.
+    pub fn limit_to_downstream(&mut self) {
+        if matches!(self, Self::Anywhere | Self::Word) {
+            let is_word = *self == Self::Word;
+            *self = Self::Downstream { is_word };
+        }
     }
 }
 

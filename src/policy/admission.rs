@@ -32,7 +32,7 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Stored(_) | Claim::Input { .. } => 2,
         Claim::Derived(_) => 3,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 4,
-        Claim::Marked(_) | Claim::Copy { .. } | Claim::Guessed | Claim::Mistyped(_) => LAST,
+        Claim::Marked(_) | Claim::Placed(_) | Claim::Guessed | Claim::Mistyped(_) => LAST,
     }
 }
 
@@ -151,7 +151,7 @@ impl Subject<'_> {
                 let is_remembered = masked == Masked::Everywhere && is_telling;
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
-            (Claim::Copy { own_text, .. }, _) => return splitter.copy(text, own_text.expose()),
+            (Claim::Placed(own_text), _) => return splitter.placed(text, own_text),
             (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
                 let words = self.policy.suspected_words(text).into_iter();

@@ -7,6 +7,7 @@ use std::mem;
 use rustc_hash::FxHashSet;
 
 use super::names::is_naming;
+use super::own_text::OwnText;
 use crate::inventory::KnownTexts;
 use crate::syntax::{parse_fields, range_in};
 use crate::value::for_each_scalar;
@@ -15,8 +16,8 @@ pub struct Ingredients<'a> {
     secrets: Vec<&'a str>,
     /// The own text before the first secret, and that after the last, in the first argument that has any.
     ends: [String; 2],
-    /// All own text, also in capitals and in small letters. A line break stands where it is interrupted.
-    pub own_text: String,
+    /// All own text, also in capitals and in small letters.
+    pub own_text: OwnText,
     /// The settings in a secret URL or connection string, such as `orders` in `Database=orders;Pwd=…`.
     /// They were judged with their secret, and cutting one out changes nothing.
     settings: FxHashSet<String>,
@@ -39,7 +40,9 @@ impl<'a> Ingredients<'a> {
         let own_text = own_texts.join("\n") + "\n";
         Some(Self {
             ends,
-            own_text: [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat(),
+            own_text: OwnText::new(
+                [own_text.to_uppercase(), own_text.to_lowercase(), own_text].concat(),
+            ),
             settings: settings_in(&secrets),
             secrets,
         })

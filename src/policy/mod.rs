@@ -3,7 +3,8 @@
 //!
 //! `rules.rs` is the question, and the ordered lists of rules that answer it. `Policy::admit` asks it
 //! about each part of what the sources report, and `questions.rs` about what detectors meet in the
-//! output. What a name or a value looks like is known only in here.
+//! output. `place.rs` finds a secret that is not held by where it stands. What a name or a value looks
+//! like is known only in here.
 
 mod admission;
 mod allow_list;
@@ -13,7 +14,9 @@ mod hidden_text;
 mod ingredients;
 mod looks;
 mod names;
+mod own_text;
 mod parts;
+mod place;
 mod public;
 mod questions;
 mod reach;
@@ -29,6 +32,8 @@ mod tests;
 pub use self::allow_list::AllowList;
 pub use self::hidden_text::JudgedLeaf;
 pub use self::names::name_clues;
+pub use self::own_text::OwnText;
+pub use self::place::{Age, Cell, CellKind, Exposure, judge};
 pub use self::questions::{Guess, Placement};
 pub use self::report::{
     Candidate, Claim, Gap, GapKind, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry,

@@ -1,12 +1,12 @@
 //! Takes a value apart, and asks the rules about each part.
 
-use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use super::ingredients::Ingredients;
 use super::looks;
 use super::names::{Key, UserChoice};
+use super::own_text::OwnText;
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
@@ -14,7 +14,7 @@ use crate::inventory::{Decision, Rule, targets_of_private_keys};
 use crate::syntax::{
     assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
     labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
-    parse_fields, parse_one_line_yaml, range_in, ranges_outside, url_password,
+    parse_fields, parse_one_line_yaml, ranges_outside, url_password,
 };
 use crate::value::{for_each_scalar, scalar_text};
 
@@ -47,7 +47,9 @@ impl Splitter<'_> {
 
     /// `kind` is the type of the resource whose arguments these are, if they are.
     pub fn entries(&mut self, outer: Key, entries: &Map<String, Value>, basis: Basis, kind: &str) {
-        let pair = name_of_pair(entries).filter(|_| basis != Basis::Given);
+        let pair = name_of_pair(entries.iter().map(|(key, value)| (&**key, value)));
+        let pair = pair.and_then(|(key, name)| Some((key, name.as_str()?)));
+        let pair = pair.filter(|_| basis != Basis::Given);
         let is_flag = |(key, value): (&String, _)| {
             Policy::flags_value(key, scalar_text(value).unwrap_or_default())
         };
@@ -141,38 +143,38 @@ impl Splitter<'_> {
         decisions
     }
 
-    /// What stands in a secret's place, less all that is in the expression's `own_text`.
-    pub fn copy(mut self, text: &str, own_text: &str) -> Vec<Decision> {
+    /// What stands in a secret's place, less all that is in the expression's `own_text`. Unless it looks
+    /// generated, it may as well be a word that was removed there, so it is masked only downstream.
+    pub fn placed(mut self, text: &str, own_text: &OwnText) -> Vec<Decision> {
         self.without(self.subject.key, text, own_text);
         for decision in &mut self.decisions {
-            if decision.rule == Rule::Part {
-                decision.rule = Rule::Suspected;
+            if decision.rule != Rule::Part {
+                continue;
+            }
+            decision.rule = Rule::Suspected;
+            let is_private_key = decision.text.is_empty() || decision.text.contains("-----BEGIN ");
+            if !is_private_key && !looks::is_generated(&decision.text) {
+                for (_, reach) in &mut decision.targets {
+                    reach.limit_to_downstream();
+                }
             }
         }
         self.decisions
     }
 
     /// Judges all of `text` that is not in `own_text`.
-    fn without(&mut self, key: Key, text: &str, own_text: &str) {
+    fn without(&mut self, key: Key, text: &str, own_text: &OwnText) {
         let Subject { basis, known, .. } = self.subject;
-        let is_new = |part: &str| !own_text.contains(part.trim()) && !known.is_secret(part.trim());
+        let is_new = |part: &str| !known.is_secret(part.trim()) && !own_text.contains(part.trim());
         if text.contains("-----BEGIN ") || leaves_of_text(text).is_some() {
             self.text(key, text, basis);
         } else {
             // A known secret does not make the text around it look generated.
             let pieces = ranges_outside(text, known.find(text).into_iter(), Vec::new());
-            let lines = pieces.into_iter().flat_map(|piece| text[piece].lines());
-            let lines = lines.filter(|line| is_new(line));
-            let own_words: FxHashSet<&str> = own_text.split_whitespace().collect();
-            let is_other = |word: &&str| !own_words.contains(word) && !is_flag(word);
-            for line in lines {
-                let mut others = line
-                    .split_whitespace()
-                    .filter(is_other)
-                    .map(|word| range_in(line, word));
-                if let Some(first) = others.next() {
-                    let end = others.next_back().map_or(first.end, |last| last.end);
-                    self.text(key, &line[first.start..end], basis);
+            for line in pieces.into_iter().flat_map(|piece| text[piece].lines()) {
+                let other = own_text.trim(line);
+                if !other.is_empty() && is_new(line) {
+                    self.text(key, other, basis);
                 }
             }
         }

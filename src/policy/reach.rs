@@ -38,11 +38,14 @@ impl Question<'_> {
         let name = if has_word(GENERIC, name) { "" } else { name }.to_owned();
         match masked {
             Masked::Nowhere => Vec::new(),
-            // A switch stands under many a secret-like key.
-            Masked::InPlace if is_switch_word(text) => {
-                vec![(text.into(), Reach::Copy(Hidden::new(vec![name])))]
+            Masked::InPlace => {
+                let reach = Reach::At {
+                    path: Hidden::new(vec![name]),
+                    // A switch stands under many a secret-like key.
+                    under_secret_keys: !is_switch_word(text),
+                };
+                vec![(text.into(), reach)]
             }
-            Masked::InPlace => vec![(text.into(), Reach::Named(Hidden::new(name)))],
             _ if text.contains('\n') || text.contains("-----BEGIN ") => self.lines(),
             _ if parse_fields(text).is_some() => vec![everywhere(text, rule)],
             _ => [vec![everywhere(text, rule)], self.pieces()].concat(),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Error;
 use serde_json::Value;
 
+use super::own_text::OwnText;
 use crate::hidden::Hidden;
 use crate::inventory::{Allow, Evidence, MirrorRule, Rule, Secret};
 
@@ -131,7 +132,7 @@ impl Candidate {
             }
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
-            Claim::Copy { .. } | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
+            Claim::Placed(_) | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
         };
         let variable = self.address.expose().strip_prefix("var.");
         let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
@@ -172,11 +173,8 @@ pub enum Claim {
     Arguments,
     /// A detector has guessed it in the output.
     Guessed,
-    /// It stands where the configuration puts a secret, or else only near that. `own_text` is the expression's.
-    Copy {
-        own_text: Hidden<String>,
-        is_in_secrets_place: bool,
-    },
+    /// It stands where the configuration puts a secret, in an expression that has this text of its own.
+    Placed(Arc<OwnText>),
     /// It is text about a resource that receives a secret which is not held.
     Echo,
     /// It is a line of a file that does not parse, with values at these places.

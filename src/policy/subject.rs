@@ -46,12 +46,8 @@ impl<'a> Subject<'a> {
             Claim::Marked(_) => (Explained, Explained),
             Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
             Claim::Stored(_) => (Part, Explained),
-            Claim::Copy { .. } if known.is_spared(text) => (Unmarked, Unmarked),
-            Claim::Copy {
-                is_in_secrets_place,
-                ..
-            } if !is_in_secrets_place || holds_a_secret() => (Explained, Unmarked),
-            Claim::Copy { .. } | Claim::Derived(_) | Claim::Input { is_alone: true } => {
+            Claim::Placed(_) if known.is_spared(text) => (Unmarked, Unmarked),
+            Claim::Placed(_) | Claim::Derived(_) | Claim::Input { is_alone: true } => {
                 (Part, Unmarked)
             }
             Claim::Input { .. } => (Explained, Unmarked),

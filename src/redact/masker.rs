@@ -17,12 +17,8 @@ use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
 const MOST_LEARNT: usize = 10_000;
 const LONGEST_LEARNT: usize = 4096;
 
-/// Settles these groups of unconfirmed values.
-type Confirm = Box<dyn Fn(&[usize]) + Send + Sync>;
-
 pub struct Masker {
     pub policy: Arc<Policy>,
-    confirm: Confirm,
     shared: Mutex<MaskerState>,
 }
 
@@ -33,7 +29,7 @@ struct MaskerState {
 }
 
 impl Masker {
-    pub fn new(policy: Policy, options: OutputOptions, confirm: Confirm) -> Arc<Self> {
+    pub fn new(policy: Policy, options: OutputOptions) -> Arc<Self> {
         let policy = Arc::new(policy);
         let redactor = Arc::new(Redactor::new(Arc::clone(&policy), Arc::new(options)));
         let shared = MaskerState {
@@ -43,7 +39,6 @@ impl Masker {
         };
         Arc::new(Self {
             policy,
-            confirm,
             shared: Mutex::new(shared),
         })
     }
@@ -79,22 +74,8 @@ impl Masker {
         Ok(())
     }
 
-    pub fn confirm(&self, mut groups: Vec<usize>) {
-        groups.sort_unstable();
-        groups.dedup();
-        (self.confirm)(&groups);
-    }
-
-    /// For a result that must cover every secret, printed or not.
-    pub fn confirm_all(&self) {
-        self.confirm(
-            self.redactor()
-                .unconfirmed
-                .origins
-                .iter()
-                .map(|&(group, _)| group)
-                .collect(),
-        );
+    pub fn has_downstream_secrets(&self) -> bool {
+        self.lock().redactor.downstream.longest() > 0
     }
 
     /// `look` must not mask anything: that would wait for this call to end.

@@ -21,7 +21,7 @@ pub use self::masker::Masker;
 pub use self::output::{Replacement, Sink};
 pub use self::redactor::{OutputOptions, Redactor};
 pub use self::span::{KeyNumber, MaskReason, Span};
-pub use self::stream::Stream;
+pub use self::stream::{Places, Stream};
 #[cfg(test)]
 pub use self::tests::Setup;
 pub use self::view::{invisible_bytes, invisible_length, plain_text, unescape};

@@ -11,7 +11,7 @@ use super::search::KnownSecrets;
 use super::span::{Findings, MaskReason, Pace};
 use super::unconfirmed::Unconfirmed;
 use super::view::View;
-use crate::inventory::{Generation, Inventory, Reach};
+use crate::inventory::{Generation, Inventory, Reach, Target};
 use crate::policy::Policy;
 
 /// How to mask, apart from what.
@@ -26,6 +26,9 @@ pub struct OutputOptions {
 pub struct Redactor {
     generation: Generation,
     pub known: KnownSecrets,
+    /// The secrets that are not masked where no secret can reach, and their targets.
+    pub downstream: KnownSecrets,
+    downstream_targets: Arc<Vec<Target>>,
     pub unconfirmed: Arc<Unconfirmed>,
     pub values: Arc<KeyedValues>,
     pub mirrors: Arc<Mirrors>,
@@ -40,6 +43,8 @@ impl Redactor {
         Self {
             generation: Generation::default(),
             known: KnownSecrets::default(),
+            downstream: KnownSecrets::default(),
+            downstream_targets: Arc::default(),
             unconfirmed: Arc::default(),
             pairs: Arc::new(Pairs::new(&values)),
             values: Arc::new(values),
@@ -66,9 +71,22 @@ impl Redactor {
         };
         next.known.extend(inventory.targets())?;
         let targets = &inventory.targets()[self.generation.targets..];
+        for target in targets {
+            if let Reach::Downstream { is_word } = target.reach {
+                Arc::make_mut(&mut next.downstream_targets).push(Target {
+                    reach: if is_word {
+                        Reach::Word
+                    } else {
+                        Reach::Anywhere
+                    },
+                    ..target.clone()
+                });
+            }
+        }
+        next.downstream.extend(&next.downstream_targets)?;
         if targets
             .iter()
-            .any(|target| matches!(target.reach, Reach::Named(_) | Reach::Copy(_)))
+            .any(|target| matches!(target.reach, Reach::At { .. }))
         {
             Arc::make_mut(&mut next.values).extend(targets);
             next.pairs = Arc::new(Pairs::new(&next.values));

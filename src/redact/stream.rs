@@ -12,6 +12,8 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::detect::{PACKED_SECRET, Positions};
 use super::masker::Masker;
 use super::output::{JsonFit, Sink, Writer, split_into_lines};
@@ -39,6 +41,15 @@ const MOST_HELD: usize = 4 * 1024 * 1024;
 const DEEPEST_PACKING: usize = 3;
 const PROMPT: &[u8] = b"Enter a value: ";
 
+/// What their place says of some ranges of a text.
+#[derive(Debug, Default)]
+pub struct Places {
+    /// These may be a secret that tfsafe does not hold.
+    pub suspected: Vec<Range<usize>>,
+    /// No secret can reach these.
+    pub unreached: Vec<Range<usize>>,
+}
+
 pub struct Stream {
     /// Where the newest redactor is to be had, and guesses are remembered. Without one, the
     /// stream keeps the redactor that it started with.
@@ -46,6 +57,13 @@ pub struct Stream {
     redactor: Arc<Redactor>,
     /// The text is only searched, for guesses and unconfirmed values, and is released as it is.
     pub keeps_text: bool,
+    /// It releases no unconfirmed value until its owner has had the chance to read that value's state.
+    pub awaits_states: bool,
+    /// The groups of unconfirmed values that it is waiting for, and all that it has ever waited for.
+    awaited: Vec<usize>,
+    asked: FxHashSet<usize>,
+    /// The ranges of the buffer in which no downstream secret is masked, in order.
+    unreached: Vec<Range<usize>>,
     /// How many blobs were unpacked to get at this text.
     depth: usize,
     buffer: Vec<u8>,
@@ -107,6 +125,10 @@ impl Stream {
         Self {
             masker: None,
             keeps_text: false,
+            awaits_states: false,
+            awaited: Vec::new(),
+            asked: FxHashSet::default(),
+            unreached: Vec::new(),
             depth: 0,
             redactor,
             buffer: Vec::new(),
@@ -126,21 +148,22 @@ impl Stream {
         }
     }
 
-    /// As `add`, and masks the `suspected` ranges of `bytes` besides.
-    pub fn add_suspected(
-        &mut self,
-        bytes: &[u8],
-        suspected: Vec<Range<usize>>,
-        sink: &mut impl Sink,
-    ) {
-        let (offset, reason) = (
-            self.buffer.len(),
-            MaskReason::Caution("a word that may be a secret that tfsafe can't read"),
-        );
-        let span =
-            |range: Range<usize>| Span::new(offset + range.start..offset + range.end, reason);
-        self.settled.extend(suspected.into_iter().map(span));
+    /// As `add`, with what is known of the `places` in `bytes`.
+    pub fn add_placed(&mut self, bytes: &[u8], places: Places, sink: &mut impl Sink) {
+        let offset = self.buffer.len();
+        let in_buffer = |range: Range<usize>| offset + range.start..offset + range.end;
+        let reason = MaskReason::Caution("a word that may be a secret that tfsafe can't read");
+        let suspected = places.suspected.into_iter().map(in_buffer);
+        self.settled
+            .extend(suspected.map(|range| Span::new(range, reason)));
+        self.unreached
+            .extend(places.unreached.into_iter().map(in_buffer));
         self.add(bytes, sink);
+    }
+
+    /// The numbers of the other stacks' states that must be read before more can be released.
+    pub fn take_awaited_states(&mut self) -> Vec<usize> {
+        mem::take(&mut self.awaited)
     }
 
     pub fn push(&mut self, bytes: &[u8], sink: &mut impl Sink) {
@@ -183,13 +206,19 @@ impl Stream {
     }
 
     fn scan(&mut self, pace: Pace, sink: &mut impl Sink) {
+        if !self.awaited.is_empty() {
+            return;
+        }
         self.catch_up();
         let end = match pace {
             Pace::Ended => self.buffer.len(),
             _ => length_before_open_colour(&self.buffer).max(self.released),
         };
         let plain = View::plain(&self.buffer[..end]);
-        let unconfirmed = self.confirm_values_in(&plain, pace);
+        let unconfirmed = self.find_unconfirmed(&plain, pace);
+        if !self.awaited.is_empty() {
+            return;
+        }
         let (redactor, settled_before) = (Arc::clone(&self.redactor), self.settled.len());
         let mut found = self.detect(&redactor, &plain, end, pace);
         if self.learn_guesses(&plain, &found, settled_before, pace) {
@@ -275,35 +304,37 @@ impl Stream {
         let lay_out = || self.lay_out(plain, end, pace, &mut found);
         let results = run_beside(lay_out, searches, text.len() >= BULK);
         results.into_iter().for_each(|result| found.add(result));
+        let mut downstream = redactor.downstream.find(text, unescaped, pace);
+        downstream
+            .spans
+            .retain(|span| !self.is_unreached(plain.source(span.range.clone())));
+        found.add(downstream);
         found
     }
 
-    /// Has the unconfirmed values in the text settled, and gives those that could not be.
-    fn confirm_values_in(&mut self, plain: &View, pace: Pace) -> Findings {
-        while self.redactor.unconfirmed.known.longest() > 0 {
-            let unescaped = unescape(&plain.text);
-            let mut found =
-                self.redactor
-                    .unconfirmed
-                    .known
-                    .find(&plain.text, unescaped.as_ref(), pace);
-            let mut groups = Vec::new();
-            for span in &mut found.spans {
-                let caution =
-                    MaskReason::Caution("an output of another stack, whose state was not read");
-                if let MaskReason::Secret(group) = mem::replace(&mut span.reason, caution) {
-                    groups.push(group);
-                }
-            }
-            match &self.masker {
-                Some(masker) if !groups.is_empty() => masker.confirm(groups),
-                _ => return found,
-            }
-            if !self.catch_up() {
-                return found;
+    fn is_unreached(&self, range: Range<usize>) -> bool {
+        let next = self.unreached.partition_point(|one| one.end < range.end);
+        let around = self.unreached.get(next);
+        around.is_some_and(|around| around.start <= range.start)
+    }
+
+    /// Finds the unconfirmed values in the text, and notes the states that are awaited for them.
+    fn find_unconfirmed(&mut self, plain: &View, pace: Pace) -> Findings {
+        let known = &self.redactor.unconfirmed.known;
+        if known.longest() == 0 {
+            return Findings::default();
+        }
+        let mut found = known.find(&plain.text, unescape(&plain.text).as_ref(), pace);
+        let caution = MaskReason::Caution("an output of another stack, whose state was not read");
+        for span in &mut found.spans {
+            if let MaskReason::Secret(group) = mem::replace(&mut span.reason, caution)
+                && self.awaits_states
+                && self.asked.insert(group)
+            {
+                self.awaited.push(group);
             }
         }
-        Findings::default()
+        found
     }
 
     /// Whether there is a newer redactor.
@@ -346,7 +377,10 @@ impl Stream {
 
     /// How far the buffer can be released.
     fn limit(&mut self, plain: &View, end: usize, pace: Pace, found: &mut Findings) -> usize {
-        let most_held = MOST_HELD + 8 * self.redactor.known.longest();
+        let Redactor {
+            known, downstream, ..
+        } = &*self.redactor;
+        let most_held = MOST_HELD + 8 * known.longest().max(downstream.longest());
         let mut is_cut_short = false;
         let undecided = match found.undecided {
             Some(at) if end - plain.source_start(at) > most_held => {
@@ -434,6 +468,10 @@ impl Stream {
         self.settled.retain(|span| span.range.end > released);
         for span in &mut self.settled {
             span.range = span.range.start.max(released) - keep_from..span.range.end - keep_from;
+        }
+        self.unreached.retain(|range| range.end > keep_from);
+        for range in &mut self.unreached {
+            *range = range.start.saturating_sub(keep_from)..range.end - keep_from;
         }
         self.released -= keep_from;
         self.laid_out -= keep_from;

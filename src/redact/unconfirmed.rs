@@ -19,6 +19,10 @@ pub struct Unconfirmed {
 }
 
 impl Unconfirmed {
+    pub fn groups(&self) -> Vec<usize> {
+        self.origins.iter().map(|&(group, _)| group).collect()
+    }
+
     pub fn new(policy: &Policy, groups: Vec<(usize, Vec<Candidate>)>) -> Result<Self> {
         let (mut unconfirmed, mut targets) = (Self::default(), Vec::new());
         for (group, candidates) in groups {

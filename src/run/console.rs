@@ -65,7 +65,7 @@ impl Console {
     /// tfsafe knows its secrets.
     pub fn for_data(late: &Arc<LateSecrets>, is_json: bool) -> Self {
         let mut console = Self::without_rescue(late, is_json);
-        console.stages.queue.stream.keeps_text = true;
+        console.stages.queue.keep_text();
         console
     }
 
@@ -74,7 +74,7 @@ impl Console {
         self.events.push(batch, &mut |event, bytes| {
             self.stages.take(event, bytes, batch, sink)
         });
-        self.stages.queue.stream.flow(sink);
+        self.stages.queue.flow(sink);
     }
 
     pub fn end(&mut self, sink: &mut impl Sink) {
@@ -143,14 +143,14 @@ impl Filter for Console {
     fn pause(&mut self, out: &mut Vec<u8>) {
         self.events
             .pause(&mut |event, bytes| self.stages.take(event, bytes, &[], out));
-        self.stages.queue.stream.pause(out);
+        self.stages.queue.pause(out);
     }
 
     fn rest(&mut self, out: &mut Vec<u8>) {
         self.events
             .rest(&mut |event, bytes| self.stages.take(event, bytes, &[], out));
         self.stages.queue.tick(true, out);
-        self.stages.queue.stream.pause(out);
+        self.stages.queue.pause(out);
     }
 
     fn is_waiting(&self) -> bool {
@@ -162,7 +162,7 @@ impl Filter for Console {
     }
 
     fn before_writing(&mut self, out: &mut Vec<u8>) {
-        if self.stages.queue.stream.keeps_text {
+        if self.stages.queue.keeps_text() {
             self.stages.late.withhold_unless_outer_knows(out);
         } else {
             self.stages.late.context.tell_outer();

@@ -3,7 +3,7 @@
 use std::mem;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Error, Result};
 use bstr::ByteSlice;
@@ -74,27 +74,19 @@ impl RunContext {
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
-        let context = Arc::new_cyclic(|context: &Weak<Self>| {
-            let context = Weak::clone(context);
-            let confirm = move |numbers: &[usize]| {
-                if let Some(context) = context.upgrade() {
-                    context.read_other_states(numbers);
-                }
-            };
-            Self {
-                sources,
-                masker: Masker::new(settings.policy, settings.output, Box::new(confirm)),
-                access,
-                settings_files: settings.files,
-                stdout_rule: settings.stdout_rule,
-                review: settings.review,
-                gaps: Gaps::default(),
-                outer_run: OuterRun::inherited(),
-                confirming: Mutex::default(),
-                inner_runs: InnerRuns::default(),
-                has_state: AtomicBool::new(false),
-                state_stamp: Mutex::default(),
-            }
+        let context = Arc::new(Self {
+            sources,
+            masker: Masker::new(settings.policy, settings.output),
+            access,
+            settings_files: settings.files,
+            stdout_rule: settings.stdout_rule,
+            review: settings.review,
+            gaps: Gaps::default(),
+            outer_run: OuterRun::inherited(),
+            confirming: Mutex::default(),
+            inner_runs: InnerRuns::default(),
+            has_state: AtomicBool::new(false),
+            state_stamp: Mutex::default(),
         });
         let mut gaps = context.admit(report, GapKind::Input);
         gaps.extend(context.meet_outer_run());
@@ -148,14 +140,21 @@ impl RunContext {
         self.masker.set_unconfirmed(secrets.unconfirmed)
     }
 
-    fn read_other_states(&self, numbers: &[usize]) {
+    /// For a result that must cover every secret, printed or not.
+    pub fn read_all_other_states(&self) {
+        self.read_other_states(self.masker.redactor().unconfirmed.groups());
+    }
+
+    pub(super) fn read_other_states(&self, mut numbers: Vec<usize>) {
         if self.sources.collect_options.keeps_off_backends() {
             return;
         }
+        numbers.sort_unstable();
+        numbers.dedup();
         let folder = self.sources.invocation.folder();
         self.sources
             .other_states
-            .read(numbers, folder, &|location, address| {
+            .read(&numbers, folder, &|location, address| {
                 self.fetch(PromptAccess::None, |reader| {
                     let encryption = self.sources.decryption.of(address);
                     location.ask(&reader.0.helper()?, folder, encryption, "output -json")

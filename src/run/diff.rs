@@ -73,7 +73,7 @@ impl RunContext {
             marking?;
         }
         // The copy of the process must find nothing left to ask a backend.
-        self.masker.confirm_all();
+        self.read_all_other_states();
         let (text, wants_schemas) =
             self.compare_apart((saved, saved_at), &record, &Schemas::default())?;
         match wants_schemas

@@ -9,6 +9,7 @@ mod hold;
 mod launch;
 mod nested;
 mod parse;
+mod place;
 mod plan_first;
 mod program;
 mod prompt;
@@ -17,7 +18,6 @@ mod rescue;
 mod rewording;
 mod settings;
 mod stacks;
-mod suspect;
 
 pub use self::console::Console;
 pub use self::context::RunContext;

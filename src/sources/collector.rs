@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, mem};
 
@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Flows, Receivers};
+use super::exposure::{Flows, Receivers};
 use super::inputs::{
     ConfigurationFacts, Decryption, MissingVariable, Project, Replacements, RunFacts, UnnamedPipes,
     find_backend, load_modules_of_tests, read_test_files, read_variables, report_backend_settings,
@@ -20,6 +20,7 @@ use super::inputs::{
 };
 use super::other_states::OtherStates;
 use super::recorded_text::RecordedText;
+use super::respellings::Respellings;
 use super::saved_file::modules_in;
 use crate::config::{
     Assignments, GivenValue, Module, ROOT, load_modules, missing_call, parse_value,
@@ -95,9 +96,9 @@ pub struct Sources {
     pub marks_of_queried_types: Mutex<FxHashMap<String, Marks>>,
     pub decryption: Decryption,
     /// The modules that a test runs in the root's stead.
-    pub test_modules: Vec<Flows>,
-    /// The root variables whose secret values are out of tfsafe's sight.
-    pub unseen_variables: FxHashSet<String>,
+    pub test_modules: Vec<Arc<Flows>>,
+    /// `None` if every function has been evaluated.
+    pub respellings: Option<Respellings>,
     pub recorded_text: RecordedText,
     /// The values of the root variables. Only one of tfsafe's own commands keeps them.
     pub given: Hidden<Assignments>,
@@ -161,24 +162,26 @@ pub fn collect(
     )?
     .unwrap_or_default();
     let test_runs = read_test_files(&mut given, &mut facts.variables, &mut facts.report);
+    let mut unseen_variables = secrets_from_runs(&given, of_tests.iter().chain([&modules]));
+    for (name, variable) in modules[ROOT].variables() {
+        if backend.runs_remotely() && variable.is_marked() && !given.values.contains_key(name) {
+            unseen_variables.insert(name.to_owned());
+        }
+    }
     let selected = workspace(&invocation);
+    let workspace = plan.and_then(PlanFile::workspace).unwrap_or(&selected);
     let run = RunFacts {
         given: &given,
         test_runs: &test_runs,
         masked_variables: &collect_options.variables,
         may_be_incomplete,
-        workspace: plan.and_then(PlanFile::workspace).unwrap_or(&selected),
+        unseen_variables: &unseen_variables,
+        workspace,
         may_be_other_workspace: may_be_incomplete || collect_options.is_own_command(),
     };
     for modules in &of_tests {
         facts.add(modules, run);
         test_modules.push(mem::take(&mut facts.receivers).flows);
-    }
-    let mut unseen_variables = secrets_from_runs(&given, of_tests.iter().chain([&modules]));
-    for (name, variable) in modules[ROOT].variables() {
-        let is_remote =
-            backend.runs_remotely() && variable.is_marked() && !given.values.contains_key(name);
-        unseen_variables.extend(is_remote.then(|| name.to_owned()));
     }
     for modules in [&modules, &copied]
         .into_iter()
@@ -240,6 +243,11 @@ pub fn collect(
         marks_of_queried_types,
         recorded_text,
     ) = Default::default();
+    let respellings = (!receivers.flows.unknown_results.is_empty()).then(|| Respellings {
+        modules: if copied.is_empty() { modules } else { copied },
+        given: Hidden::new(given.values.clone()),
+        workspace: workspace.to_owned(),
+    });
     given.values.retain(|_, _| collect_options.is_own_command());
     let sources = Sources {
         given: Hidden::new(given.values),
@@ -256,7 +264,7 @@ pub fn collect(
         marks_of_queried_types,
         decryption,
         test_modules,
-        unseen_variables,
+        respellings,
         recorded_text,
     };
     Ok(Collected { sources, report })

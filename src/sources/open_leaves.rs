@@ -4,21 +4,21 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use serde_json::Value;
 
-use super::copies::RecordedValues;
-use super::flow::{IS_MARKED, IS_REACHED, IS_SHARED, Place, Spread};
+use super::exposure::{Exposures, Flags, Found, Place, RecordedValues, Taint};
 use crate::config::{SHARED_WEIGHT, Trace, Traced};
 use crate::hidden::Hidden;
 use crate::policy::{
     OpenLeaf, is_secret_argument, is_secret_data, secret_store, type_suggests_secret,
 };
-use crate::terraform::{Address, Marks, Mode, Object, Role};
-use crate::value::scalar_text;
+use crate::syntax::Step;
+use crate::terraform::{Address, Marks, Mode, Next, Object, Role, Side};
 
 /// Each text takes many times its size to index. Leaving one out only masks more.
 const MOST_BYTES: usize = 4_000_000;
 const LONGEST_TEXT: usize = 64 * 1024;
+/// A shorter value is part of many texts by chance.
+const SHORTEST_PART: usize = 3;
 /// A plan does not print these.
 const UNPRINTED: [&str; 7] = [
     "connection",
@@ -31,7 +31,7 @@ const UNPRINTED: [&str; 7] = [
 ];
 
 #[derive(Default)]
-struct Found {
+struct Leaves {
     /// It looks only for the `hidden` values. Otherwise it looks only for `leaves`.
     is_first_pass: bool,
     leaves: Vec<OpenLeaf>,
@@ -42,16 +42,16 @@ struct Found {
 }
 
 /// Those of the configuration, and of the `objects` of a state or plan.
-pub fn find(mut spread: Spread, objects: &[Object]) -> Vec<OpenLeaf> {
-    let mut first_pass = Found {
+pub fn find(taint: &Taint, objects: &[Object]) -> Vec<OpenLeaf> {
+    let mut first_pass = Leaves {
         is_first_pass: true,
-        ..Found::default()
+        ..Leaves::default()
     };
-    first_pass.in_configuration(&spread);
-    spread.share(first_pass.hidden);
-    let mut found = Found::default();
-    found.in_configuration(&spread);
-    found.in_record(&spread, objects);
+    first_pass.in_configuration(taint);
+    let exposures = Exposures::new(taint.with_shared(first_pass.hidden));
+    let mut found = Leaves::default();
+    found.in_configuration(&exposures.taint);
+    found.in_record(&exposures, objects);
     found.leaves
 }
 
@@ -59,14 +59,14 @@ pub fn find(mut spread: Spread, objects: &[Object]) -> Vec<OpenLeaf> {
 #[derive(Clone, Copy)]
 struct WalkContext<'a> {
     key: &'a str,
-    flags: u8,
+    flags: Flags,
     marks: Option<&'a Marks>,
     is_printed: bool,
 }
 
-impl Found {
-    fn add(&mut self, key: Option<&str>, text: &str, flags: u8) {
-        let is_shared = flags & IS_SHARED != 0;
+impl Leaves {
+    fn add(&mut self, key: Option<&str>, text: &str, flags: Flags) {
+        let is_shared = flags.contains(Flags::SHARED);
         let fits = text.len() <= LONGEST_TEXT && self.bytes + text.len() < MOST_BYTES;
         if fits
             && !self.is_first_pass
@@ -84,27 +84,27 @@ impl Found {
         }
     }
 
-    fn in_configuration(&mut self, spread: &Spread) {
-        for (address, instances) in &spread.flows.blocks {
+    fn in_configuration(&mut self, taint: &Taint) {
+        for (address, instances) in &taint.flows.blocks {
             let name = Address::parse(address);
             let (kind, label) = name.in_module().split_once('.').unwrap_or_default();
             if instances.is_printed || matches!(kind, "action" | "data" | "ephemeral" | "module") {
-                self.add(None, address, 0);
+                self.add(None, address, Flags::empty());
             }
             let store = secret_store(kind);
             // Such a type may hide any argument, and only a state or plan would tell.
             let flags = if type_suggests_secret(kind) {
-                IS_SHARED
+                Flags::SHARED
             } else {
-                0
+                Flags::empty()
             };
             for (arguments, exists) in instances.by_keys.values().flatten() {
                 for (key, value) in arguments.children() {
-                    let (key, marks) = (key.unwrap_or_default(), spread.marks.get(&**address));
+                    let (key, marks) = (key.unwrap_or_default(), taint.marks.get(&**address));
                     let is_stored = store.is_some_and(|store| store.attributes.contains(&key));
-                    if key == "for_each" && *exists && spread.of(value) & IS_REACHED == 0 {
+                    if key == "for_each" && *exists && !taint.of(value).contains(Flags::DOUBTFUL) {
                         value.text().inspect(|instance_key| {
-                            self.add(Some(""), instance_key, spread.of(value))
+                            self.add(Some(""), instance_key, taint.of(value))
                         });
                     }
                     let above = WalkContext {
@@ -120,16 +120,16 @@ impl Found {
                             && !is_stored
                             && !UNPRINTED.contains(&key),
                     };
-                    self.in_value(spread, value, above);
+                    self.in_value(taint, value, above);
                 }
             }
         }
     }
 
-    fn in_value(&mut self, spread: &Spread, value: &Traced, above: WalkContext) {
-        let flags = above.flags | spread.inherited(value);
-        let all_flags = flags | spread.of(value);
-        let has_marks = all_flags & IS_MARKED != 0 || above.marks.is_some();
+    fn in_value(&mut self, taint: &Taint, value: &Traced, above: WalkContext) {
+        let flags = above.flags | taint.inherited(value);
+        let all_flags = flags | taint.of(value);
+        let has_marks = all_flags.contains(Flags::MARKED) || above.marks.is_some();
         let is_wanted = if self.is_first_pass {
             has_marks
         } else {
@@ -140,7 +140,7 @@ impl Found {
         }
         let is_text = !value.is_list() && !value.is_map() && !value.is_choice();
         if above.marks.is_some_and(|marks| marks.is_whole)
-            || (if is_text { all_flags } else { flags }) & IS_MARKED != 0
+            || (if is_text { all_flags } else { flags }).contains(Flags::MARKED)
         {
             return self.hidden.extend(value.traces());
         }
@@ -157,14 +157,14 @@ impl Found {
         }
         if let Some(text) = value.text().filter(|_| value.encoded().is_none())
             && above.is_printed
-            && all_flags & IS_REACHED == 0
+            && !all_flags.contains(Flags::DOUBTFUL)
         {
             self.add(Some(above.key), text, all_flags);
-        } else if all_flags & IS_REACHED == 0 {
+        } else if !all_flags.contains(Flags::DOUBTFUL) {
             // The known parts of a template will be printed with the rest.
             value.parts().iter().for_each(|part| {
                 self.in_value(
-                    spread,
+                    taint,
                     part,
                     WalkContext {
                         flags: all_flags,
@@ -178,12 +178,12 @@ impl Found {
             let is_printed = above.is_printed && !is_secret_data(kind, key.unwrap_or_default());
             let marks = key.map_or(above.marks, |key| above.marks?.inside.get(key));
             if let Some(key) = key.filter(|_| {
-                above.is_printed && (flags | spread.inherited(member)) & IS_REACHED == 0
+                above.is_printed && !(flags | taint.inherited(member)).contains(Flags::DOUBTFUL)
             }) {
                 self.add(Some(""), key, flags);
             }
             self.in_value(
-                spread,
+                taint,
                 member,
                 WalkContext {
                     key: key.unwrap_or(above.key),
@@ -196,8 +196,8 @@ impl Found {
     }
 
     /// What the configuration leaves unknown.
-    fn in_record(&mut self, spread: &Spread, objects: &[Object]) {
-        let mut recorded = RecordedValues::new(objects);
+    fn in_record(&mut self, exposures: &Exposures, objects: &[Object]) {
+        let recorded = RecordedValues::new(objects);
         let planned: FxHashSet<&str> = objects
             .iter()
             .filter(|object| object.role == Role::Change && object.after.is_some())
@@ -205,100 +205,74 @@ impl Found {
             .collect();
         let mut budget = MOST_BYTES;
         for object in objects.iter().filter(|object| object.mode != Mode::Data) {
-            let is_planned = object.role == Role::Change;
-            let is_wanted =
-                is_planned || object.role == Role::State && !planned.contains(&*object.address);
-            let Some(side) = object
-                .after
-                .as_ref()
-                .filter(|side| is_wanted && side.json.len() <= budget.min(LONGEST_TEXT))
-            else {
-                continue;
-            };
-            let address = Address::parse(&object.address);
-            let arguments = spread.arguments(&address);
-            if arguments.is_empty() {
-                continue;
-            }
-            budget -= side.json.len();
-            let (value, no_marks) = (side.value().unwrap_or_default(), Marks::default());
-            let marks = spread.marks.get(&address.unkeyed).unwrap_or(&no_marks);
-            let Value::Object(attributes) = &value else {
-                if object.mode == Mode::Output && !marks.is_whole {
-                    self.in_json(
-                        &object.kind,
-                        &value,
-                        None,
-                        &arguments.below("value"),
-                        (!is_planned).then_some(&mut recorded),
-                    );
-                }
-                continue;
-            };
-            // A provider may repeat any argument, and an old one too, in what it computes.
-            let has_secret_argument = arguments.flags() & IS_REACHED != 0
-                || marks
-                    .inside
-                    .keys()
-                    .any(|key| !arguments.below(key).is_empty());
-            let trusts_computed =
-                is_planned && !has_secret_argument && !type_suggests_secret(&object.kind);
-            for (key, value) in attributes
-                .iter()
-                .filter(|_| object.mode == Mode::Managed && !marks.is_whole)
+            let is_wanted = object.role == Role::Change
+                || object.role == Role::State && !planned.contains(&*object.address);
+            if let Some(side) = &object.after
+                && is_wanted
+                && side.json.len() <= budget.min(LONGEST_TEXT)
+                && !exposures
+                    .arguments(&Address::parse(&object.address))
+                    .is_empty()
             {
-                let (place, marks) = (arguments.below(key), marks.inside.get(key));
-                if !place.is_empty() {
-                    self.in_json(
-                        key,
-                        value,
-                        marks,
-                        &place,
-                        (!is_planned).then_some(&mut recorded),
-                    );
-                } else if let Some(text) =
-                    scalar_text(value).filter(|_| trusts_computed && marks.is_none())
-                {
-                    // An id may be all that a resource makes, as that of `random_string` is.
-                    self.add(Some(if key == "id" { "" } else { key }), text, IS_SHARED);
-                }
+                budget -= side.json.len();
+                self.in_object(exposures, &recorded, object, side);
             }
         }
     }
 
-    /// A `state` may be older than the configuration, so a text in it must still follow from that.
-    fn in_json(
+    fn in_object(
         &mut self,
-        key: &str,
-        value: &Value,
-        marks: Option<&Marks>,
-        place: &Place,
-        mut state: Option<&mut RecordedValues>,
+        exposures: &Exposures,
+        recorded: &RecordedValues,
+        object: &Object,
+        side: &Side,
     ) {
-        match value {
-            _ if place.is_empty() || marks.is_some_and(|marks| marks.is_whole) => {}
-            Value::Array(items) => items
-                .iter()
-                .for_each(|item| self.in_json(key, item, marks, place, state.as_deref_mut())),
-            Value::Object(entries) => {
-                for (key, item) in entries {
-                    let marks = marks.and_then(|marks| marks.inside.get(key));
-                    self.in_json(key, item, marks, &place.below(key), state.as_deref_mut());
+        let address = Address::parse(&object.address);
+        let arguments = exposures.arguments(&address);
+        let no_marks = Marks::default();
+        let marks = exposures.taint.marks.get(&address.unkeyed);
+        let marks = marks.unwrap_or(&no_marks);
+        let is_planned = object.role == Role::Change;
+        // A provider may repeat any argument, and an old one too, in what it computes.
+        let has_secret_argument = arguments.flags.contains(Flags::DOUBTFUL)
+            || (marks.inside.keys()).any(|key| !arguments.member(key).is_empty());
+        let trusts_computed =
+            is_planned && !has_secret_argument && !type_suggests_secret(&object.kind);
+        // What can't be read makes nothing public.
+        let _ = side.walk(|part| {
+            let path = Vec::from_iter(Step::keys(part.path));
+            let key = path.last().copied().unwrap_or(&object.kind);
+            let marks = marks.at_path(path.iter().copied());
+            match (exposures.find(&address, &path, None), part.text()?) {
+                _ if marks.is_whole => {}
+                (Found::Own(_), None) => return Ok(Next::Enter),
+                (Found::Own(place), Some(text)) => {
+                    // A state may be older than the configuration, so its text must still follow from that.
+                    if !place.flags.contains(Flags::DOUBTFUL)
+                        && place.is_unknown()
+                        && (is_planned || follows_from(&place, recorded, &text))
+                    {
+                        self.add(Some(key), &text, place.flags);
+                    }
                 }
+                (Found::Computed(_), Some(text)) if trusts_computed && path.len() == 1 => {
+                    // An id may be all that a resource makes, as that of `random_string` is.
+                    self.add(
+                        Some(if key == "id" { "" } else { key }),
+                        &text,
+                        Flags::SHARED,
+                    );
+                }
+                _ => {}
             }
-            scalar => {
-                let text = scalar_text(scalar)
-                    .filter(|_| place.flags() & IS_REACHED == 0 && place.is_unknown());
-                let follows = |text: &&str| {
-                    state.is_none_or(|state| {
-                        place
-                            .references()
-                            .any(|reference| state.is_part_of(reference, text))
-                    })
-                };
-                text.filter(follows)
-                    .inspect(|text| self.add(Some(key), text, place.flags()));
-            }
-        }
+            Ok(Next::Skip)
+        });
     }
+}
+
+/// Whether the value of an attribute that goes into `place` is part of `text`.
+fn follows_from(place: &Place, recorded: &RecordedValues, text: &str) -> bool {
+    let is_part = |value: &String| value.len() >= SHORTEST_PART && text.contains(value);
+    let mut references = place.references();
+    references.any(|reference| recorded.of(reference).texts.iter().any(is_part))
 }

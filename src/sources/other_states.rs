@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::flow::Receivers;
+use super::exposure::Receivers;
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;

@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::collector::{CollectOptions, Collected, collect};
-use super::flow::Routes;
+use super::exposure::{Flags, Taint};
 use super::records::report_on_json;
-use crate::config::Link;
 use crate::policy::{Claim, MarkCause, Report};
 use crate::process::NotFound;
 use crate::terraform::Invocation;
@@ -175,9 +174,8 @@ fn an_ephemeral_value_is_followed_through_locals_to_its_receiver() {
            resource "acme_db" "gets" { password_wo = local.word }
            resource "acme_db" "other" { engine = "crocus" }"#,
     )]);
-    let flows = &sources.receivers.flows;
-    let routes = Routes::find(flows, |link| matches!(link, Link::Resource(_)));
-    let mut reached: Vec<&str> = routes.blocks(flows).collect();
+    let taint = Taint::new(&sources.receivers.flows);
+    let mut reached: Vec<&str> = taint.blocks_with(Flags::UNHELD).collect();
     reached.sort_unstable();
     assert_eq!(reached, ["acme_db.gets", "locals"]);
 }

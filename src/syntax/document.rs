@@ -7,18 +7,27 @@ use super::pair::Entry;
 use super::pair_cursor::Separator;
 use super::{connection, dotenv, json, url, yaml};
 
+const BOM: char = '\u{feff}';
+
 /// JSON, or YAML or dotenv of several lines.
 pub fn parse_document(text: &str) -> Option<Value> {
-    let text = text.trim_start_matches('\u{feff}');
-    if text.starts_with(['{', '['])
-        && let Ok(tree) = json::parse_json_tree(text)
+    if let Some(json) = as_json(text)
+        && let Ok(tree) = json::parse_json_tree(json)
     {
         return Some(tree);
     }
+    parse_lines(text.trim_start_matches(BOM)).map(Node::into_value)
+}
+
+/// `text` from its first bracket on, if it starts as a JSON document does.
+pub fn as_json(text: &str) -> Option<&str> {
+    Some(text.trim_start_matches(BOM).trim_start()).filter(|json| json.starts_with(['{', '[']))
+}
+
+/// YAML or dotenv of several lines.
+pub fn parse_lines(text: &str) -> Option<Node> {
     let may_be_one = text.contains('\n') && text.contains([':', '=']) && !text.starts_with("#!");
-    may_be_one
-        .then(|| dotenv::parse(text).or_else(|| yaml::parse_yaml(text)))?
-        .map(Node::into_value)
+    may_be_one.then(|| dotenv::parse(text).or_else(|| yaml::parse_yaml(text)))?
 }
 
 pub fn is_json_or_yaml(text: &str) -> bool {

@@ -59,9 +59,10 @@ fn describe(error: serde_json::Error) -> anyhow::Error {
     )
 }
 
-/// A document with the place of each scalar, unless it nests deeper than `deepest`.
-pub fn parse_node(text: &str, deepest: usize) -> Option<Node> {
-    (nesting(text) <= deepest).then(|| node(text, parse_json(text).ok()?))?
+/// The document `json`, which is a slice of `text`, with the place of each scalar in that. `None` if it
+/// nests deeper than `deepest`.
+pub fn parse_node(text: &str, json: &str, deepest: usize) -> Option<Node> {
+    (nesting(json) <= deepest).then(|| node(text, parse_json(json).ok()?))?
 }
 
 fn node(text: &str, raw: &RawValue) -> Option<Node> {

@@ -7,9 +7,10 @@ use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::document::{as_json, parse_lines};
+use super::json;
 use super::node::{Node, Scalar, range_in};
 use super::pair::is_flag;
-use super::{dotenv, json, yaml};
 use crate::value::scalar_text;
 
 /// A path is no longer than this, since each leaf carries its own.
@@ -116,40 +117,34 @@ fn holds_a_pairs_value(key: &str) -> bool {
     key.get(..5).is_some_and(is_a_pairs_value)
 }
 
-/// The key and text of the name, if the entries are a name/value pair.
-pub fn name_of_pair(entries: &Map<String, Value>) -> Option<(&str, &str)> {
-    let (key, name) = entries
-        .iter()
-        .find(|(key, _)| names_a_pair(key.as_bytes()))?;
-    let has_value = entries.keys().any(|key| holds_a_pairs_value(key));
-    Some((key.as_str(), name.as_str()?)).filter(|_| has_value)
+/// The entry that gives the name, if `entries` are those of a name/value pair.
+pub fn name_of_pair<'k, V>(
+    mut entries: impl Iterator<Item = (&'k str, V)> + Clone,
+) -> Option<(&'k str, V)> {
+    entries.clone().find(|(key, _)| holds_a_pairs_value(key))?;
+    entries.find(|(key, _)| names_a_pair(key.as_bytes()))
 }
 
 /// Whether it is a structure, JSON, or several lines that are no key or certificate.
 pub fn is_compound(value: &Value) -> bool {
     scalar_text(value).map_or(!value.is_null(), |text| {
         let text = text.trim();
-        text.starts_with(['{', '[']) && json::parse_json::<IgnoredAny>(text).is_ok()
+        as_json(text).is_some_and(|json| json::parse_json::<IgnoredAny>(json).is_ok())
             || text.contains('\n') && !text.starts_with("-----")
     })
 }
 
 /// The leaves and comments of JSON, or of YAML or dotenv of several lines.
 pub fn leaves_of_text(text: &str) -> Option<Vec<Leaf>> {
-    if text.trim_start().starts_with(['{', '['])
-        && let Some(root) = json::parse_node(text, DEEPEST)
+    if let Some(json) = as_json(text)
+        && let Some(root) = json::parse_node(text, json, DEEPEST)
     {
         return Some(flattened(root));
     }
-    if !text.contains('\n') || !text.contains([':', '=']) || text.starts_with("#!") {
-        return None;
-    }
-    let mut leaves = flattened(
-        match dotenv::parse(text).or_else(|| yaml::parse_yaml(text))? {
-            Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
-            other => other,
-        },
-    );
+    let mut leaves = flattened(match parse_lines(text)? {
+        Node::List(mut documents) if documents.len() == 1 => documents.remove(0),
+        other => other,
+    });
     let comments = comments(text, &leaves);
     leaves.extend(comments);
     Some(leaves)
@@ -228,7 +223,8 @@ fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut
             ));
         }
         Node::Map(entries) => {
-            let name = name.filter(|_| entries.iter().any(|(key, _)| holds_a_pairs_value(key)));
+            let is_pair = name_of_pair(entries.iter().map(|(key, _)| (&**key, ()))).is_some();
+            let name = name.filter(|_| is_pair);
             let mut has_name = name.is_some();
             let child = |(key, node): (String, Node)| {
                 let label = name.clone().filter(|_| is_a_pairs_value(&key));

@@ -14,6 +14,7 @@ mod outline;
 mod pair;
 mod pair_cursor;
 mod pem;
+mod plan_reader;
 mod source_line;
 mod template;
 mod url;
@@ -33,14 +34,15 @@ pub use self::leaves::{
 pub use self::line::{indentation, line_lead, line_prefixes};
 pub use self::node::{range_in, ranges_outside};
 pub use self::number::{number_as_typed, other_number_spellings, plain_decimal};
-pub use self::outline::{Container, Line, Outline, address_in_heading};
+pub use self::outline::{Container, address_in_heading};
 pub use self::pair::{
     Entry, closing_quote, command_words, is_flag, is_key_byte, labelled_words, unescape_quoted,
     unquote,
 };
 pub use self::pair_cursor::{PairCursor, Separator};
 pub use self::pem::{PemBlock, is_base64_byte, is_pem_boundary, pem_blocks};
+pub use self::plan_reader::{PlanLine, PlanReader, Row};
 pub use self::source_line::values_in_source_line;
-pub use self::template::{between_on_a_line, texts_between_literals};
+pub use self::template::Template;
 pub use self::url::{scheme_and_host, url_password, url_password_range};
 pub use self::words::{WordIndex, stands_alone};

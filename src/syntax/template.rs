@@ -1,87 +1,150 @@
-//! Lays a template over a text that it may have made.
+//! Matches a template against a text that it may have made.
 
 use std::ops::Range;
 
-const SHORTEST_ANCHOR: usize = 4;
-
-/// What stands in the gaps. Indentation may differ, as strip markers change that of a `<<-` heredoc.
-pub fn texts_between_literals(literals: &[String], text: &str) -> Option<Vec<String>> {
-    let of = |literals: &[String], text: &str| {
-        let gaps = gaps(literals, text)?.into_iter();
-        Some(gaps.map(|gap| text[gap].to_owned()).collect())
-    };
-    let without_indentation = || {
-        let literals = literals.iter().enumerate();
-        let literals = Vec::from_iter(literals.map(|(at, literal)| unindented(literal, at == 0)));
-        of(&literals, &unindented(text, true))
-    };
-    of(literals, text).or_else(|| text.contains('\n').then(without_indentation)?)
+/// Texts with a gap between each two, such as `join `, a gap, and ` now`.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Template {
+    first: String,
+    gaps: Vec<Gap>,
 }
 
-fn unindented(text: &str, starts_a_line: bool) -> String {
-    let lines = text.split_inclusive('\n').enumerate();
-    let lines = lines.map(|(at, line)| match at > 0 || starts_a_line {
-        true => line.trim_start_matches([' ', '\t']),
-        false => line,
-    });
-    lines.collect()
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Gap {
+    /// Whether `fit` gives what stands in it.
+    is_wanted: bool,
+    text_after: String,
 }
 
-/// Where the stretches between `literals` stand in `text`, if the first literal starts it, the last ends
-/// it and the others come in their order. Where a literal fits in several places, the stretches on
-/// either side of it each take all that they could be.
-fn gaps(literals: &[String], text: &str) -> Option<Vec<Range<usize>>> {
-    let [first, between @ .., last] = literals else {
-        return literals.iter().all(|only| only == text).then(Vec::new);
-    };
-    let inner = text.strip_prefix(first)?.strip_suffix(last)?;
-    let (mut start, mut end) = (first.len(), first.len() + inner.len());
-    let (mut starts, mut ends) = (vec![start], vec![end]);
-    for literal in between {
-        start += text[start..end].find(literal)? + literal.len();
-        starts.push(start);
+impl Template {
+    pub fn add_text(&mut self, text: &str) {
+        let last = self.gaps.last_mut().map(|gap| &mut gap.text_after);
+        last.unwrap_or(&mut self.first).push_str(text);
     }
-    for literal in between.iter().rev() {
-        end = text[..end].rfind(literal)?;
-        ends.push(end);
-    }
-    let gaps = starts.into_iter().zip(ends.into_iter().rev());
-    Some(gaps.map(|(start, end)| start..end).collect())
-}
 
-/// On each line of `text` that has them: what stands between the last line of `before` and the first
-/// of `after`. Nothing, if those are too short to tell a line by.
-pub fn between_on_a_line<'a>(before: &str, after: &str, text: &'a str) -> Vec<&'a str> {
-    let before = before.rsplit('\n').next().unwrap_or_default().trim_start();
-    let after = after.split('\n').next().unwrap_or_default().trim_end();
-    let is_telling = before.trim_end().len() + after.trim_start().len() >= SHORTEST_ANCHOR;
-    let between = |line: &'a str| Some(line.split_once(before)?.1.rsplit_once(after)?.0);
-    text.lines()
-        .filter(|_| is_telling)
-        .filter_map(between)
-        .collect()
+    /// Two gaps in a row are one.
+    pub fn add_gap(&mut self, is_wanted: bool) {
+        match self.gaps.last_mut() {
+            Some(last) if last.text_after.is_empty() => last.is_wanted |= is_wanted,
+            _ => self.gaps.push(Gap {
+                is_wanted,
+                text_after: String::new(),
+            }),
+        }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let later = self.gaps.iter().map(|gap| &*gap.text_after);
+        [&*self.first].into_iter().chain(later)
+    }
+
+    /// The length of its texts together.
+    pub fn length(&self) -> usize {
+        self.texts().map(str::len).sum()
+    }
+
+    pub fn has_wanted_gap(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.is_wanted)
+    }
+
+    /// A template for each of its lines that has a wanted gap, without the white space around it.
+    pub fn lines(&self) -> Vec<Self> {
+        let mut lines = Vec::new();
+        let mut line = Self::default();
+        for (at, text) in self.texts().enumerate() {
+            for (number, piece) in text.split('\n').enumerate() {
+                if number > 0 {
+                    lines.push(std::mem::take(&mut line));
+                }
+                line.add_text(piece);
+            }
+            if let Some(gap) = self.gaps.get(at) {
+                line.add_gap(gap.is_wanted);
+            }
+        }
+        lines.push(line);
+        lines.retain(Self::has_wanted_gap);
+        for line in &mut lines {
+            line.first = line.first.trim_start().to_owned();
+            if let Some(Gap { text_after, .. }) = line.gaps.last_mut() {
+                text_after.truncate(text_after.trim_end().len());
+            }
+        }
+        lines
+    }
+
+    /// Where the wanted gaps are in `text`, if the template's texts start it, end it and come in their
+    /// order. Where one fits in several places, the gaps on either side each take all that they could be.
+    /// Letter case is ignored, since a function may have changed it.
+    pub fn fit(&self, text: &str) -> Option<Vec<Range<usize>>> {
+        let (last, between) = self.gaps.split_last()?;
+        let mut start = self.first.len();
+        let mut end = text.len().checked_sub(last.text_after.len())?;
+        let has_ends = start <= end
+            && text.get(..start)?.eq_ignore_ascii_case(&self.first)
+            && text.get(end..)?.eq_ignore_ascii_case(&last.text_after);
+        if !has_ends {
+            return None;
+        }
+        let text = text.to_ascii_lowercase();
+        let between = Vec::from_iter(
+            between
+                .iter()
+                .map(|gap| gap.text_after.to_ascii_lowercase()),
+        );
+        let mut starts = vec![start];
+        for own in &between {
+            start += text[start..end].find(own)? + own.len();
+            starts.push(start);
+        }
+        let mut ends = vec![end];
+        for own in between.iter().rev() {
+            end = text[..end].rfind(own)?;
+            ends.push(end);
+        }
+        let ranges = starts.into_iter().zip(ends.into_iter().rev());
+        let wanted = ranges.zip(&self.gaps).filter(|(_, gap)| gap.is_wanted);
+        Some(wanted.map(|((start, end), _)| start..end).collect())
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// `*` is a wanted gap, and `?` another.
+    fn template(spelling: &str) -> Template {
+        let mut template = Template::default();
+        for character in spelling.chars() {
+            match character {
+                '*' | '?' => template.add_gap(character == '*'),
+                _ => template.add_text(&character.to_string()),
+            }
+        }
+        template
+    }
+
     #[test]
     fn a_gap_takes_all_that_it_could_be() {
-        for (template, text, expected) in [
+        for (spelling, text, expected) in [
             ("--join *", "--join a b", Some(vec!["a b"])),
-            (
-                "db://*@*/x",
-                "db://p@ss@host/x",
-                Some(vec!["p@ss", "ss@host"]),
-            ),
+            ("--join *", "--JOIN A", Some(vec!["A"])),
+            ("db://*@*/x", "db://p@ss@h/x", Some(vec!["p@ss", "ss@h"])),
+            ("db://*@?/x", "db://p@ss@h/x", Some(vec!["p@ss"])),
             ("'*'", "'it's'", Some(vec!["it's"])),
             ("ab*ba", "aba", None),
+            ("a*", "éa", None),
             ("*:*", "none", None),
-            ("same", "same", Some(vec![])),
         ] {
-            let literals: Vec<String> = template.split('*').map(Into::into).collect();
-            let found = super::gaps(&literals, text)
-                .map(|gaps| Vec::from_iter(gaps.into_iter().map(|gap| &text[gap])));
-            assert_eq!(found, expected, "{template}");
+            let found = template(spelling).fit(text);
+            let found = found.map(|gaps| Vec::from_iter(gaps.into_iter().map(|gap| &text[gap])));
+            assert_eq!(found, expected, "{spelling}");
         }
+    }
+
+    #[test]
+    fn only_the_lines_with_a_wanted_gap_are_templates_of_their_own() {
+        let lines = template("start ?\n  use '*' \nend").lines();
+        assert!(lines == [template("use '*'")]);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::syntax::{closing_quote, unescape_quoted, unquote};
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Address {
     /// Without its instance keys, as the configuration has it.
     pub unkeyed: String,
@@ -53,6 +53,14 @@ impl Address {
     /// Without `data.` or the like.
     pub fn resource_type(&self) -> &str {
         self.kind().rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The name of an output, a local or a variable, which is one value and no block of arguments.
+    pub fn name_of_value(&self) -> Option<&str> {
+        match self.in_module().split_once('.')? {
+            ("output" | "local" | "var", name) => Some(name),
+            _ => None,
+        }
     }
 
     pub fn is_data_source(&self) -> bool {

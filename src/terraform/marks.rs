@@ -44,18 +44,6 @@ impl Marks {
             .is_whole = true;
     }
 
-    /// The marks of the member at `step`.
-    pub fn below(&self, step: &str) -> Self {
-        let mut below = Self::whole_if(self.is_whole);
-        for inner in [step, EVERY]
-            .iter()
-            .filter_map(|step| self.inside.get(*step))
-        {
-            below.merge(inner.clone());
-        }
-        below
-    }
-
     pub fn at_path<'a>(&self, steps: impl Iterator<Item = &'a str>) -> Self {
         let mut marks = self;
         for step in steps {

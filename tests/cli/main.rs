@@ -26,7 +26,6 @@ mod other_states;
 mod plan_first;
 mod private_plan;
 mod real;
-mod removed_members;
 mod repository;
 mod rescue;
 mod review;

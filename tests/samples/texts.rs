@@ -1,10 +1,10 @@
 //! The files of `tests/texts`, through `tfsafe mask`. Its README has the format.
 
 use std::fs;
-use std::path::Path;
 
 use libtest_mimic::Trial;
 use regex::Regex;
+use serde_json::{Value, json};
 
 use crate::support::*;
 use crate::transcript::Transcript;
@@ -17,21 +17,62 @@ pub fn trials() -> Vec<Trial> {
             continue;
         }
         let name = format!("text::{}", path.file_stem().unwrap().display());
-        trials.push(Trial::test(name.clone(), move || {
-            let text = Text::read(&path);
-            match Transcript::if_wanted(&name) {
-                Some(transcript) => text.record(transcript),
-                None => {
-                    text.assert_masked_at_its_marks_and_nowhere_else();
-                    text.assert_legend_shows_each_place_and_tells_no_secret();
-                }
-            }
-            Ok(())
-        }));
+        let content = fs::read_to_string(path).unwrap();
+        let Some((shared, rows)) = content.split_once("\n\n## ") else {
+            trials.push(trial(name, content));
+            continue;
+        };
+        for row in rows.split("\n## ") {
+            let (title, sections) = row.split_once('\n').unwrap();
+            let (kind, about) = title.split_once(": ").unwrap();
+            assert!(matches!(kind, "promise" | "taste"), "{name}: {title}");
+            let about = about.replace(',', "").replace(' ', "-");
+            let content = format!("{shared}\n{sections}");
+            trials.push(trial(format!("{name}::{kind}::{about}"), content));
+        }
     }
     assert!(!trials.is_empty(), "tests/texts is empty");
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     trials
+}
+
+fn trial(name: String, content: String) -> Trial {
+    Trial::test(name.clone(), move || {
+        let text = Text::new(content);
+        match Transcript::if_wanted(&name) {
+            Some(transcript) => text.record(transcript),
+            None => {
+                text.assert_masked_at_its_marks_and_nowhere_else();
+                text.assert_legend_shows_each_place_and_tells_no_secret();
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The state that a `state` section describes.
+fn state_of(section: &str) -> String {
+    let pattern = r#"^(?:(module\.\w+)\.)?(data\.)?(\w+)\.(\w+)(?:\["(.*?)"\])? (=|marks) (.*)$"#;
+    let pattern = Regex::new(pattern).unwrap();
+    let mut resources: Vec<Value> = Vec::new();
+    for line in section.lines() {
+        let found = pattern.captures(line).expect(line);
+        let group = |number| found.get(number).map(|group| group.as_str());
+        if &found[6] == "marks" {
+            let path = json!([[{"type": "get_attr", "value": found[7]}]]);
+            resources.last_mut().unwrap()["instances"][0]["sensitive_attributes"] = path;
+            continue;
+        }
+        resources.push(json!({
+            "module": group(1),
+            "mode": if group(2).is_some() { "data" } else { "managed" },
+            "type": found[3],
+            "name": found[4],
+            "provider": "provider[\"example.test/acme/acme\"]",
+            "instances": [{"index_key": group(5), "attributes": found[7].parse::<Value>().unwrap()}],
+        }));
+    }
+    json!({"version": 4, "terraform_version": "1.15.5", "resources": resources}).to_string()
 }
 
 struct Text {
@@ -44,8 +85,7 @@ struct Text {
 }
 
 impl Text {
-    fn read(path: &Path) -> Self {
-        let content = fs::read_to_string(path).unwrap();
+    fn new(content: String) -> Self {
         let sandbox = Sandbox::new().with_binary_under_test();
         let mut options = String::new();
         let mut pieces = Vec::new();
@@ -53,10 +93,11 @@ impl Text {
             match section.split_once('\n').unwrap() {
                 ("options", line) => options = line.trim().into(),
                 ("text", text) => pieces = text.split(['«', '»']).map(String::from).collect(),
+                ("state", text) => sandbox.write("terraform.tfstate", state_of(text)),
                 (path, text) => sandbox.write(path, format!("{text}\n")),
             }
         }
-        assert!(!pieces.is_empty(), "{} has no text", path.display());
+        assert!(!pieces.is_empty(), "it has no text");
         sandbox.write("../input", pieces.concat());
         Self {
             content,

@@ -41,7 +41,7 @@ pub fn run_add_mask(
         matches!(runner, Runner::Buildkite) || !context.has_outer_run(),
         "`exec` would mask what add-mask prints, so nothing would be registered; run it outside `exec`"
     );
-    context.masker.confirm_all();
+    context.read_all_other_states();
     let targets = context
         .masker
         .inspect(|inventory| inventory.targets().to_vec());
@@ -65,7 +65,7 @@ pub fn run_add_mask(
 /// The secrets inside a document of several lines are targets of their own.
 fn is_distinctive(target: &Target) -> bool {
     match target.reach {
-        Reach::Anywhere | Reach::Word => {
+        Reach::Anywhere | Reach::Word | Reach::Downstream { .. } => {
             parse_document(target.text.expose()).is_none() || !target.text.expose().contains('\n')
         }
         Reach::Leaves(_) => !target.text.expose().contains('\n'),

@@ -66,7 +66,7 @@ fn exposures(context: &RunContext, saved: Option<&SavedFile>) -> Result<Vec<Expo
             Ok(context
                 .learn_or_refuse(report, GapKind::Record, MOMENT)
                 .and_then(|()| {
-                    masker.confirm_all();
+                    context.read_all_other_states();
                     find_exposures(&record, &sources.receivers, masker)
                 }))
         };

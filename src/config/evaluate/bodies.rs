@@ -1,6 +1,6 @@
 //! The arguments of a block, as an object in which nested blocks are lists.
 
-use super::evaluator::{Evaluator, site};
+use super::evaluator::Evaluator;
 use super::scope::Scope;
 use super::value::{Member, Traced, UnknownCauses};
 use crate::config::tree::{Block, Body, Expr};
@@ -24,7 +24,7 @@ impl<'a> Evaluator<'a> {
             // The whole collection would be read again for each of its members, so the key stands for it.
             let key = scope.get("each").and_then(|each| each.get("key"));
             let value = match (&**name, key) {
-                ("for_each", Some(key)) => key.clone().one_of_many(false),
+                ("for_each", Some(key)) => key.clone(),
                 ("depends_on", _) => continue,
                 _ => attribute(self, name, expr, &scope.at_line(body.line(at))),
             };
@@ -58,10 +58,10 @@ impl<'a> Evaluator<'a> {
                 continue;
             };
             let collection = self.value(expr, scope);
-            let members = self.members_of(expr, &collection);
+            let members = self.members_of(&collection);
             if members.all.is_empty() {
                 let member = self.values.stand_in_member(&collection);
-                omitted.push((expr, self.contents(block, member, &scope.only_if(false))));
+                omitted.extend(self.contents(block, member, &scope.only_if(false)));
             }
             if !members.are_certain {
                 let causes = collection.causes().cloned();
@@ -80,14 +80,11 @@ impl<'a> Evaluator<'a> {
                 break;
             }
         }
-        let mut list = match doubts {
+        let list = match doubts {
             Some(causes) => self.values.list_outline(items, causes),
             None => self.values.tuple(items),
         };
-        for (expr, contents) in omitted {
-            list = self.values.with_omitted(list, Some(site(expr)), &contents);
-        }
-        list
+        self.values.with_omitted(list, &omitted)
     }
 
     /// What a dynamic block gives for one `member` of its `for_each`.
@@ -96,7 +93,6 @@ impl<'a> Evaluator<'a> {
         let iterator = iterator.map_or(dynamic.name().to_owned(), Expr::dotted);
         let scope = scope.with(iterator, self.key_and_value(member.key, member.value));
         let contents = dynamic.body.blocks("content");
-        let contents = contents.map(|content| self.arguments(&content.body, &scope));
-        contents.map(|content| content.one_of_many(true)).collect()
+        Vec::from_iter(contents.map(|content| self.arguments(&content.body, &scope)))
     }
 }

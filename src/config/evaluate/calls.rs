@@ -22,7 +22,7 @@ impl<'a> Evaluator<'a> {
             _ => {}
         }
         let mut arguments = self.all(exprs, scope);
-        let mut unknown_list = None;
+        let mut list = None;
         let expanded = name.strip_suffix("...");
         if expanded.is_some()
             && let Some(last) = arguments.pop()
@@ -31,16 +31,21 @@ impl<'a> Evaluator<'a> {
                 Ok(items) => arguments.extend(items),
                 Err(stop) => return self.values.stopped(stop, &[arguments, vec![last]].concat()),
             }
-            unknown_list = last.is_unknown().then_some(last);
+            list = Some(last);
         }
         let invocation = Invocation {
             name: expanded.unwrap_or(name),
             exprs,
             arguments: &arguments,
         };
-        let Some(list) = unknown_list else {
+        let Some(list) = list else {
             return self.invoke(invocation, scope);
         };
+        if !list.is_unknown() {
+            let result = self.invoke(invocation, scope);
+            let emptied = Vec::from_iter(Some(list).filter(Traced::is_empty_collection));
+            return self.values.with_omitted(result, &emptied);
+        }
         // There may be any number of arguments, so neither the result nor an error is certain.
         let (result, _) = self.watch(|own| own.invoke(invocation, scope));
         self.values.may_fail();
@@ -68,7 +73,7 @@ impl<'a> Evaluator<'a> {
         self.pass_on(status);
         let is_from_function = result.recipe().is_some() && result.encoded().is_none();
         // For `diff`, a text with holes says more than a few texts that it may be.
-        let wants_texts = self.plan.is_none() && is_changed_text_with_holes(&result);
+        let wants_texts = self.inputs.plan.is_none() && is_changed_text_with_holes(&result);
         let wants_choices = wants_texts || says_nothing(&result);
         if !is_from_function || !wants_choices || status == Status::Fails {
             return result;

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::evaluator::{Evaluator, site};
+use super::evaluator::Evaluator;
 use super::scope::Scope;
 use super::value::{Shape, Status, Stop, Traced, Type, Values};
 use crate::config::tree::Expr;
@@ -13,7 +13,6 @@ impl<'a> Evaluator<'a> {
         let value = self.value(expr, scope);
         let converted = match value.shape() {
             Shape::Null(_) => Err(Stop::Fails),
-            _ if self.is_undecided(expr) => Err(Stop::Unknown),
             _ => self.values.convert(&value, &Type::Bool),
         };
         self.values.or_unknown(converted, &[value])
@@ -59,7 +58,7 @@ impl<'a> Evaluator<'a> {
                     self.values.may_fail();
                 }
                 let omitted = slice::from_ref(&other.value);
-                self.values.with_omitted(value, Some(site(test)), omitted)
+                self.values.with_omitted(value, omitted)
             }
             None => self.undecided(&condition, [&yes, &no], kind.as_ref()),
         };

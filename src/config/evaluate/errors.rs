@@ -40,7 +40,7 @@ impl<'a> Evaluator<'a> {
         }
         let result = self.values.one_of(choices, &causes);
         let result = self.values.with_marks_of(result, &passed_over);
-        self.values.with_omitted(result, None, &passed_over)
+        self.values.with_omitted(result, &passed_over)
     }
 
     pub fn can(&mut self, expr: &Expr, scope: &Scope<'a>) -> Traced {

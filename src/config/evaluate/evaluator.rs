@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::Definitions;
 use super::functions::Resources;
-use super::inputs::{Inputs, Planned};
+use super::inputs::Inputs;
 use super::scope::{Location, Scope};
-use super::value::{Site, Status, Traced, Type, Values};
+use super::value::{Status, Traced, Type, Values};
 use crate::config::modules::{Module, ModuleFile, ROOT};
 use crate::config::tree::Expr;
 
@@ -20,7 +20,6 @@ pub struct Evaluator<'a> {
     /// One for each of the `modules`.
     pub definitions: Vec<Arc<Definitions<'a>>>,
     pub inputs: Inputs<'a>,
-    pub plan: Option<&'a dyn Planned>,
     /// The root module's first. The others are added as their calls are looked at.
     pub instances: Vec<ModuleInstance<'a>>,
     pub values: Values,
@@ -96,8 +95,8 @@ pub struct Repetitions<'a> {
     pub all: Vec<Repetition<'a>>,
     /// The `count`, `for_each` or `enabled`, if its value is not known. There may then be any of `all`.
     pub unknown: Option<Traced>,
-    /// The expression that leaves it without instances, if one does.
-    pub emptied_by: Option<Site>,
+    /// It has no instances, and `all` is only the one that stands for them.
+    pub is_empty: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -146,21 +145,25 @@ pub struct Cache {
     pub with_defaults: FxHashMap<(Site, usize), (Traced, Traced)>,
 }
 
+/// One expression of the configuration, told apart by where it is in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site(usize);
+
 pub fn site(expr: &Expr) -> Site {
     Site(std::ptr::from_ref(expr).addr())
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(modules: &'a [Module], inputs: Inputs<'a>, plan: Option<&'a dyn Planned>) -> Self {
+    pub fn new(modules: &'a [Module], inputs: Inputs<'a>) -> Self {
         // All files are searched for secrets, but only those that the plan was made of predict anything.
-        let counts = |file: &ModuleFile| plan.is_none() || file.is_used && file.fault.is_none();
+        let counts =
+            |file: &ModuleFile| inputs.plan.is_none() || file.is_used && file.fault.is_none();
         let definitions = Definitions::of_all(modules, counts);
         let root = modules.first().map_or(Path::new("."), |root| &root.folder);
         Self {
             modules,
             definitions: definitions.into_iter().map(Arc::new).collect(),
             inputs,
-            plan,
             instances: vec![ModuleInstance {
                 module: ROOT,
                 prefix: "".into(),
@@ -195,10 +198,6 @@ impl<'a> Evaluator<'a> {
     /// Makes a `status` that `watch` gave count after all.
     pub fn pass_on(&mut self, status: Status) {
         self.values.status = self.values.status.max(status);
-    }
-
-    pub fn is_undecided(&self, expr: &Expr) -> bool {
-        self.inputs.undecided.contains(&site(expr))
     }
 }
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::evaluator::{Evaluator, site};
 use super::scope::Scope;
 use super::value::{
-    Input, JsonSource, Link, MadeBy, Member, Number, Recipe, Shape, Stop, Traced, Type,
-    UnknownCauses, Values,
+    Input, JsonSource, MadeBy, Member, Number, Recipe, Shape, Stop, Traced, Type, UnknownCauses,
+    Values,
 };
 use crate::config::tree::Expr;
 use crate::limits::STACK_BYTES;
@@ -33,9 +33,6 @@ impl<'a> Evaluator<'a> {
             self.evaluate(expr, scope)
         };
         self.depth -= 1;
-        if value.is_empty_collection() {
-            return self.with_former_member(expr, value);
-        }
         value
     }
 
@@ -251,7 +248,7 @@ impl<'a> Evaluator<'a> {
         match self.values.index(&collection, &key) {
             Err(Stop::Fails) if collection.is_collection() => {
                 let any = self.values.stand_in_member(&collection).value;
-                let any = self.values.with_marks_of(any.one_of_many(false), [&key]);
+                let any = self.values.with_marks_of(any, [&key]);
                 self.values.failed_with(any)
             }
             member => self.values.or_unknown(member, &[collection, key]),
@@ -277,7 +274,7 @@ impl<'a> Evaluator<'a> {
             Err(stop) => return self.values.stopped(stop, slice::from_ref(value)),
         };
         let (items, status) = self.watch(|own| {
-            let picked = |item| own.descend(item, steps, scope).one_of_many(true);
+            let picked = |item| own.descend(item, steps, scope);
             Vec::from_iter(items.into_iter().map(picked))
         });
         if value.is_unknown() {
@@ -306,22 +303,5 @@ impl<'a> Evaluator<'a> {
             return self.values.within(value, list);
         }
         list
-    }
-
-    /// An empty list or map that may be a secret's may have had a member in an earlier run.
-    fn with_former_member(&mut self, expr: &Expr, empty: Traced) -> Traced {
-        let link = Link::Omitted(Some(site(expr)));
-        self.values.traces.add(link, empty.trace);
-        if !self.is_undecided(expr) || !self.values.traces.may_be_secret(empty.trace) {
-            return empty;
-        }
-        let former = self.values.stand_in_member(&empty).value;
-        let filled = if empty.is_list() {
-            self.values.tuple(vec![former])
-        } else {
-            // A very short key would start no trace, and so count as a template's own text.
-            self.values.object(vec![Member::named("(removed)", former)])
-        };
-        self.values.within(&empty, filled)
     }
 }

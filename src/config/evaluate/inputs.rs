@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::value::{Site, Traced, Values};
+use super::value::{Traced, Values};
 use crate::config::assignments::Assignments;
 use crate::config::hcl;
 use crate::config::tree::Expr;
@@ -21,9 +21,8 @@ pub struct Inputs<'a> {
     /// The variables to take for sensitive, besides those that say so.
     pub is_marked: &'a (dyn Fn(&str) -> bool + Sync),
     pub workspace: Option<&'a str>,
-    /// The conditions to take for unknown, and the empty collections to give a member. An earlier
-    /// evaluation has them in its `Link::Omitted`.
-    pub undecided: &'a FxHashSet<Site>,
+    /// Without one, each attribute of a resource is unknown.
+    pub plan: Option<&'a dyn Planned>,
     pub templates: &'a Templates,
 }
 
@@ -42,7 +41,7 @@ pub trait Planned: Sync {
 }
 
 /// The templates that have been parsed, by their text. Evaluations of one configuration share them, so
-/// that each is parsed once and a `Site` in it stays the same.
+/// that each is parsed once.
 #[derive(Default)]
 pub struct Templates(Mutex<FxHashMap<String, Option<Arc<Expr>>>>);
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::evaluator::{Evaluator, Marked, Repetition, Repetitions};
 use super::inputs::Inputs;
 use super::scope::{Location, Scope};
-use super::value::{Link, Member, Reference, Trace, Traced, Traces};
+use super::value::{Link, Member, Omissions, Reference, Trace, Traced, Traces};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Block, Expr};
 
@@ -28,6 +28,7 @@ pub struct Instance<'a> {
 
 pub struct Evaluated<'a> {
     pub traces: Traces,
+    pub omissions: Omissions,
     pub instances: Vec<Instance<'a>>,
     pub marked: Vec<Marked<'a>>,
     /// The documents that were computed and then decoded.
@@ -60,10 +61,10 @@ pub fn evaluate<'a>(
     modules: &'a [Module],
     inputs: Inputs<'a>,
     extent: Extent,
-    holds_secrets: fn(&Block) -> bool,
+    holds_secrets: impl Fn(&Block) -> bool,
 ) -> Evaluated<'a> {
     let mut walk = Walk {
-        evaluator: Evaluator::new(modules, inputs, None),
+        evaluator: Evaluator::new(modules, inputs),
         instances: Vec::new(),
         too_costly: None,
     };
@@ -308,7 +309,7 @@ impl<'a> Walk<'a> {
             self.instances.push(Instance {
                 address: Arc::clone(&address),
                 keys: outer.keys_of(repetition),
-                exists: outer.exists && repetitions.emptied_by.is_none(),
+                exists: outer.exists && !repetitions.is_empty,
                 is_in_root: instance == ROOT,
                 location: scope.location,
                 block,
@@ -330,6 +331,7 @@ impl<'a> Walk<'a> {
         let by_id = |(value, name): (Traced, String)| (value.id(), (value, name));
         Evaluated {
             traces,
+            omissions: values.omissions,
             instances: self.instances,
             marked,
             decoded,

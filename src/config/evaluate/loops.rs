@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::slice;
 use std::sync::Arc;
 
-use super::evaluator::{Evaluator, site};
+use super::evaluator::Evaluator;
 use super::scope::Scope;
 use super::value::{Member, Members, Status, Stop, Trace, Traced, UnknownCauses, Values};
-use crate::config::tree::{Expr, Loop};
+use crate::config::tree::Loop;
 
 /// What the rounds of a loop have given so far.
 #[derive(Default)]
@@ -30,20 +30,15 @@ impl Results {
 }
 
 impl<'a> Evaluator<'a> {
-    /// The members of `collection`, which is the value of `expr`. If it is an error or too costly to go
-    /// through, one unknown member stands for all.
-    pub fn members_of(&mut self, expr: &Expr, collection: &Traced) -> Members {
-        let mut members = self.values.members(collection).unwrap_or_else(|stop| {
+    /// If `collection` is an error or too costly to go through, one unknown member stands for all.
+    pub fn members_of(&mut self, collection: &Traced) -> Members {
+        self.values.members(collection).unwrap_or_else(|stop| {
             let unknown = self.values.stopped(stop, slice::from_ref(collection));
             Members {
                 all: vec![self.values.stand_in_member(&unknown)],
                 are_certain: false,
             }
-        });
-        if members.all.is_empty() && self.is_undecided(expr) {
-            members.all.push(self.values.stand_in_member(collection));
-        }
-        members
+        })
     }
 
     /// One member for all those of `collection` that there is no budget to go through.
@@ -56,7 +51,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn each(&mut self, each: &Loop, scope: &Scope<'a>) -> Traced {
         let collection = self.value(&each.collection, scope);
-        let Members { all, are_certain } = self.members_of(&each.collection, &collection);
+        let Members { all, are_certain } = self.members_of(&collection);
         let names = LoopNames::of(each);
         let mut results = Results::default();
         if !are_certain {
@@ -84,23 +79,13 @@ impl<'a> Evaluator<'a> {
                 break;
             }
         }
-        let left_out_by = match &each.condition {
-            _ if is_empty => Some(&each.collection),
-            Some(filter) if results.is_filtered && !is_past_budget => Some(filter),
-            _ => None,
-        };
+        let is_filtered = results.is_filtered && !is_past_budget;
         let mut result = self.collected(each, results);
-        if let Some(cause) = left_out_by
-            && (is_empty || self.values.budget.has_any_left())
-        {
+        if is_empty || is_filtered && self.values.budget.has_any_left() {
             let member = self.values.stand_in_member(&collection);
             let scope = names.bind(&scope.only_if(false), member);
-            let exprs = each.key.iter().chain([&each.element]);
-            let (omitted, _) =
-                self.watch(|own| Vec::from_iter(exprs.map(|one| own.value(one, &scope))));
-            result = self
-                .values
-                .with_omitted(result, Some(site(cause)), &omitted);
+            let (omitted, _) = self.watch(|own| own.omitted_round(each, &scope));
+            result = self.values.with_omitted(result, &[omitted]);
         }
         if is_empty {
             // Terraform gives the result its collection's marks, and checks the filter even so.
@@ -110,6 +95,16 @@ impl<'a> Evaluator<'a> {
             }
         }
         result
+    }
+
+    /// What a round would give that the loop does not make: an item, or a map with one member.
+    fn omitted_round(&mut self, each: &Loop, scope: &Scope<'a>) -> Traced {
+        let Some(key) = &each.key else {
+            return self.value(&each.element, scope);
+        };
+        let key = self.value(key, scope);
+        let value = self.value(&each.element, scope);
+        self.values.object(vec![Member { key, value }])
     }
 
     fn round(&mut self, each: &Loop, scope: &Scope<'a>, results: &mut Results) {
@@ -131,7 +126,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let (member, status) = self.watch(|own| {
-            let value = own.value(&each.element, scope).one_of_many(true);
+            let value = own.value(&each.element, scope);
             match &each.key {
                 Some(key) => own.member(key, value, scope),
                 None => Member {

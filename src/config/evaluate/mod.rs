@@ -59,6 +59,6 @@ pub use self::instances::{Evaluated, Extent, Instance, evaluate};
 pub use self::predictor::Predictor;
 pub use self::scope::Location;
 pub use self::value::{
-    Input, JsonSource, Link, MadeBy, Member, Number, Recipe, Reference, SHARED_WEIGHT, Shape, Site,
-    Trace, TraceSet, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
+    Input, JsonSource, Link, MadeBy, Member, Number, Omissions, Recipe, Reference, SHARED_WEIGHT,
+    Shape, Trace, TraceSet, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
 };

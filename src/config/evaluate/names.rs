@@ -128,7 +128,7 @@ impl<'a> Evaluator<'a> {
                 ("root", _) => ".".into(),
                 ("module", _) => own.folder(instance),
                 // A plan may have been made in another folder.
-                ("cwd", Ok(here)) if own.plan.is_none() => (&*here.to_string_lossy()).into(),
+                ("cwd", Ok(here)) if own.inputs.plan.is_none() => (&*here.to_string_lossy()).into(),
                 _ => Traced::unknown(UnknownCauses::not_evaluated(&format!("path.{name}"))),
             }
         })
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a> {
         self.once(instance, Namespace::Resource, &name, |own| {
             let blocks = own.definitions_of(instance).blocks(key);
             let address = format!("{}{name}", own.instances[instance].prefix);
-            match (own.plan, &blocks[..]) {
+            match (own.inputs.plan, &blocks[..]) {
                 (None, _) => {
                     let is_repeated = blocks.iter().any(|(_, block)| block.body.is_repeated());
                     let reference = Reference {
@@ -170,7 +170,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn planned_resource(&mut self, instance: usize, address: &str, block: &Block) -> Traced {
-        let (Some(plan), Some(keys)) = (self.plan, &self.instances[instance].keys) else {
+        let (Some(plan), Some(keys)) = (self.inputs.plan, &self.instances[instance].keys) else {
             return undefined();
         };
         let mut instances = plan.instances(&mut self.values, address, keys);
@@ -227,7 +227,7 @@ impl<'a> Evaluator<'a> {
     fn gathered(&mut self, children: &Children, mut outputs: Vec<Traced>) -> Traced {
         let repetitions = &children.repetitions;
         let mut omitted = Vec::new();
-        if repetitions.emptied_by.is_some() {
+        if repetitions.is_empty {
             omitted = std::mem::take(&mut outputs);
         }
         let doubts = repetitions.unknown.as_ref();
@@ -250,8 +250,7 @@ impl<'a> Evaluator<'a> {
                 self.values.map_outline(members.collect(), causes)
             }
         };
-        self.values
-            .with_omitted(all, repetitions.emptied_by, &omitted)
+        self.values.with_omitted(all, &omitted)
     }
 }
 

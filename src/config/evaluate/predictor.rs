@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::evaluator::{Evaluator, Repetition, site};
-use super::inputs::{Inputs, Planned};
+use super::evaluator::{Evaluator, Repetition, Site, site};
+use super::inputs::Inputs;
 use super::names::undefined;
 use super::scope::{Location, Scope};
-use super::value::{Member, Number, Site, Traced};
+use super::value::{Member, Number, Traced};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::Block;
 
@@ -20,9 +20,10 @@ pub struct Predictor<'a> {
 }
 
 impl<'a> Predictor<'a> {
-    pub fn new(modules: &'a [Module], inputs: Inputs<'a>, plan: &'a dyn Planned) -> Self {
+    /// The `inputs` have the plan.
+    pub fn new(modules: &'a [Module], inputs: Inputs<'a>) -> Self {
         Self {
-            evaluator: Evaluator::new(modules, inputs, Some(plan)),
+            evaluator: Evaluator::new(modules, inputs),
             children: FxHashMap::default(),
             collections: FxHashMap::default(),
         }

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::evaluator::{
-    Children, Evaluator, ModuleInstance, RepeatedBy, Repetition, Repetitions, site,
-};
+use super::evaluator::{Children, Evaluator, ModuleInstance, RepeatedBy, Repetition, Repetitions};
 use super::scope::Scope;
 use super::value::{MEMBER_BYTES, Member, Stop, Traced, Type, UnknownCauses};
 use crate::config::tree::{Block, Expr};
@@ -22,38 +20,27 @@ impl<'a> Evaluator<'a> {
             repeated_by: RepeatedBy::Nothing,
             all: Vec::new(),
             unknown: None,
-            emptied_by: None,
+            is_empty: false,
         };
-        let (deciding, _) = self.watch(|own| {
+        self.watch(|own| {
             if let Some(expr) = block.body.get("for_each") {
                 own.add_each(expr, scope, &mut repetitions);
-                Some(expr)
             } else if let Some(expr) = block.body.get("count") {
                 own.add_counted(expr, scope, &mut repetitions);
-                Some(expr)
             } else {
                 own.add_single(block.enabled(), scope, &mut repetitions);
-                block.enabled()
             }
         });
-        if repetitions.all.is_empty() {
-            let unknown = Traced::unknown(UnknownCauses::default());
-            let stand_in = match repetitions.repeated_by {
-                RepeatedBy::Nothing => single(scope),
-                RepeatedBy::Count => self.counted(unknown, scope),
-                RepeatedBy::ForEach => self.for_each(unknown.clone(), unknown, scope),
-            };
-            repetitions.all.push(stand_in);
-            repetitions.emptied_by = deciding.map(site);
-        }
         repetitions
     }
 
     fn add_single(&mut self, enabled: Option<&Expr>, scope: &Scope<'a>, all: &mut Repetitions<'a>) {
         let enabled = enabled.map_or(true.into(), |expr| self.condition(expr, scope));
-        if enabled.truth() != Some(false) {
-            all.all.push(single(scope));
-        }
+        all.all.push(Repetition {
+            scope: scope.clone(),
+            key: None,
+        });
+        all.is_empty = enabled.truth() == Some(false);
         all.unknown = enabled.is_unknown().then_some(enabled);
     }
 
@@ -62,8 +49,13 @@ impl<'a> Evaluator<'a> {
         let value = self.value(expr, scope);
         let value = self.values.convert_or_keep(value, &Type::Number);
         let count = value.text().and_then(|text| text.parse::<usize>().ok());
-        let count = count.filter(|count| *count <= LARGEST_COUNT && !self.is_undecided(expr));
+        let count = count.filter(|count| *count <= LARGEST_COUNT);
         match count.filter(|count| *count < 2 || self.values.spend_on_members(*count).is_ok()) {
+            Some(0) => {
+                let index = Traced::unknown(UnknownCauses::default());
+                all.all.push(self.counted(index, scope));
+                all.is_empty = true;
+            }
             Some(count) => {
                 all.all = Vec::from_iter((0..count).map(|at| self.counted(at.into(), scope)));
             }
@@ -78,7 +70,11 @@ impl<'a> Evaluator<'a> {
     fn add_each(&mut self, expr: &Expr, scope: &Scope<'a>, all: &mut Repetitions<'a>) {
         all.repeated_by = RepeatedBy::ForEach;
         let collection = self.value(expr, scope);
-        let mut members = self.members_of(expr, &collection);
+        let mut members = self.members_of(&collection);
+        all.is_empty = members.all.is_empty();
+        if all.is_empty {
+            members.all.push(self.values.stand_in_member(&collection));
+        }
         if members.all.len() > 1 && self.values.spend_on_members(3 * members.all.len()).is_err() {
             members.all = vec![self.member_past_budget(&collection)];
             members.are_certain = false;
@@ -140,7 +136,7 @@ impl<'a> Evaluator<'a> {
         let repetitions = self.repetitions(block, &Scope::new(instance, location));
         let first = self.instances.len();
         for repetition in &repetitions.all {
-            let exists = repetitions.emptied_by.is_none();
+            let exists = !repetitions.is_empty;
             self.add_child(name, module, repetition, exists);
         }
         let children = Some(Arc::new(Children { first, repetitions }));
@@ -176,12 +172,5 @@ impl<'a> Evaluator<'a> {
     fn is_within(&self, instance: usize, module: usize) -> bool {
         let caller = |&at: &usize| Some(self.instances[at].caller.as_ref()?.1.instance);
         iter::successors(Some(instance), caller).any(|at| self.instances[at].module == module)
-    }
-}
-
-fn single<'a>(scope: &Scope<'a>) -> Repetition<'a> {
-    Repetition {
-        scope: scope.clone(),
-        key: None,
     }
 }

@@ -86,11 +86,12 @@ impl Evaluator<'_> {
         self.with_marks_of_rest(list, arguments)
     }
 
-    /// An argument that is empty, or no collection, has no member to pass its marks on.
+    /// An argument that is no collection has no member to pass its marks on.
     fn with_marks_of_rest(&mut self, result: Traced, arguments: &[Traced]) -> Traced {
         let has_no_member = |one: &&Traced| one.size() == 0 && one.id() != result.id();
         let rest = Vec::from_iter(arguments.iter().filter(has_no_member));
-        self.values.with_marks_of(result, rest)
+        let result = self.values.with_marks_of(result, rest);
+        self.values.with_traces_of_empty(result, arguments)
     }
 
     /// `result`, with the trace and the recipe that the `flow` gives it.
@@ -118,15 +119,14 @@ impl Evaluator<'_> {
                     literals: Vec::new(),
                     parts: result.parts().to_vec(),
                 };
-                let empty = arguments.iter().filter(|one| one.is_empty_collection());
                 let result = result.with_recipe(Arc::new(recipe));
-                return self.values.with_marks_of(result, empty);
+                return self.values.with_traces_of_empty(result, arguments);
             }
             Flow::Rearranges => return self.with_marks_of_rest(result, arguments),
             Flow::Selects | Flow::SelectsSet => {
                 let has_lost_items = result.size() < arguments.iter().map(Traced::size).sum();
                 let omitted = if has_lost_items { arguments } else { &[] };
-                let result = self.values.with_omitted(result, None, omitted);
+                let result = self.values.with_omitted(result, omitted);
                 return self.with_marks_of_rest(result, arguments);
             }
         };
@@ -162,7 +162,7 @@ impl Evaluator<'_> {
 fn made_from(values: &mut Values, value: &Traced, trace: Trace, recipe: &Arc<Recipe>) -> Traced {
     if value.size() > 0 {
         return values.with_each(value, |values, _, one| {
-            made_from(values, one, trace, recipe).one_of_many(true)
+            made_from(values, one, trace, recipe)
         });
     }
     let value = value.clone().with_inner_trace(trace);

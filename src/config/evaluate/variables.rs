@@ -71,7 +71,7 @@ impl<'a> Evaluator<'a> {
         let given = self.inputs.given.get(name).into_iter().flatten();
         let mut given = given.map(|given| &given.value);
         if !self.inputs.may_be_incomplete {
-            let planned = self.plan.and_then(|plan| plan.variable(name));
+            let planned = self.inputs.plan.and_then(|plan| plan.variable(name));
             let last = planned.as_ref().or(given.next_back());
             let last = last.map(|json| self.values.of_input(json, source));
             return self.as_declared(ROOT, name, variable, last);

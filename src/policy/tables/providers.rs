@@ -10,6 +10,19 @@ pub struct Mirror {
     pub settings: &'static [&'static str],
 }
 
+impl Mirror {
+    /// Whether the attribute at `steps` is the copy, holds it or lies in it. An index may stand for any key.
+    pub fn overlaps_copy(&self, steps: &[String]) -> bool {
+        let is_same = |(own, step): (&&str, &String)| own == step || step.parse::<usize>().is_ok();
+        !steps.is_empty() && self.copy.iter().zip(steps).all(is_same)
+    }
+
+    /// The argument for which `attribute` is an alias, path by path.
+    pub fn original_of(&self, attribute: &str) -> Option<&'static str> {
+        (self.kind == MirrorKind::SamePaths && self.copy == [attribute]).then_some(self.marked)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum MirrorKind {
     /// The copy is a merge of the marked values, so any mark covers all of it.

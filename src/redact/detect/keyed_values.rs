@@ -48,13 +48,16 @@ impl KeyedValues {
     pub fn extend(&mut self, targets: &[Target]) {
         for target in targets {
             let text = target.text.expose();
-            let (keys, is_named) = match &target.reach {
-                Reach::Named(name) => (std::slice::from_ref(name.expose()), true),
-                Reach::Copy(keys) => (keys.expose().as_slice(), false),
-                _ => continue,
+            let Reach::At {
+                path,
+                under_secret_keys,
+            } = &target.reach
+            else {
+                continue;
             };
+            let keys = path.expose().as_slice();
             let places = self.places.entry(text.as_bytes().to_vec()).or_default();
-            if is_named {
+            if *under_secret_keys {
                 places.under_secret_keys.get_or_insert(target.secret);
             }
             if keys == [""] {

@@ -1,62 +1,28 @@
 //! Finds what is secret because of where it stands in a plan: in a mirror, in a copy of a
 //! sensitive structure, or below a secret-like key on an earlier line.
 
-use std::ops::Range;
-
 use bstr::ByteSlice;
 
 use super::command_line::CommandLine;
 use super::keyed_values::KeyedValues;
-use super::mirrors::{MirrorPaths, Mirrored, Mirrors};
+use super::mirrors::{Mirrored, Mirrors};
 use crate::policy::{MirrorKind, Placement, Policy, SECRET_KIND, is_secret_data, mirror_of_type};
 use crate::redact::span::{MaskReason, Span};
 use crate::syntax::{
-    Container, Entry, Line, Outline, Separator, address_in_heading, indentation, is_key_byte,
+    Container, Entry, PlanLine, PlanReader, Row, Separator, indentation, is_key_byte,
     is_pem_boundary, names_a_pair,
 };
 
-const LONGEST_NAME: usize = 256;
-
 #[derive(Clone, Default)]
 pub struct Positions {
-    outline: Outline,
-    /// What the state says of the resource whose heading was just printed.
-    announced: Option<MirrorPaths>,
+    reader: PlanReader,
     mirrored: Option<Mirrored>,
-    /// The value of the last `name` key, and its column, for the `value` that may follow it.
-    pair_name: Vec<u8>,
-    pair_column: Option<usize>,
-    /// The type of the resource being printed.
-    resource_type: String,
     /// The column of an entry, such as `sensitive = true`, which says that the `value` after it is secret.
     flag_column: Option<usize>,
     /// The column of a `kind: Secret`, whose data may follow.
     secret_column: Option<usize>,
     /// The items of a list so far, read as the words of a command.
     command: CommandLine,
-}
-
-/// One line's key and values.
-struct Row<'a> {
-    line: &'a [u8],
-    entry: Entry,
-    /// YAML, JSON or dotenv, rather than Terraform's own notation.
-    is_text: bool,
-}
-
-impl Row<'_> {
-    fn key(&self) -> &[u8] {
-        &self.line[self.entry.key.clone()]
-    }
-
-    fn values(&self) -> impl Iterator<Item = Range<usize>> {
-        let text = self
-            .is_text
-            .then(|| self.entry.text_value(self.line))
-            .flatten();
-        let hcl = (!self.is_text).then(|| self.entry.hcl_values(self.line));
-        text.into_iter().chain(hcl.into_iter().flatten())
-    }
 }
 
 impl Positions {
@@ -68,92 +34,50 @@ impl Positions {
         mirrors: &Mirrors,
         report: &mut impl FnMut(Span),
     ) {
-        let column = match self.outline.read(line) {
-            Line::Value { column } => column,
-            Line::Heading(heading) => {
-                let is_note = line[heading.clone()].starts_with(b"# (");
-                let marked =
-                    address_in_heading(&line[heading]).and_then(|address| mirrors.at(address));
-                if marked.is_some() || !is_note {
-                    self.announced = marked.cloned();
-                }
-                return;
-            }
-            Line::Resource(resource_type) => {
-                let (rule, marked) = (
-                    mirror_of_type(&line[resource_type.clone()]),
-                    self.announced.take(),
-                );
-                self.mirrored = (rule.is_some() || marked.is_some()).then(|| Mirrored {
-                    rule,
-                    marked: marked.unwrap_or_default(),
-                });
-                self.resource_type = line[resource_type].to_str_lossy().into_owned();
-                return;
-            }
-            Line::Other => return,
+        let column = match self.reader.start(line) {
+            PlanLine::Value { column } => column,
+            PlanLine::Resource => return self.enter_resource(mirrors),
+            PlanLine::Other => return,
         };
-        if self.outline.is_at_top() {
+        if self.reader.outline.is_at_top() {
             self.mirrored = None;
-            self.resource_type.clear();
         }
-        for earlier in [
-            &mut self.pair_column,
-            &mut self.flag_column,
-            &mut self.secret_column,
-        ] {
+        for earlier in [&mut self.flag_column, &mut self.secret_column] {
             *earlier = earlier.filter(|&earlier| earlier <= column);
         }
         if self.is_of_no_interest(&line[column..], values) {
             return;
         }
-        let entry = Entry::read(line, column);
-        let in_heredoc = self.outline.heredoc_key().is_some();
-        let follows_yaml_key = matches!(
-            self.outline.containers().next_back(),
-            Some((_, Container::TextKey))
-        );
-        let is_text = match entry.separator {
-            Separator::Colon | Separator::Equals | Separator::Space | Separator::Element => true,
-            Separator::Assignment => in_heredoc,
-            Separator::None => in_heredoc || follows_yaml_key,
-        };
-        let row = Row {
-            line,
-            entry,
-            is_text,
-        };
+        let row = self.reader.row(line, column);
         if self.mirrored.is_some() {
             self.find_in_mirror(&row, values, report);
         }
-
-        let is_paired =
-            self.pair_column == Some(column) && row.key().eq_ignore_ascii_case(b"value");
         if values.has_places() {
-            self.find_placed(&row, is_paired, values, report);
+            self.find_placed(&row, values, report);
         }
         if values.policy.makes_guesses {
-            self.guess(&row, is_paired, values, report);
-            self.guess_flagged(&row, column, values, report);
+            self.guess(&row, values, report);
+            self.guess_flagged(&row, values, report);
             self.guess_in_command(&row, values, report);
         }
-        if names_a_pair(row.key()) {
-            let name = row
-                .values()
-                .last()
-                .filter(|name| name.len() <= LONGEST_NAME);
-            self.pair_column = name.is_some().then_some(column);
-            self.pair_name.clear();
-            self.pair_name
-                .extend_from_slice(&line[name.unwrap_or_default()]);
-        }
-        self.outline.enter(line, &row.entry, column);
+        self.reader.finish(&row);
+    }
+
+    fn enter_resource(&mut self, mirrors: &Mirrors) {
+        let rule = mirror_of_type(self.reader.resource_type.as_bytes());
+        // The state has a resource that moves under its old address.
+        let mut addresses = self.reader.addresses().iter().rev();
+        let marked = addresses.find_map(|address| mirrors.at(address.as_bytes()));
+        self.mirrored = (rule.is_some() || marked.is_some()).then(|| Mirrored {
+            rule,
+            marked: marked.cloned().unwrap_or_default(),
+        });
     }
 
     /// Most lines of a plan are `key = "text"` in a map, and need not be taken apart.
     fn is_of_no_interest(&self, text: &[u8], values: &KeyedValues) -> bool {
         let is_in_map = matches!(
-            self.outline.containers().next_back(),
+            self.reader.outline.containers().next_back(),
             Some((_, Container::Map))
         );
         let key = text.strip_prefix(b"\"").unwrap_or(text);
@@ -197,8 +121,9 @@ impl Positions {
         let Some(mirrored) = &mut self.mirrored else {
             return;
         };
-        let path = self.outline.path(row.key());
+        let path = self.reader.outline.path(row.key());
         let in_list = self
+            .reader
             .outline
             .containers()
             .any(|(_, container)| container == Container::List);
@@ -246,13 +171,7 @@ impl Positions {
         }
     }
 
-    fn find_placed(
-        &self,
-        row: &Row,
-        is_paired: bool,
-        values: &KeyedValues,
-        report: &mut impl FnMut(Span),
-    ) {
+    fn find_placed(&self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
         // Releases share settings, and whose values are sensitive is known by address.
         let is_merged_mirror = self
             .mirrored
@@ -262,11 +181,8 @@ impl Positions {
             .values()
             .filter(|value| values.is_placed(&row.line[value.clone()]))
         {
-            let mut path = self.outline.path(if is_paired {
-                &self.pair_name
-            } else {
-                row.key()
-            });
+            let key = self.reader.pair_name(row).unwrap_or(row.key());
+            let mut path = self.reader.outline.path(key);
             if is_merged_mirror {
                 path.drain(..path.len().saturating_sub(1));
             }
@@ -277,23 +193,19 @@ impl Positions {
     }
 
     /// A value whose neighbour, or whose resource's type, says that it is secret.
-    fn guess_flagged(
-        &mut self,
-        row: &Row,
-        column: usize,
-        values: &KeyedValues,
-        report: &mut impl FnMut(Span),
-    ) {
+    fn guess_flagged(&mut self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
         let key = row.key().to_str_lossy();
+        let column = row.column;
         let is_in_data = self.secret_column.is_some_and(|kind| kind < column)
             && self
+                .reader
                 .outline
                 .containers()
                 .any(|(key, _)| is_secret_data(SECRET_KIND, &key.to_str_lossy()));
         let is_flagged = is_in_data
             || key == "value" && self.flag_column == Some(column)
-            || Policy::type_flags_value(&self.resource_type, &key)
-                && self.outline.containers().count() == 1;
+            || Policy::type_flags_value(&self.reader.resource_type, &key)
+                && self.reader.outline.containers().count() == 1;
         for value in row.values() {
             let text = row.line[value.clone()].to_str_lossy();
             if is_flagged {
@@ -313,7 +225,7 @@ impl Positions {
     fn guess_in_command(&mut self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
         let is_item = row.entry.separator == Separator::None
             && matches!(
-                self.outline.containers().next_back(),
+                self.reader.outline.containers().next_back(),
                 Some((_, Container::List | Container::TextKey))
             );
         let Some(item) = row.values().next().filter(|_| is_item) else {
@@ -336,16 +248,14 @@ impl Positions {
     }
 
     /// A quoted value on the line of its key is the pair finder's job.
-    fn guess(
-        &self,
-        row: &Row,
-        is_paired: bool,
-        values: &KeyedValues,
-        report: &mut impl FnMut(Span),
-    ) {
-        let heredoc_key = self.outline.heredoc_key();
-        let key = match (row.entry.separator, self.outline.containers().next_back()) {
-            _ if is_paired => &self.pair_name,
+    fn guess(&self, row: &Row, values: &KeyedValues, report: &mut impl FnMut(Span)) {
+        let pair_name = self.reader.pair_name(row);
+        let heredoc_key = self.reader.outline.heredoc_key();
+        let key = match (
+            row.entry.separator,
+            self.reader.outline.containers().next_back(),
+        ) {
+            _ if pair_name.is_some() => pair_name.unwrap_or_default(),
             (Separator::None, Some((_, Container::Map | Container::Encoded)) | None) => return,
             (Separator::None, Some((parent, _))) => parent,
             _ if row.is_text => row.key(),

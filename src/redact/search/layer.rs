@@ -39,7 +39,7 @@ impl Layer {
                     );
                     continue;
                 }
-                Reach::Named(_) | Reach::Copy(_) | Reach::Withdrawn => continue,
+                Reach::At { .. } | Reach::Downstream { .. } | Reach::Withdrawn => continue,
             };
             let moved = |leaf_ranges: &[LeafRange], view: &View| -> Vec<LeafRange> {
                 let moved = |LeafRange {

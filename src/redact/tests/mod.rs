@@ -59,7 +59,7 @@ impl Setup {
             replacement: Replacement::new(MARK.into()),
             legend: None,
         };
-        let masker = Masker::new(policy, options, Box::new(|_| {}));
+        let masker = Masker::new(policy, options);
         masker
             .admit(Report {
                 candidates: self.candidates.clone(),

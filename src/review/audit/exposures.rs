@@ -7,17 +7,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 
 use super::advice::{ExposureFacts, Kind};
 use super::marked_secrets::MarkedSecrets;
 use crate::policy::mirror_of_type;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
-use crate::sources::{EntryPoints, Position, Receivers};
+use crate::sources::{Exposures, Position, Receivers, Taint, entry_point};
 use crate::syntax::Step;
-use crate::terraform::{Address, EVERY, Marks, Mode, Object, Record, Role};
-use crate::value::scalar_text;
+use crate::terraform::{Address, Marks, Mode, Next, Object, Part, Record, Role, walk};
 
 /// Its address and origin are not yet fit to print.
 #[derive(Serialize)]
@@ -98,7 +96,8 @@ pub fn find_exposures(
         .filter(|object| object.role == Role::Change)
         .map(|object| &*object.address)
         .collect();
-    let (mut exposures, entry_points) = (BTreeMap::new(), EntryPoints::find(&receivers.flows));
+    let configured = Exposures::new(Taint::new(&receivers.flows));
+    let mut exposures = BTreeMap::new();
     for object in record.objects.iter().filter(|object| {
         object.role == Role::Change
             || object.role == Role::State && !changed.contains(&*object.address)
@@ -117,7 +116,7 @@ pub fn find_exposures(
             let facts = ExposureFacts {
                 kind,
                 attribute,
-                entry_point: &|| entry_points.to(&address, &place.path),
+                entry_point: &|| entry_point(&configured.arguments(&address).at(&place.path)),
                 // A module's blocks may be missing only because it is not installed.
                 is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
                 is_in_key: place.is_in_key,
@@ -183,7 +182,7 @@ impl Search<'_> {
         self.look_in(&object.address, &[Step::Key("for_each".into())], true);
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
-                self.visit(&side.value()?, &marks, &mut Vec::new());
+                walk(&side.json, &marks, |part| self.visit(part))?;
                 places.extend(mem::take(&mut self.found).into_iter().map(|found| {
                     let is_gone = is_old && !may_return(&found.path);
                     (found, is_gone)
@@ -207,35 +206,19 @@ impl Search<'_> {
         }
     }
 
-    fn visit(&mut self, value: &Value, marks: &[&Marks], path: &mut Vec<Step>) {
-        if marks.iter().any(|marks| marks.is_whole) {
-            return;
+    fn visit(&mut self, part: &Part) -> Result<Next> {
+        let step = part.path.last();
+        if let Some(Step::Key(key)) = step {
+            self.look_in(key, part.path, true);
         }
-        let mut enter = |search: &mut Self, name: &str, step: Step, inner: &Value| {
-            let below: Vec<&Marks> = marks
-                .iter()
-                .flat_map(|marks| [name, EVERY].map(|name| marks.inside.get(name)))
-                .flatten()
-                .collect();
-            let is_key = matches!(step, Step::Key(_));
-            path.push(step);
-            if is_key {
-                search.look_in(name, path, true);
-            }
-            if !search.masker.policy.allow_list.has_name(name) {
-                search.visit(inner, &below, path);
-            }
-            path.pop();
-        };
-        match value {
-            Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| {
-                enter(self, &index.to_string(), Step::Item(index, None), item)
-            }),
-            Value::Object(entries) => entries
-                .iter()
-                .for_each(|(key, item)| enter(self, key, Step::Key((**key).into()), item)),
-            scalar => self.look_in(scalar_text(scalar).unwrap_or_default(), path, false),
+        let allow_list = &self.masker.policy.allow_list;
+        if part.is_marked || step.is_some_and(|step| allow_list.has_name(&step.in_marks())) {
+            return Ok(Next::Skip);
         }
+        if let Some(text) = part.text()? {
+            self.look_in(&text, part.path, false);
+        }
+        Ok(Next::Enter)
     }
 
     /// As in `var.db (terraform.tfvars), parts password and user`.

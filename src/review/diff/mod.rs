@@ -5,7 +5,6 @@ mod change;
 mod comparison;
 mod named_items;
 mod open_parts;
-mod planned;
 mod prediction;
 mod shown_values;
 mod text;
@@ -21,14 +20,13 @@ use serde_json::Value;
 
 use self::change::{HiddenValue, UnknownDocument};
 use self::comparison::Comparison;
-use self::planned::PlannedValues;
 use self::prediction::{Prediction, Unknown};
 use super::paths::make_printable;
 use crate::config::{Inputs, Module, Predictor, Templates};
 use crate::files;
 use crate::policy::MarkCause;
 use crate::redact::Masker;
-use crate::sources::{SavedFile, Sources, mark_cause, modules_in};
+use crate::sources::{Exposures, PlannedValues, SavedFile, Sources, Taint, mark_cause, modules_in};
 use crate::syntax::Step;
 use crate::terraform::{
     Extract, Extraction, Marks, Mode, Object, Record, Role, Schemas, workspace,
@@ -50,7 +48,6 @@ pub fn find_changes(
     masker: &Arc<Masker>,
     schemas: &Schemas,
 ) -> Result<Compared> {
-    masker.confirm_all();
     let mut objects = Vec::from_iter(
         record
             .objects
@@ -76,16 +73,17 @@ pub fn find_changes(
         may_be_incomplete: false,
         is_marked: &|_| false,
         workspace: Some(&workspace),
-        undecided: &FxHashSet::default(),
+        plan: Some(&planned),
         templates: &Templates::default(),
     };
-    let mut predictor = Predictor::new(&modules, inputs, &planned);
+    let mut predictor = Predictor::new(&modules, inputs);
 
-    let (mut values, spread) = (Vec::new(), sources.receivers.flows.spread());
+    let exposures = Exposures::new(Taint::new(&sources.receivers.flows));
+    let mut values = Vec::new();
     let mut listed = FxHashSet::default();
     for object in objects {
         let prediction = Prediction::of(object, &mut predictor)?;
-        let cause_at = |path: &[Step]| mark_cause(object, &spread, path);
+        let cause_at = |path: &[Step]| mark_cause(object, &exposures, path);
         for value in compare(object, &prediction, masker, cause_at)? {
             // A change starts from the value as it has drifted, and so shows what will be lost.
             let place = (&object.address, value.attribute.clone());

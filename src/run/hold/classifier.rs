@@ -6,7 +6,7 @@ use super::late_secrets::LateSecrets;
 use super::step::{Awaited, Content};
 use crate::redact::plain_text;
 use crate::run::parse::{Event, HIDDEN_OUTPUT};
-use crate::run::suspect::new_ids;
+use crate::run::place::new_ids;
 use crate::terraform::is_terragrunt_log;
 
 /// These end a run before it has a state to quote.

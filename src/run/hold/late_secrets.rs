@@ -18,7 +18,7 @@ use crate::process::MemoryPipe;
 use crate::run::context::RunContext;
 use crate::run::gaps::RunStage;
 use crate::run::parse::Event;
-use crate::run::suspect::Suspects;
+use crate::run::place::Suspects;
 use crate::sources::SavedFile;
 use crate::terraform::{HelperFailure, PlanFile, PromptAccess, State, ZIP_END_BYTES, is_whole_zip};
 

@@ -9,18 +9,18 @@ use super::late_secrets::LateSecrets;
 use super::step::{Action, Awaited, Content, Input, Phase, Treatment, step};
 use crate::redact::{Sink, Stream};
 use crate::run::parse::Event;
-use crate::run::suspect::{HoldFacts, SuspectedText};
+use crate::run::place::{HoldFacts, PlacedText};
 
 const MOST_HELD: usize = 32 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(2);
 
 pub struct Queue {
     late: Arc<LateSecrets>,
-    pub stream: Stream,
+    stream: Stream,
     /// If not, what would be left out is suspected.
     pub withholds: bool,
     classifier: Classifier,
-    suspected: SuspectedText,
+    placed: PlacedText,
     phase: Phase,
     pieces: Vec<(Class, Event, Vec<u8>)>,
     held_bytes: usize,
@@ -29,12 +29,14 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(late: &Arc<LateSecrets>, is_json: bool) -> Self {
+        let mut stream = Stream::following(&late.context.masker, is_json);
+        stream.awaits_states = true;
         Self {
             late: Arc::clone(late),
-            stream: Stream::following(&late.context.masker, is_json),
+            stream,
             withholds: true,
             classifier: Classifier::default(),
-            suspected: SuspectedText::default(),
+            placed: PlacedText::default(),
             phase: Phase::awaiting(late.awaited()),
             pieces: Vec::new(),
             held_bytes: 0,
@@ -86,7 +88,7 @@ impl Queue {
             self.late.look_for_plan(false);
             self.run(if is_idle { Input::Idle } else { Input::Tick }, sink);
             if !self.is_holding() {
-                self.stream.pause(sink);
+                self.pause(sink);
             }
         }
     }
@@ -107,7 +109,39 @@ impl Queue {
             Treatment::Plain,
             sink,
         );
-        self.stream.finish(sink);
+        self.release(|stream| stream.finish(sink));
+    }
+
+    /// Releases what is decided, while more is on its way.
+    pub fn flow(&mut self, sink: &mut impl Sink) {
+        self.release(|stream| stream.flow(sink));
+    }
+
+    /// Releases all that can't be the start of a secret.
+    pub fn pause(&mut self, sink: &mut impl Sink) {
+        self.release(|stream| stream.pause(sink));
+    }
+
+    /// Another stack's state is one more record that text may wait for. It is read only now, when one of
+    /// its outputs is about to be printed.
+    fn release(&mut self, mut release: impl FnMut(&mut Stream)) {
+        loop {
+            release(&mut self.stream);
+            let states = self.stream.take_awaited_states();
+            if states.is_empty() {
+                return;
+            }
+            self.late.context.read_other_states(states);
+        }
+    }
+
+    /// The text is only searched, and goes out as it is.
+    pub fn keep_text(&mut self) {
+        self.stream.keeps_text = true;
+    }
+
+    pub fn keeps_text(&self) -> bool {
+        self.stream.keeps_text
     }
 
     fn run(&mut self, input: Input, sink: &mut impl Sink) {
@@ -170,9 +204,8 @@ impl Queue {
             lacks_plan: is_early && matches!(self.phase.awaited, Awaited::Plan { .. }),
             has_ids: class.has_ids,
         };
-        let (text, suspected) =
-            self.suspected
-                .read(&self.late.suspects, context, event, bytes, facts);
-        self.stream.add_suspected(&text, suspected, sink);
+        let suspects = &self.late.suspects;
+        let (text, places) = self.placed.read(suspects, context, event, bytes, facts);
+        self.stream.add_placed(&text, places, sink);
     }
 }

@@ -20,7 +20,6 @@ use crate::policy::{
     Candidate, Claim, Gap, GapKind, MarkCause, PLAIN_TYPES, Report, SecretStore, StoreEntry,
     id_is_secret, is_secret_argument, secret_store, store_entry_name,
 };
-use crate::sources::flow::Unheld;
 
 /// A longer text that nothing marks is left to the detectors.
 const LONGEST_GUESSED: u64 = 1_000_000;
@@ -30,7 +29,7 @@ const LONGEST_GUESSED: u64 = 1_000_000;
 pub struct Secrets {
     pub all: Vec<Trace>,
     /// The declared ones that are computed from what the evaluator does not know.
-    pub unheld: Vec<Unheld>,
+    pub unheld: Vec<Trace>,
     /// Whether any is not known in full.
     pub has_unknown: bool,
 }
@@ -92,7 +91,7 @@ impl<'a> Reporter<'a> {
         let marked = self
             .evaluated
             .traces
-            .downstream(|link| matches!(link, Link::Marked), is_unchanged);
+            .downstream(|_, link| matches!(link, Link::Marked), is_unchanged);
         for instance in &self.evaluated.instances {
             self.arguments(instance, &marked);
         }
@@ -136,10 +135,8 @@ impl<'a> Reporter<'a> {
         let has_failed = self.has_failed(value, candidate.name.expose(), location);
         if has_failed || computed_unknown(traces, value) {
             let is_marked = matches!(traces.link(whole), Link::Marked);
-            self.secrets.unheld.push(Unheld {
-                trace: if is_marked { whole } else { inner },
-                is_unmarked: false,
-            });
+            let unheld = &mut self.secrets.unheld;
+            unheld.push(if is_marked { whole } else { inner });
         }
         self.declare_texts(value, candidate);
     }

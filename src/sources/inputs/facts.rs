@@ -1,5 +1,7 @@
 //! Evaluates a configuration, and gathers all that it says.
 
+use std::sync::Arc;
+
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
@@ -12,10 +14,10 @@ use super::variable_claims::VariableClaims;
 use super::variables::GivenValues;
 use super::variants::{self, Variant};
 use crate::config::{
-    Assignments, Evaluated, Extent, Inputs, Link, Module, ROOT, Templates, Trace, evaluate,
+    Assignments, Evaluated, Extent, Inputs, Link, Module, ROOT, Templates, Trace, Traces, evaluate,
 };
 use crate::policy::Report;
-use crate::sources::flow::{Flows, Receivers, Routes, Unheld, sites_that_omit_unmarked_secrets};
+use crate::sources::exposure::{Flows, Receivers, Taint, made_of_secrets};
 use crate::sources::open_leaves;
 
 #[derive(Default)]
@@ -37,6 +39,8 @@ pub struct RunFacts<'a> {
     pub masked_variables: &'a GlobSet,
     /// The variables may have other values than those given, as in a test or a remote run.
     pub may_be_incomplete: bool,
+    /// The root variables whose secret values are out of tfsafe's sight.
+    pub unseen_variables: &'a FxHashSet<String>,
     pub workspace: &'a str,
     /// The text to be masked may come from any workspace.
     pub may_be_other_workspace: bool,
@@ -59,7 +63,7 @@ impl ConfigurationFacts {
             may_be_incomplete: run.may_be_incomplete,
             is_marked: &is_marked,
             workspace: (!run.may_be_other_workspace).then_some(run.workspace),
-            undecided: &FxHashSet::default(),
+            plan: None,
             templates: &Templates::default(),
         };
         let evaluated = evaluate(modules, inputs, Extent::Everything, holds_secrets);
@@ -68,21 +72,19 @@ impl ConfigurationFacts {
         self.add_variants(modules, inputs, run, &evaluated, &secrets);
         self.early_variables.extend(early_variables(&evaluated));
         self.decryption = Decryption::find(&evaluated);
-        self.receivers.add(evaluated);
+        self.receivers.add(&evaluated);
 
-        let flows = &mut self.receivers.flows;
+        let mut flows = Flows::new(evaluated);
         flows.secrets = secrets.all;
-        flows.unheld = [secrets.unheld, made_of_secrets(flows, unknown_results)].concat();
-        let undecided = &sites_that_omit_unmarked_secrets(&flows.traces);
-        if !undecided.is_empty() {
-            let inputs = Inputs {
-                undecided,
-                ..inputs
-            };
-            let earlier = evaluate(modules, inputs, Extent::Everything, holds_secrets);
-            flows.earlier = Some(Box::new(Flows::new(earlier)));
-        }
-        self.report.open_leaves = Some(open_leaves::find(flows.spread(), &[]));
+        flows.unknown_results = unknown_results;
+        let unseen = traces_of_variables(&flows.traces, run.unseen_variables);
+        let computed = made_of_secrets(&flows);
+        flows
+            .unheld
+            .extend([secrets.unheld, unseen, computed].concat());
+        self.receivers.flows = Arc::new(flows);
+        let taint = Taint::new(&self.receivers.flows);
+        self.report.open_leaves = Some(open_leaves::find(&taint, &[]));
         // A secret is known by its variable rather than by a place that it goes to.
         let of_variables = of_root_variables(&modules[ROOT], given, &self.variables);
         self.report.candidates.splice(..0, of_variables);
@@ -135,16 +137,13 @@ impl ConfigurationFacts {
     }
 }
 
-/// Those `results` of functions that a marked value goes into, also by way of a data source.
-fn made_of_secrets(flows: &Flows, mut results: Vec<Trace>) -> Vec<Unheld> {
-    if results.is_empty() {
-        return Vec::new();
-    }
-    let routes = Routes::find(flows, |link| matches!(link, Link::Marked));
-    results.retain(|result| routes.may_hold_secret(*result));
-    let unheld = |trace| Unheld {
-        trace,
-        is_unmarked: routes.is_unmarked(trace),
+fn traces_of_variables(traces: &Traces, names: &FxHashSet<String>) -> Vec<Trace> {
+    let is_one = |(trace, link): (Trace, &Link)| match link {
+        Link::Named {
+            name,
+            is_root_variable: true,
+        } if names.contains(&**name) => Some(trace),
+        _ => None,
     };
-    results.into_iter().map(unheld).collect()
+    traces.iter().filter_map(is_one).collect()
 }

@@ -17,6 +17,7 @@ mod variables;
 mod variants;
 
 pub use self::decryption::Decryption;
+pub use self::derived::report_derived;
 pub use self::environment::{
     report_backend_settings, report_environment, report_import_id, report_mask_files,
     report_terragrunt_inputs,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::configuration::{Reporter, holds_secrets};
 use super::variable_claims::VariableClaims;
 use super::variables::GivenValues;
@@ -64,7 +62,7 @@ impl Reader<'_> {
             may_be_incomplete: false,
             is_marked: &|_| false,
             workspace: None,
-            undecided: &FxHashSet::default(),
+            plan: None,
             templates: &Templates::default(),
         };
         let modules = std::slice::from_ref(self.file);

@@ -51,7 +51,7 @@ impl Variant {
     /// makes no secret of the other branch.
     pub fn changes(&self, traces: &Traces) -> impl Fn(&Traced) -> bool + use<> {
         let is_changed =
-            |link: &Link| root_variable(link).is_some_and(|name| self.changed.contains(name));
+            |_, link: &Link| root_variable(link).is_some_and(|name| self.changed.contains(name));
         let changed = traces.downstream(is_changed, Link::is_data_flow_in_expressions);
         move |value| value.traces().into_iter().any(|trace| changed.has(trace))
     }

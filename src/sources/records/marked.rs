@@ -1,12 +1,10 @@
 //! The marked values of a state or plan, each with what is known about its mark.
 
-use std::cell::LazyCell;
-
 use anyhow::{Error, Result};
 use serde_json::Value;
 
 use super::mirrors;
-use crate::config::Link;
+use crate::config::Reference;
 use crate::hidden::Hidden;
 use crate::limits;
 use crate::policy::{
@@ -15,8 +13,9 @@ use crate::policy::{
     store_entry_name, type_suggests_secret,
 };
 use crate::sources::collector::Sources;
-use crate::sources::copies::find;
-use crate::sources::flow::{IS_REACHED, Routes, Spread};
+use crate::sources::exposure::{
+    Exposures, Flags, RecordedValues, Taint, judge_object, mark_cause_at,
+};
 use crate::sources::open_leaves;
 use crate::syntax::Step;
 use crate::terraform::{
@@ -60,23 +59,26 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         return report;
     }
     flows.note_marks(record);
-    let folder = sources.invocation.folder();
-    let old = find(record, flows, &sources.other_states, folder);
-    report.candidates.extend(old.candidates);
-    report.gaps.extend(old.unread.iter().map(gap));
-    let is_ephemeral = |link: &Link| matches!(link, Link::Resource(from) if Address::parse(&from.address).is_ephemeral());
-    let ephemeral = LazyCell::new(|| Routes::find(flows, is_ephemeral));
+    let exposures = Exposures::new(taint_of(sources));
+    if exposures.taint.has_any(Flags::PRESENT) {
+        let recorded = RecordedValues::new(&record.objects);
+        for object in &record.objects {
+            let judged = judge_object(&exposures, &recorded, object, &mut report.candidates);
+            report.gaps.extend(judged.err().as_ref().map(gap));
+        }
+    }
+    if let Some(respellings) = &sources.respellings {
+        respellings.report(&exposures.taint, record, &mut report);
+    }
     let gets_ephemeral = |object: &Object| {
-        ephemeral
-            .arguments(flows, &Address::parse(&object.address))
-            .is_some()
+        let arguments = exposures.arguments(&Address::parse(&object.address));
+        arguments.flags.contains(Flags::PRESENT | Flags::UNHELD)
     };
-    let spread = flows.spread();
     for object in &record.objects {
         for side in object.sides() {
             let unmarked = report_unmarked(object, side, &gets_ephemeral, &mut report);
-            let marked =
-                (!side.marks.is_empty()).then(|| report_marked(object, side, &spread, &mut report));
+            let marked = (!side.marks.is_empty())
+                .then(|| report_marked(object, side, &exposures, &mut report));
             let failures = marked.into_iter().chain([unmarked]).filter_map(Result::err);
             report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
@@ -87,13 +89,30 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
             .iter()
             .any(|object| object.mode != Mode::Output)
     {
-        report.open_leaves = Some(open_leaves::find(spread, &record.objects));
+        report.open_leaves = Some(open_leaves::find(&exposures.taint, &record.objects));
     }
     report
 }
 
+/// With the outputs that another stack's state calls sensitive.
+fn taint_of(sources: &Sources) -> Taint {
+    let flags_of = |from: &Reference| {
+        let address = Address::parse(&from.address);
+        let folder = sources.invocation.folder();
+        let states = &sources.other_states;
+        if address.is_remote_state()
+            && states.is_sensitive(address.in_module(), from.steps.get(1), folder)
+        {
+            Flags::PRESENT
+        } else {
+            Flags::empty()
+        }
+    };
+    Taint::with_secrets(&sources.receivers.flows, flags_of)
+}
+
 /// How the value at `path` of `object` came by its mark.
-pub fn mark_cause(object: &Object, spread: &Spread, path: &[Step]) -> MarkCause {
+pub fn mark_cause(object: &Object, exposures: &Exposures, path: &[Step]) -> MarkCause {
     let (kind, attribute) = (
         object.resource_type(),
         Step::keys(path).next().unwrap_or_default(),
@@ -106,14 +125,14 @@ pub fn mark_cause(object: &Object, spread: &Spread, path: &[Step]) -> MarkCause 
         || mirror_of_type(kind.as_bytes()).is_some_and(|mirror| {
             mirror.kind == MirrorKind::AlwaysMarked && mirror.marked == attribute
         });
-    let arguments = spread.arguments(&Address::parse(&object.address));
+    let arguments = exposures.arguments(&Address::parse(&object.address));
     // No secret goes in that could explain a mark on what comes out.
     let is_providers_own = || {
         !arguments.is_empty()
-            && arguments.flags() & IS_REACHED == 0
-            && arguments.below(attribute).is_empty()
+            && !arguments.flags.contains(Flags::DOUBTFUL)
+            && arguments.member(attribute).is_empty()
     };
-    match arguments.cause(path) {
+    match mark_cause_at(&arguments.at(path)) {
         MarkCause::Unknown if is_always_marked => MarkCause::Inside(Vec::new()),
         MarkCause::Unknown if is_providers_own() => MarkCause::Whole,
         cause => cause,
@@ -131,7 +150,12 @@ pub fn marked_candidate(object: &Object, claim: Claim, keys: &[&str], value: Val
         .through(keys.iter().copied())
 }
 
-fn report_marked(object: &Object, side: &Side, spread: &Spread, report: &mut Report) -> Result<()> {
+fn report_marked(
+    object: &Object,
+    side: &Side,
+    exposures: &Exposures,
+    report: &mut Report,
+) -> Result<()> {
     let kind = object.resource_type();
     let wants_clear =
         mirror_of_type(kind.as_bytes()).is_some_and(|mirror| mirror.kind == MirrorKind::SamePaths);
@@ -144,7 +168,7 @@ fn report_marked(object: &Object, side: &Side, spread: &Spread, report: &mut Rep
                 .is_none_or(|items| !items.is_empty())
     };
     let of_extract = |extract: Extract| {
-        let claim = Claim::Marked(mark_cause(object, spread, &extract.path));
+        let claim = Claim::Marked(mark_cause(object, exposures, &extract.path));
         let candidate = marked_candidate(object, claim, &extract.keys(), Value::Null);
         Candidate {
             value: Hidden::new(extract.value.into()),

@@ -10,9 +10,10 @@ use tempfile::TempDir;
 
 use super::archive::PlanFile;
 use crate::syntax::parse_json_tree;
-use crate::terraform::extract::{Extraction, unwrapped};
+use crate::terraform::extract::Extraction;
 use crate::terraform::record::{Record, Role, Side};
 use crate::terraform::shown::ShownJson;
+use crate::terraform::wrapper::unwrapped;
 
 const CONFIGURATION: &str = r#"
 variable "word" { sensitive = true }

@@ -197,7 +197,7 @@ pub fn csvdecode(call: &mut Call) -> Outcome {
             value: field.into(),
         };
         let members = keys.iter().zip(fields).map(member).collect();
-        Ok(call.values.object(members).one_of_many(true))
+        Ok(call.values.object(members))
     };
     let heading = row_of(&names)?;
     if names.is_empty() || heading.size() < names.len() {

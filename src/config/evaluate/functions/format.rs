@@ -55,7 +55,7 @@ pub fn formatlist(call: &mut Call) -> Outcome {
             None => argument.clone(),
         };
         let row = Vec::from_iter(arguments.iter().map(own));
-        texts.push(formatted(call, &layout, &row)?.one_of_many(true));
+        texts.push(formatted(call, &layout, &row)?);
     }
     Ok(call.values.list_of(Type::String, texts))
 }

@@ -52,7 +52,7 @@ pub fn one(call: &mut Call) -> Outcome {
     let list = &call.arguments[0];
     if list.is_unknown() {
         let item = call.values.stand_in_member(list).value;
-        let choices = vec![item.one_of_many(false), Traced::null(Type::Any)];
+        let choices = vec![item, Traced::null(Type::Any)];
         let mut causes = Values::causes_of([list]);
         causes.lacks_structure = false;
         return Ok(call.values.perhaps_one_of(choices, &causes));
@@ -173,7 +173,7 @@ pub fn coalesce(call: &mut Call) -> Outcome {
         }
     };
     let result = call.values.with_marks_of(result, call.arguments);
-    Ok(call.values.with_omitted(result, None, passed_over))
+    Ok(call.values.with_omitted(result, passed_over))
 }
 
 pub fn coalescelist(call: &mut Call) -> Outcome {

@@ -58,7 +58,7 @@ pub fn lookup(call: &mut Call) -> Outcome {
     match (call.values.index(map, &key), default) {
         (Ok(found), Some(default)) if is_certain => {
             let found = call.values.with_marks_of(found, [&default]);
-            Ok(call.values.with_omitted(found, None, &[default]))
+            Ok(call.values.with_omitted(found, &[default]))
         }
         (Ok(found), Some(default)) => {
             let causes = Values::causes_of([map, &key]);
@@ -66,9 +66,7 @@ pub fn lookup(call: &mut Call) -> Outcome {
         }
         (Err(Stop::Fails), Some(default)) => {
             let default = call.values.with_marks_of(default, [map]);
-            Ok(call
-                .values
-                .with_omitted(default, None, &call.arguments[..1]))
+            Ok(call.values.with_omitted(default, &call.arguments[..1]))
         }
         (found, _) => found,
     }

@@ -86,7 +86,7 @@ pub fn setproduct(call: &mut Call) -> Outcome {
         rows = Vec::from_iter(all.flat_map(|row| items.iter().map(|item| longer(row, item))));
     }
     let rows = rows.into_iter();
-    let rows = Vec::from_iter(rows.map(|row| call.values.tuple(row).one_of_many(true)));
+    let rows = Vec::from_iter(rows.map(|row| call.values.tuple(row)));
     let kind = Type::Tuple(kinds.into());
     let has_sure_order = |list: &Traced| *list.kind() != Type::Unsure;
     if !call.arguments.iter().all(has_sure_order) {

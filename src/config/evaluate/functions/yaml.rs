@@ -96,7 +96,7 @@ fn document(values: &mut Values, text: &str) -> Outcome {
             anchors.insert(anchor, value.clone());
         }
         match unfinished.last_mut() {
-            Some(outer) => outer.contents.push(value.one_of_many(true)),
+            Some(outer) => outer.contents.push(value),
             None => documents.push(value),
         }
     }

@@ -183,10 +183,10 @@ fn try_seed(engine: &str, seed: u64, tally: &mut Tally) {
         may_be_incomplete: false,
         is_marked: &|_| false,
         workspace: Some("default"),
-        undecided: &Default::default(),
+        plan: Some(&plan),
         templates: &Templates::default(),
     };
-    let mut predictor = Predictor::new(&modules, inputs, &plan);
+    let mut predictor = Predictor::new(&modules, inputs);
     for (at, (expr, row)) in expressions.iter().zip(computed).enumerate() {
         let [value, works] = ["value", "works"]
             .map(|name| predictor.argument(&format!("a.e{at}"), &[], name).unwrap());

@@ -48,7 +48,7 @@ fn evaluated<T>(
         may_be_incomplete: false,
         is_marked: &|_| false,
         workspace: Some("live"),
-        undecided: &Default::default(),
+        plan: None,
         templates: &Templates::default(),
     };
     look(&evaluate(&modules, inputs, extent, |_| false))

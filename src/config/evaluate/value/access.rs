@@ -24,10 +24,9 @@ pub struct Members {
 
 impl Values {
     /// `member`, with what its collection has passed through.
-    pub fn member_of(&mut self, collection: &Traced, mut member: Traced) -> Traced {
+    pub fn member_of(&mut self, collection: &Traced, member: Traced) -> Traced {
         let link = Link::Member { is_named: false };
         let trace = self.traces.add(link, collection.trace);
-        member.is_one_of_many |= collection.is_one_of_many;
         self.with_trace(member, trace)
     }
 
@@ -41,7 +40,7 @@ impl Values {
         let member = self.pick(collection, key, false)?;
         let member = self.with_marks_of(member, [key]);
         if collection.is_collection() && key.is_known() {
-            return Ok(self.with_omitted(member, None, slice::from_ref(collection)));
+            return Ok(self.with_omitted(member, slice::from_ref(collection)));
         }
         Ok(member)
     }
@@ -110,7 +109,7 @@ impl Values {
             return Ok(Traced::unknown(causes).with_inner_trace(trace));
         };
         let trace = self.traces.add(link, collection.trace);
-        Ok(self.with_trace(member, trace).one_of_many(false))
+        Ok(self.with_trace(member, trace))
     }
 
     fn position(&mut self, key: &Traced) -> Outcome<usize> {
@@ -129,9 +128,7 @@ impl Values {
         if let Some(name) = key.text()
             && collection.is_map()
         {
-            let own = collection
-                .get(name)
-                .map(|own| own.clone().one_of_many(false));
+            let own = collection.get(name).map(|own| own.clone());
             let unnamed = collection.unnamed_members().iter().map(|one| &one.value);
             let causes = UnknownCauses::default();
             let unnamed = self.remembered(collection, Pick::Unnamed, &causes, |values| {
@@ -160,11 +157,7 @@ impl Values {
     }
 
     fn any_of(&mut self, members: Vec<&Traced>, causes: &UnknownCauses) -> Option<Traced> {
-        let members = Vec::from_iter(
-            members
-                .into_iter()
-                .map(|one| one.clone().one_of_many(false)),
-        );
+        let members = Vec::from_iter(members.into_iter().map(|one| one.clone()));
         (!members.is_empty()).then(|| self.one_of(members, causes))
     }
 
@@ -215,7 +208,7 @@ impl Values {
             let trace = self.trace_of(Link::Member { is_named: false }, [collection]);
             Traced::unknown(Self::causes_of([collection])).with_inner_trace(trace)
         });
-        member.one_of_many(true)
+        member
     }
 
     /// In a set, a member is its own key. Any other key has the marks of its collection.

@@ -155,7 +155,6 @@ impl Values {
                 };
                 let trace = self.traces.join(one.trace, choice.trace);
                 first.trace = self.traces.join(first.trace, trace);
-                first.is_one_of_many |= one.is_one_of_many || choice.is_one_of_many;
                 let [_, inner] = first.traces();
                 if one.traces()[1] != inner {
                     let inner = self.traces.join(inner, one.traces()[1]);

@@ -32,7 +32,7 @@ impl Values {
             let converted = converted.clone();
             return Ok(self.within(value, converted));
         }
-        let mut bare = value.clone().one_of_many(false);
+        let mut bare = value.clone();
         bare.trace = Trace::NONE;
         let converted = self.convert_anew(&bare, to)?;
         if is_remembered {

@@ -80,14 +80,14 @@ impl Values {
                 None => return self.odd_number(number.as_str()),
             },
             Value::Array(items) => {
-                let item = |item| self.of_json_with_keys(item, source, keys).one_of_many(true);
+                let item = |item| self.of_json_with_keys(item, source, keys);
                 let items = items.iter().map(item).collect();
                 return self.list(items, kind);
             }
             Value::Object(entries) => {
                 let member = |(key, item): (&'j String, _)| Member {
                     key: keys.entry(key).or_insert_with(|| (&**key).into()).clone(),
-                    value: self.of_json_with_keys(item, source, keys).one_of_many(true),
+                    value: self.of_json_with_keys(item, source, keys),
                 };
                 let members = entries.iter().map(member).collect();
                 return self.map(members, kind);

@@ -27,8 +27,6 @@ pub struct Traced {
     node: Arc<Node>,
     /// What it has passed through as a whole. Its members inherit this.
     pub trace: Trace,
-    /// It stands among members whose number the run's inputs decide, so there may have been more.
-    pub is_one_of_many: bool,
 }
 
 /// What all copies of a value share.
@@ -234,7 +232,6 @@ impl Traced {
         Self {
             node: Arc::new(node),
             trace: Trace::NONE,
-            is_one_of_many: false,
         }
     }
 
@@ -245,13 +242,6 @@ impl Traced {
     /// An unknown value that comes from nothing in the configuration.
     pub fn unknown(causes: UnknownCauses) -> Self {
         Self::new(Shape::Unknown(Outline::Anything), Trace::NONE, Some(causes))
-    }
-
-    pub fn one_of_many(self, is_one_of_many: bool) -> Self {
-        Self {
-            is_one_of_many,
-            ..self
-        }
     }
 
     pub fn with_inner_trace(mut self, trace: Trace) -> Self {

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::iter;
-use std::ops::Range;
+use std::ops::{BitOr, Range};
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -28,11 +28,15 @@ impl Trace {
 
 /// Some of the traces of one graph.
 #[derive(Debug)]
-pub struct TraceSet(Vec<u8>);
+pub struct TraceSet(Vec<bool>);
 
 impl TraceSet {
     pub fn has(&self, trace: Trace) -> bool {
-        self.0[trace.index()] != 0
+        self.0[trace.index()]
+    }
+
+    pub fn has_any(&self, traces: [Trace; 2]) -> bool {
+        traces.into_iter().any(|trace| self.has(trace))
     }
 }
 
@@ -44,10 +48,6 @@ pub struct Reference {
     /// The attribute and the keys below it. Empty for the whole resource.
     pub steps: Vec<String>,
 }
-
-/// One expression of the configuration, told apart by where it is in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site(pub usize);
 
 /// How a value comes from its inputs.
 pub enum Link {
@@ -77,8 +77,7 @@ pub enum Link {
     /// A condition, an index or a length: Terraform passes on only its marks.
     MarksOnly,
     /// It is not there now, but may have been in an earlier run: `var.key` in `false ? var.key : ""`.
-    /// The site is that of the condition or the empty collection that keeps it out, if one does.
-    Omitted(Option<Site>),
+    Omitted,
     /// It comes from where tfsafe can't see: a module that is not installed, or a cycle.
     Unseen,
     /// It could not be evaluated, for this reason.
@@ -88,7 +87,7 @@ pub enum Link {
 impl Link {
     /// Whether the value is made of its inputs, and not only chosen by them or in their stead.
     pub fn is_data_flow(&self) -> bool {
-        !matches!(self, Self::MarksOnly | Self::Omitted(_))
+        !matches!(self, Self::MarksOnly | Self::Omitted)
     }
 
     /// As `is_data_flow`, but a resource's attribute is where the flow starts.
@@ -106,8 +105,7 @@ impl Link {
             Self::Made => 3,
             Self::About => 4,
             Self::MarksOnly => 5,
-            Self::Omitted(None) => 6,
-            Self::Omitted(Some(Site(address))) => *address,
+            Self::Omitted => 6,
             _ => return None,
         })
     }
@@ -317,14 +315,14 @@ impl Traces {
         })
     }
 
-    /// Each trace whose link `is_start`, and all that those go into by links for which `is_followed` holds.
+    /// Each trace that `is_start`, and all that those go into by links for which `is_followed` holds.
     pub fn downstream(
         &self,
-        is_start: impl Fn(&Link) -> bool,
+        is_start: impl Fn(Trace, &Link) -> bool,
         is_followed: impl Fn(&Link) -> bool,
     ) -> TraceSet {
-        let mut flags = Vec::from_iter(self.iter().map(|(_, link)| u8::from(is_start(link))));
-        self.spread(&mut flags, |link| u8::from(is_followed(link)));
+        let mut flags = Vec::from_iter(self.iter().map(|(trace, link)| is_start(trace, link)));
+        self.propagate(&mut flags, |link, arriving| arriving && is_followed(link));
         TraceSet(flags)
     }
 
@@ -343,31 +341,36 @@ impl Traces {
         })
     }
 
-    /// Spreads `flags`, one for each trace, from inputs to all that they go into. `lets_through`
-    /// gives the flags that survive a link.
-    pub fn spread(&self, flags: &mut [u8], lets_through: impl Fn(&Link) -> u8) {
-        // One pass in order of age does it all, but for resources, which are older than their arguments.
-        for (user, link) in self.iter() {
-            let arriving = self
-                .inputs(user)
-                .fold(0, |all, input| all | flags[input.index()]);
-            if arriving & !flags[user.index()] != 0 {
-                flags[user.index()] |= arriving & lets_through(link);
+    /// Propagates `flags`, one value for each trace, from inputs to all that they go into. `pass` gives
+    /// the flags that leave a link, for those that arrive at it.
+    pub fn propagate<F>(&self, flags: &mut [F], pass: impl Fn(&Link, F) -> F)
+    where
+        F: Copy + Default + PartialEq + BitOr<Output = F>,
+    {
+        // Whether `user` has gained a flag from `input`.
+        let flow = |flags: &mut [F], input: Trace, user: Trace| {
+            let arriving = flags[input.index()];
+            if arriving == F::default() {
+                return false;
             }
-        }
-        let gain = |flags: &[u8], user: Trace, input: Trace| {
-            let arriving = flags[input.index()] & !flags[user.index()];
-            if arriving == 0 {
-                return 0;
-            }
-            arriving & lets_through(self.link(user))
+            let before = flags[user.index()];
+            flags[user.index()] = before | pass(self.link(user), arriving);
+            flags[user.index()] != before
         };
         let edges = || {
             let users = self.iter().map(|(user, _)| user);
             users.flat_map(|user| self.inputs(user).map(move |input| (input, user)))
         };
-        let is_open = |&(input, user): &(Trace, Trace)| gain(flags, user, input) != 0;
-        let mut pending = Vec::from_iter(edges().filter(is_open).map(|(input, _)| input));
+        // One pass in order of age does it all, but for resources, which are older than their arguments.
+        for (input, user) in edges() {
+            flow(flags, input, user);
+        }
+        let mut pending = Vec::new();
+        for (input, user) in edges().filter(|(input, user)| input.index() > user.index()) {
+            if flow(flags, input, user) {
+                pending.push(user);
+            }
+        }
         if pending.is_empty() {
             return;
         }
@@ -381,9 +384,7 @@ impl Traces {
         while let Some(input) = pending.pop() {
             let first = first_use[input.index()].map(|at| uses[at as usize]);
             for (user, _) in iter::successors(first, |(_, next)| Some(uses[(*next)? as usize])) {
-                let gained = gain(flags, user, input);
-                if gained != 0 {
-                    flags[user.index()] |= gained;
+                if flow(flags, input, user) {
                     pending.push(user);
                 }
             }

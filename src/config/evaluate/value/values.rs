@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::budget::{Budget, MEMBER_BYTES};
 use super::causes::UnknownCauses;
+use super::omissions::Omissions;
 use super::traced::{HOLE, MadeBy, Member, Outline, Recipe, Shape, Traced};
-use super::traces::{Link, Reference, Site, Trace, Traces};
+use super::traces::{Link, Reference, Trace, Traces};
 use super::types::Type;
 use crate::limits::NESTING;
 
@@ -49,6 +50,7 @@ pub(super) enum Pick {
 #[derive(Default)]
 pub struct Values {
     pub traces: Traces,
+    pub omissions: Omissions,
     pub budget: Budget,
     /// Of the expression that is being evaluated. An error does not end that, since what comes after
     /// it may hold a secret too.
@@ -214,7 +216,7 @@ impl Values {
             let is_same = later.key.is_known() && later.name() == kept.name();
             if is_same {
                 let overridden = std::slice::from_ref(&kept.value);
-                kept.value = self.with_omitted(later.value.clone(), None, overridden);
+                kept.value = self.with_omitted(later.value.clone(), overridden);
             }
             is_same
         });
@@ -374,8 +376,7 @@ impl Values {
     }
 
     /// `value`, with what `whole` has passed through.
-    pub fn within(&mut self, whole: &Traced, mut value: Traced) -> Traced {
-        value.is_one_of_many |= whole.is_one_of_many;
+    pub fn within(&mut self, whole: &Traced, value: Traced) -> Traced {
         self.with_trace(value, whole.trace)
     }
 
@@ -401,13 +402,20 @@ impl Values {
     }
 
     /// `value`, in whose place or among whose members `omitted` may have been in an earlier run.
-    pub fn with_omitted(
-        &mut self,
-        value: Traced,
-        site: Option<Site>,
-        omitted: &[Traced],
-    ) -> Traced {
-        let trace = self.trace_of(Link::Omitted(site), omitted);
+    pub fn with_omitted(&mut self, value: Traced, omitted: &[Traced]) -> Traced {
+        let trace = self.trace_of(Link::Omitted, omitted);
+        for one in omitted {
+            self.omissions.add(trace, one);
+        }
         self.with_trace(value, trace)
+    }
+
+    /// `result`, made of the members of `arguments`. An empty one has no member to pass its marks on, and
+    /// may have had some in an earlier run.
+    pub fn with_traces_of_empty(&mut self, result: Traced, arguments: &[Traced]) -> Traced {
+        let is_empty = |one: &&Traced| one.is_empty_collection() && one.id() != result.id();
+        let empty = Vec::from_iter(arguments.iter().filter(is_empty).cloned());
+        let result = self.with_marks_of(result, &empty);
+        self.with_omitted(result, &empty)
     }
 }

@@ -1,0 +1,125 @@
+//! Looks for secrets that are not held in one piece of text: in its cells, or in its free text.
+
+use std::ops::Range;
+
+use super::cells::PrintedLine;
+use super::ids::new_ids;
+use super::suspects::{Arrivals, Suspects};
+use crate::policy::{Candidate, Cell, OwnText, Policy, Report};
+use crate::redact::find_suspected_words;
+use crate::run::context::RunContext;
+use crate::run::parse::Event;
+use crate::sources::{Flags, Found, RecordedValues};
+use crate::value::scalar_text;
+
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub suspects: &'a Suspects,
+    pub context: &'a RunContext,
+    pub lacks_plan: bool,
+}
+
+impl Search<'_> {
+    /// Whether the engine prints cells that no record has.
+    pub fn has_unrecorded_cells(self) -> bool {
+        self.suspects.has_unseen_plan() || self.lacks_plan
+    }
+
+    pub fn may_be_in_plans(self) -> bool {
+        self.has_unrecorded_cells() || !self.context.sources.receivers.flows.unheld.is_empty()
+    }
+
+    pub fn find<T: PartialEq>(self, look: impl Fn(&Arrivals) -> Vec<T>) -> Vec<T> {
+        self.suspects.find_in(self.context, self.lacks_plan, look)
+    }
+
+    /// Whether `text` is none of the `arriving` secrets, since they are new and a record has it already.
+    fn is_too_old(self, arriving: Flags, text: &str) -> bool {
+        !arriving.contains(Flags::UNHELD) && self.context.sources.recorded_text.has(text)
+    }
+
+    /// Has the cells judged that `read` gives, and adds what is found to the inventory.
+    pub fn learn(self, read: impl Fn(&mut dyn FnMut(&Cell))) {
+        let candidates = self.find(|Arrivals { exposures, .. }| {
+            let mut found = Vec::new();
+            read(&mut |cell| {
+                let place = exposures.exposed_place(cell);
+                let arriving = place.map_or(Flags::empty(), |place| place.flags);
+                // Where only secrets arrive that are held, a record has had this cell judged.
+                if arriving.intersects(Flags::NOT_HELD) {
+                    let judged = exposures.judge(cell, &RecordedValues::default());
+                    found.extend(judged.into_iter().filter(|one| self.is_new(arriving, one)));
+                }
+            });
+            found
+        });
+        if !candidates.is_empty() {
+            self.context.learn(Report {
+                candidates,
+                ..Report::default()
+            });
+        }
+    }
+
+    /// Whether the candidate is worth asking for the schemas.
+    fn is_new(self, arriving: Flags, candidate: &Candidate) -> bool {
+        let text = scalar_text(candidate.value.expose()).unwrap_or_default();
+        !self.is_too_old(arriving, text) && !Policy::is_harmless_anywhere(text)
+    }
+
+    /// The words of free text that may be one of the `arriving` secrets.
+    pub fn words(self, arriving: Flags, text: &[u8], own_text: &OwnText) -> Vec<Range<usize>> {
+        if !arriving.intersects(Flags::NOT_HELD) {
+            return Vec::new();
+        }
+        let is_shown = |word: &str| self.is_too_old(arriving, word) || own_text.contains(word);
+        find_suspected_words(&self.context.masker.policy, text, is_shown)
+    }
+
+    /// In a plan, what the provider computes is free text, and so is a value of several lines.
+    pub fn in_plan(self, line: &PrintedLine, text: &[u8]) -> Vec<Range<usize>> {
+        let keys = line.keys();
+        let is_in_output = line.address.name_of_value().is_some();
+        let attribute = &keys[..keys.len().min(usize::from(!is_in_output))];
+        self.find(|Arrivals { exposures, .. }| {
+            let place = match exposures.find(line.address, attribute, None) {
+                Found::Computed(block) if block.flags.contains(Flags::PRESENT) => block,
+                Found::Own(place) if line.values.is_none() && place.flags.shows_secret() => place,
+                _ => return Vec::new(),
+            };
+            if !place.flags.intersects(Flags::NOT_HELD) {
+                return Vec::new();
+            }
+            let exposure = exposures.at(&place, &RecordedValues::default());
+            self.words(place.flags, text, &exposure.own_text)
+        })
+    }
+
+    /// A data source's id often is one of its arguments, so it goes whole. A resource's is free text.
+    pub fn in_progress_line(self, event: &Event, line: &[u8]) -> Vec<Range<usize>> {
+        let context = self.context;
+        if self.suspects.is_all_planned() && !self.may_be_in_plans() {
+            return Vec::new();
+        }
+        let mut ids = new_ids(context, line);
+        if *event != Event::Read || !self.suspects.has_unseen_plan() {
+            let words_in = |id: Range<usize>| {
+                let policy = &context.masker.policy;
+                let words = find_suspected_words(policy, &line[id.clone()], |_| false).into_iter();
+                words.map(move |word| id.start + word.start..id.start + word.end)
+            };
+            ids = ids.into_iter().flat_map(words_in).collect();
+        }
+        if ids.is_empty() {
+            return ids;
+        }
+        self.find(|arrivals| {
+            let arriving = arrivals.in_text(&context.sources, |blocks| blocks.are_in(line));
+            if arriving.is_empty() {
+                Vec::new()
+            } else {
+                ids.clone()
+            }
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! The arguments of each block, with the traces that say what flows into them.
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dropped_marks;
+use super::moves::Moves;
+use crate::config::{Body, Evaluated, Link, Omissions, Reference, Trace, Traced, Traces};
+use crate::locking::lock;
+use crate::terraform::{Address, Marks, Record};
+
+/// What states and plans mark in each block, without list indices.
+pub type MarksByBlock = FxHashMap<String, Marks>;
+
+#[derive(Default)]
+pub struct Flows {
+    pub traces: Traces,
+    pub omissions: Omissions,
+    /// By address, less any instance keys.
+    pub blocks: FxHashMap<Arc<str>, Instances>,
+    pub moves: Moves,
+    /// The values that are declared secret, or go into a store.
+    pub secrets: Vec<Trace>,
+    /// The secrets whose values no file has.
+    pub unheld: Vec<Trace>,
+    /// The results of functions that could not be evaluated without a record.
+    pub unknown_results: Vec<Trace>,
+    /// The attributes whose mark comes from the configuration and is dropped again.
+    pub dropped_marks: FxHashSet<Reference>,
+    /// Of all the records that have been read. A change makes a new `Arc`.
+    marks: Mutex<Arc<MarksByBlock>>,
+}
+
+#[derive(Default)]
+pub struct Instances {
+    /// The arguments of each, and whether it exists, by its keys where they are known.
+    pub by_keys: FxHashMap<Option<Vec<String>>, Vec<(Traced, bool)>>,
+    /// It is a resource or a root output.
+    pub is_printed: bool,
+    /// The names of the blocks inside it, at any depth.
+    pub nested_blocks: FxHashSet<String>,
+}
+
+impl Instances {
+    /// Of all instances.
+    pub fn arguments(&self) -> impl Iterator<Item = &Traced> {
+        let all = self.by_keys.values().flatten();
+        all.map(|(arguments, _)| arguments)
+    }
+
+    fn note_nested_blocks(&mut self, body: &Body) {
+        for block in &body.blocks {
+            if !self.nested_blocks.contains(block.key()) {
+                self.nested_blocks.insert(block.key().to_owned());
+            }
+            self.note_nested_blocks(&block.body);
+        }
+    }
+}
+
+impl Flows {
+    pub fn new(evaluated: Evaluated) -> Self {
+        let dropped_marks = dropped_marks::find(&evaluated);
+        let moves = Moves::find(&evaluated.instances);
+        let mut blocks = FxHashMap::<_, Instances>::default();
+        for instance in evaluated.instances {
+            let instances = blocks.entry(instance.address).or_default();
+            instances.is_printed = instance.block.kind == "resource"
+                || instance.block.kind == "output" && instance.is_in_root;
+            instances.note_nested_blocks(&instance.block.body);
+            instances
+                .by_keys
+                .entry(instance.keys)
+                .or_default()
+                .push((instance.arguments, instance.exists));
+        }
+        let is_ephemeral = |(trace, link): (Trace, &Link)| match link {
+            Link::Resource(from) if Address::parse(&from.address).is_ephemeral() => Some(trace),
+            _ => None,
+        };
+        Self {
+            unheld: evaluated.traces.iter().filter_map(is_ephemeral).collect(),
+            traces: evaluated.traces,
+            omissions: evaluated.omissions,
+            blocks,
+            moves,
+            dropped_marks,
+            ..Self::default()
+        }
+    }
+
+    /// The addresses of the blocks that have an instance for whose arguments `is_wanted` holds.
+    pub fn blocks_with(&self, is_wanted: impl Fn(&Traced) -> bool) -> impl Iterator<Item = &str> {
+        let blocks = self.blocks.iter();
+        let wanted = blocks.filter(move |(_, block)| block.arguments().any(&is_wanted));
+        wanted.map(|(address, _)| &**address)
+    }
+
+    pub fn marks(&self) -> Arc<MarksByBlock> {
+        Arc::clone(&lock(&self.marks))
+    }
+
+    /// Only a state or plan tells which attributes a provider's schema marks.
+    pub fn note_marks(&self, record: &Record) {
+        let mut all = lock(&self.marks);
+        for object in &record.objects {
+            for side in object.sides().filter(|side| !side.marks.is_empty()) {
+                Arc::make_mut(&mut all)
+                    .entry(Address::parse(&object.address).unkeyed)
+                    .or_default()
+                    .merge_without_indices(&side.marks);
+            }
+        }
+    }
+}

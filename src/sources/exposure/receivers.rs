@@ -1,0 +1,129 @@
+//! The blocks that can receive a secret, and the other states that they take values from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::flows::Flows;
+use crate::config::{Block, Body, Evaluated, Instance, Link};
+use crate::files;
+use crate::hidden::Hidden;
+use crate::terraform::{Address, StateLocation};
+
+/// Where a resource, output or provider is declared.
+#[derive(Default)]
+pub struct Position {
+    file: String,
+    line: Option<usize>,
+    /// The arguments and blocks that it sets, with their lines.
+    pub arguments: Vec<(String, Option<usize>)>,
+}
+
+impl Position {
+    /// The file and line of an argument, or else of the block.
+    pub fn of(&self, argument: &str) -> Option<String> {
+        let own = self.arguments.iter().find(|(name, _)| name == argument);
+        let line = own.and_then(|(_, line)| *line).or(self.line)?;
+        Some(format!("{}:{line}", self.file))
+    }
+}
+
+#[derive(Default)]
+pub struct Receivers {
+    /// By address, less any instance keys.
+    by_address: BTreeMap<String, Position>,
+    /// What they take from each `data.terraform_remote_state.NAME`. `None` is all of its outputs.
+    used_outputs: BTreeMap<String, BTreeSet<Option<String>>>,
+    /// Each `terraform_remote_state` whose settings can be worked out, as `data.TYPE.NAME`.
+    pub other_states: Vec<(String, Hidden<StateLocation>)>,
+    /// Of the configuration that was added last.
+    pub flows: Arc<Flows>,
+}
+
+impl Receivers {
+    pub fn add(&mut self, evaluated: &Evaluated) {
+        let traces = &evaluated.traces;
+        let mut received = Vec::new();
+        for instance in &evaluated.instances {
+            // An error may quote any value, also that of a local which no block uses.
+            received.extend(instance.arguments.traces());
+            let kind = &*instance.block.kind;
+            if !(matches!(
+                kind,
+                "resource" | "data" | "ephemeral" | "provider" | "action" | "check"
+            ) || kind == "output" && instance.is_in_root)
+            {
+                continue;
+            }
+            self.by_address
+                .entry(instance.address.to_string())
+                .or_insert_with(|| position(instance.location.file, instance.block));
+            if instance.exists && Address::parse(&instance.address).is_remote_state() {
+                let name = Address::parse(&instance.address).in_module().to_owned();
+                self.other_states
+                    .extend(location(instance).map(|location| (name, Hidden::new(location))));
+            }
+        }
+        for trace in traces.upstream(received, Link::is_data_flow_in_expressions) {
+            if let Link::Resource(reference) = traces.link(trace)
+                && Address::parse(&reference.address).is_remote_state()
+            {
+                let name = Address::parse(&reference.address).in_module().to_owned();
+                let outputs = self.used_outputs.entry(name).or_default();
+                outputs.insert(reference.steps.get(1).cloned());
+            }
+        }
+    }
+
+    pub fn position(&self, address: &Address) -> Option<&Position> {
+        self.by_address.get(&address.unkeyed)
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.by_address.keys().map(String::as_str)
+    }
+
+    /// Those of the data source `name`. `None` is all of them.
+    pub fn used_outputs(&self, name: &str) -> Option<BTreeSet<String>> {
+        self.used_outputs
+            .get(name)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect()
+    }
+}
+
+fn position(path: &Path, block: &Block) -> Position {
+    let Body {
+        attributes,
+        blocks,
+        lines,
+    } = &block.body;
+    let line = |index: usize| lines.get(index).copied().filter(|_| block.line.is_some());
+    let attributes = attributes
+        .iter()
+        .enumerate()
+        .map(|(index, (name, _))| (name.clone(), line(index)));
+    let blocks = blocks
+        .iter()
+        .map(|inner| (inner.key().to_owned(), block.line.and(inner.line)));
+    Position {
+        file: files::shown(path),
+        line: block.line,
+        arguments: attributes.chain(blocks).collect(),
+    }
+}
+
+fn location(instance: &Instance) -> Option<StateLocation> {
+    let mut settings = Map::new();
+    for name in ["backend", "workspace", "config"] {
+        if let Some(setting) = instance.arguments.get(name) {
+            settings.insert(name.to_owned(), setting.known_json()?);
+        }
+    }
+    settings.entry("config").or_insert(Map::new().into());
+    StateLocation::of_data_source(&Value::Object(settings))
+}

@@ -4,10 +4,10 @@ use std::mem;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexBuilder};
+use regex::{Captures, Regex, RegexBuilder};
 
 use super::public::Trust;
-use super::rules::Policy;
+use super::rules::{Basis, Masked, Policy};
 use super::tables::{Weight, is_terraform_word};
 use super::{harmless, looks, names};
 use crate::syntax::{range_in, scheme_and_host};
@@ -31,6 +31,10 @@ static BETWEEN_VALUES: LazyLock<Regex> = LazyLock::new(|| {
         | "\]\.[a-z_][\w.-]{2,}                                    # and after one"#,
     )
 });
+/// A string of JSON, with the key before it or the bracket or comma that starts an item.
+static JSON_STRING: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"[:,\[\{\n] \x20* (?: "(?<key>[^"\n]*)" \x20* : \x20* )? "(?<value>[^"\n]+)""#)
+});
 const WORDS: &str = r"(?:[A-Z]?[a-z]{2,} | [A-Z]{2,}) (?:[A-Z][a-z]+ | [A-Z]+ | [_.-][A-Za-z]+)*";
 static LABEL: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"^[@-]* (?<label>{WORDS}) [=:(\[{{]")));
@@ -39,10 +43,10 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^{WORDS}$")));
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"\[ [^\]]* (?:a-z | A-Z | 0-9 | a-f) .* \] | \\[dw]\{[\d,]+\} | \[\\[pw]")
 });
-/// Versions, times and interpolations, whose digits and signs make a word look generated.
+/// Versions, times, interpolations and a user agent's `md/GOOS#`, whose digits and signs make a word look generated.
 static NO_EVIDENCE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | (?:@v)?\d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{(?:[a-z]\w+\.[\w.]+)?",
+        r"20\d\d-?\d\d-?\d\dT[\d:.]+Z? | (?:@v)?\d+(?:\.\d+)+ (?:-[\d.]*20\d{12}-[0-9a-f]{12})? | \$\{(?:[a-z]\w+\.[\w.]+)? | ^[a-z]{2,4}/[A-Za-z_-]+\#",
     )
 });
 
@@ -101,6 +105,23 @@ impl Policy {
             }
         }
         found
+    }
+
+    /// Each string value of the JSON that `text` quotes from a store, unless it would show as a part of a
+    /// stored secret. A log may cut the document anywhere, so it is not parsed.
+    pub fn suspected_entries(&self, text: &str) -> Vec<Range<usize>> {
+        let is_value = |found: &Captures| {
+            let rest = text[found.get_match().end()..].trim_start_matches([' ', '\r']);
+            rest.is_empty() || rest.starts_with([',', ']', '}', '\n'])
+        };
+        let secret = |found: Captures| {
+            let key = self.key(found.name("key").map_or("", |key| key.as_str()));
+            let value = found.name("value")?;
+            let (_, masked) = self.question(key, value.as_str(), Basis::Part).search();
+            (masked == Masked::Everywhere).then(|| value.range())
+        };
+        let entries = JSON_STRING.captures_iter(text);
+        entries.filter(is_value).filter_map(secret).collect()
     }
 
     /// It goes whole, but for its label, its quotes, and the plain start and end of an address.

@@ -15,7 +15,7 @@ mod tests;
 mod unconfirmed;
 mod view;
 
-pub use self::detect::{Pattern, find_suspected_words};
+pub use self::detect::{Pattern, find_suspected_entries, find_suspected_words};
 pub use self::legend::Legend;
 pub use self::masker::Masker;
 pub use self::output::{Replacement, Sink};

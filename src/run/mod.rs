@@ -146,7 +146,7 @@ fn read_records(
     }
     let awaited = match out {
         Some(file) => SecretSource::plan_in(file, false),
-        None if invocation.applies() => SecretSource::NewState,
+        None if invocation.applies() || invocation.is(&["import"]) => SecretSource::NewState,
         None => SecretSource::Nothing,
     };
     Ok((

@@ -18,4 +18,4 @@ pub use self::pairs::Pairs;
 pub use self::patterns::Pattern;
 pub use self::positions::Positions;
 pub use self::shapes::find_shapes;
-pub use self::suspected::find_suspected_words;
+pub use self::suspected::{find_suspected_entries, find_suspected_words};

@@ -34,6 +34,8 @@ pub struct Classifier {
     last: Class,
     is_in_plan: bool,
     is_in_outputs: bool,
+    /// The stream has repeated the id that `import` was given.
+    has_import_id: bool,
 }
 
 impl Classifier {
@@ -63,6 +65,13 @@ impl Classifier {
             Awaited::Nothing => {}
             Awaited::InnerRun => before_the_engine(late, event, bytes, &mut class),
             Awaited::OwnState => class.content = Content::Message,
+            Awaited::ImportedState => {
+                self.has_import_id |= has_import_id(late, bytes);
+                if self.has_import_id {
+                    class.content = Content::Body;
+                    class.has_new_value = true;
+                }
+            }
             // A value of several lines may have one that reads like a notice.
             Awaited::NewState if self.is_in_outputs => {
                 self.in_an_apply(late, event, bytes, &mut class)
@@ -166,6 +175,14 @@ fn before_the_engine(late: &LateSecrets, event: &Event, bytes: &[u8], class: &mu
     if !inner_runs.has_started() && !is_valueless(event) && !is_terragrunt_log(&text) {
         (class.content, class.is_from_helper) = (Content::Message, true);
     }
+}
+
+/// The id's longest word is spelt alike however the engine escapes it.
+fn has_import_id(late: &LateSecrets, bytes: &[u8]) -> bool {
+    let id = late.context.sources.invocation.operands.last();
+    let id = id.map(|id| id.to_string_lossy()).unwrap_or_default();
+    let words = id.split(|c: char| !c.is_ascii_alphanumeric());
+    bytes.contains_str(words.max_by_key(|word| word.len()).unwrap_or_default())
 }
 
 fn is_valueless(event: &Event) -> bool {

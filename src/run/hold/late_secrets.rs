@@ -32,7 +32,7 @@ pub enum SecretSource {
     Nothing,
     /// In the state, which is pulled while the engine prints it.
     PriorState,
-    /// In the state that an apply leaves.
+    /// In the state that an apply or an import leaves.
     NewState,
     /// With the tfsafe that Terragrunt starts as its engine.
     InnerRun,
@@ -219,6 +219,9 @@ impl LateSecrets {
         match self.source {
             SecretSource::Nothing => Awaited::Nothing,
             SecretSource::PriorState => Awaited::PriorState,
+            SecretSource::NewState if self.context.sources.invocation.is(&["import"]) => {
+                Awaited::ImportedState
+            }
             SecretSource::NewState => Awaited::NewState,
             SecretSource::InnerRun => Awaited::InnerRun,
             SecretSource::OwnState => Awaited::OwnState,

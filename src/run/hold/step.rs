@@ -22,6 +22,8 @@ pub enum Awaited {
     Nothing,
     PriorState,
     NewState,
+    /// The state that `import` leaves, which tells what is secret in the id that it was given.
+    ImportedState,
     /// The engine that Terragrunt is about to start.
     InnerRun,
     /// The state of the folder in which `exec` runs a program.
@@ -167,7 +169,11 @@ pub fn step(mut phase: Phase, input: Input, reads: Reads, now: Instant) -> (Phas
         }
         Awaited::InnerRun => Action::Keep,
         Awaited::OwnState => beside_a_program(input, reads.awaited),
-        Awaited::NewState => in_an_apply(held, input, reads.awaited, now),
+        // An import writes its state only at its end, however long it is silent before.
+        Awaited::ImportedState if input == Input::Idle => {
+            in_an_apply(held, Input::Tick, reads.awaited, now)
+        }
+        Awaited::NewState | Awaited::ImportedState => in_an_apply(held, input, reads.awaited, now),
         Awaited::Plan { .. } if reads.awaited == ReadStatus::Running => {
             match is_last_chance || input == Input::Prompt {
                 true => Action::Wait,

@@ -29,6 +29,11 @@ impl Search<'_> {
         self.has_unrecorded_cells() || !self.context.sources.receivers.flows.unheld.is_empty()
     }
 
+    /// Whether the run may have read or made a secret that no record has told yet.
+    pub fn may_lack_secrets(self) -> bool {
+        !self.suspects.is_all_planned() || self.may_be_in_plans()
+    }
+
     pub fn find<T: PartialEq>(self, look: impl Fn(&Arrivals) -> Vec<T>) -> Vec<T> {
         self.suspects.find_in(self.context, self.lacks_plan, look)
     }
@@ -98,7 +103,7 @@ impl Search<'_> {
     /// A data source's id often is one of its arguments, so it goes whole. A resource's is free text.
     pub fn in_progress_line(self, event: &Event, line: &[u8]) -> Vec<Range<usize>> {
         let context = self.context;
-        if self.suspects.is_all_planned() && !self.may_be_in_plans() {
+        if !self.may_lack_secrets() {
             return Vec::new();
         }
         let mut ids = new_ids(context, line);

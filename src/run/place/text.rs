@@ -12,7 +12,7 @@ use super::mentions::Mentions;
 use super::search::Search;
 use super::suspects::Suspects;
 use crate::policy::{OwnText, STORE_LOG_CLUES};
-use crate::redact::{Places, find_suspected_words, plain_text};
+use crate::redact::{Places, find_suspected_entries, find_suspected_words, plain_text};
 use crate::run::context::RunContext;
 use crate::run::parse::Event;
 
@@ -109,6 +109,9 @@ impl PlacedText {
         let context = search.context;
         if facts.is_all_suspected || self.is_a_stores_log() {
             let mut ranges = find_suspected_words(&context.masker.policy, text, |_| false);
+            if self.is_a_stores_log() && search.may_lack_secrets() {
+                ranges.extend(find_suspected_entries(&context.masker.policy, text));
+            }
             if facts.has_ids {
                 ranges.extend(new_ids(context, text));
             }

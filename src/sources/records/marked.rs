@@ -70,6 +70,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
     if let Some(respellings) = &sources.respellings {
         respellings.report(&exposures.taint, record, &mut report);
     }
+    let shows_sensitive = sources.invocation.has("show-sensitive");
     let gets_ephemeral = |object: &Object| {
         let arguments = exposures.arguments(&Address::parse(&object.address));
         arguments.flags.contains(Flags::PRESENT | Flags::UNHELD)
@@ -78,7 +79,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         for side in object.sides() {
             let unmarked = report_unmarked(object, side, &gets_ephemeral, &mut report);
             let marked = (!side.marks.is_empty())
-                .then(|| report_marked(object, side, &exposures, &mut report));
+                .then(|| report_marked(object, side, &exposures, shows_sensitive, &mut report));
             let failures = marked.into_iter().chain([unmarked]).filter_map(Result::err);
             report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
@@ -154,6 +155,7 @@ fn report_marked(
     object: &Object,
     side: &Side,
     exposures: &Exposures,
+    shows_sensitive: bool,
     report: &mut Report,
 ) -> Result<()> {
     let kind = object.resource_type();
@@ -180,9 +182,13 @@ fn report_marked(
         .filter(has_value)
         .map(of_extract)
         .collect();
-    report
-        .mirrors
-        .extend(mirrors::find(object, side, &marked, clear)?);
+    report.mirrors.extend(mirrors::find(
+        object,
+        side,
+        &marked,
+        clear,
+        shows_sensitive,
+    )?);
     let store = secret_store(kind);
     for candidate in marked {
         let store = store.filter(|store| matches!(&candidate.route.expose()[..], [only] if store.attributes.contains(&&**only)));

@@ -9,12 +9,14 @@ use crate::syntax::{Entries, is_compound, parse_json};
 use crate::terraform::{Mode, Object, Side, values_at};
 use crate::value::{for_each_scalar, members};
 
-/// `clear` are the unmarked values that stand beside a `marked` one in a list.
+/// `clear` are the unmarked values that stand beside a `marked` one in a list. If the engine `shows_sensitive`
+/// values, each is its own mirror.
 pub fn find(
     object: &Object,
     side: &Side,
     marked: &[Candidate],
     clear: Vec<Value>,
+    shows_sensitive: bool,
 ) -> Result<Option<MirrorReport>> {
     let mut report = MirrorReport::default();
     let known = mirror_of_type(object.resource_type().as_bytes())
@@ -41,6 +43,9 @@ pub fn find(
                 .chain(below.iter().cloned());
             report.marked.push((candidate.clone(), path.collect()));
         };
+        if shows_sensitive && is_compound(candidate.value.expose()) {
+            add(&[attribute], below);
+        }
         match known.filter(|mirror| mirror.marked == attribute) {
             Some(mirror) => add(
                 mirror.copy,

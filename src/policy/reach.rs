@@ -1,5 +1,9 @@
 //! How far a text reaches, once a rule has said where it is masked.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::names::Key;
 use super::public::Trust;
 use super::rules::{Basis, Masked, Question};
@@ -15,6 +19,10 @@ pub const DISTINCTIVE_LENGTH: usize = 6;
 const DISTINCTIVE_LETTERS: usize = 8;
 /// A name or region in a secret comes first, and has at least four characters.
 const FIRST_WORDS: usize = 8;
+
+/// Words with underscores between them, which a generator rarely makes by chance.
+static KEY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[a-z]{3,}(?:_[a-z]{3,})+").expect("a built-in pattern is valid"));
 
 /// A short text, or a guess that may be a word, is matched only as a whole word.
 pub fn everywhere(text: &str, rule: Rule) -> (String, Reach) {
@@ -52,7 +60,8 @@ impl Question<'_> {
         }
     }
 
-    /// The generated stretches. A region, a host, or a name that the plan shows, is no piece of a secret.
+    /// The generated stretches. A region, a host, a name that the plan shows, or a key such as `shop_admin`
+    /// is no piece of a secret.
     fn pieces(&self) -> Targets {
         let text = self.text;
         let is_region = |word: &str| word.contains('-') && harmless::is_harmless("", word);
@@ -76,6 +85,7 @@ impl Question<'_> {
             .split(['@', ',', ';', '=', '/'])
             .take(FIRST_WORDS)
             .filter(is_host);
+        leaf_ranges = leaf_ranges.iter().flat_map(|all| KEY.split(all)).collect();
         for word in hosts.chain(steps.chain(runs.take(FIRST_WORDS)).filter(is_open)) {
             leaf_ranges = leaf_ranges.iter().flat_map(|all| all.split(word)).collect();
         }

@@ -97,6 +97,47 @@ fn what_the_plan_has_shown_is_known_afterwards() {
 }
 
 #[test]
+fn the_id_of_a_new_resource_loses_its_generated_words_if_a_new_secret_reaches_it() {
+    assert_masked(
+        "acme_app.made: Creation complete after 1s [id=SECRET]\n\
+         acme_app.made: Creation complete after 1s [id=sg-0a1b2c3d4e5f60718]\n\
+         acme_app.open: Creation complete after 1s [id=OPEN]\n",
+        SECRET,
+    );
+}
+
+#[test]
+fn a_word_that_a_new_secret_shares_stays_in_a_cell_that_no_secret_reaches() {
+    let text = |word| {
+        block("f", &format!("      + line  = \"join {word} now\""))
+            + &block("open", &format!("      + build = \"{WORDS}\""))
+    };
+    assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
+}
+
+#[test]
+fn an_import_id_waits_until_the_state_has_told_what_is_secret_in_it() {
+    let line = |word| format!("vault_thing.a: Importing from ID \"web,{word}\"...\n");
+    let sandbox = printing(&line(WORDS));
+    sandbox.write("../imported", state_with(WORDS));
+    sandbox.engine("cat ../printed; sleep 1.5; cp ../imported terraform.tfstate");
+    let ran = sandbox.run(&format!("tfsafe import vault_thing.a 'web,{WORDS}'"));
+    assert_eq!(ran.ok(), line(MASK));
+}
+
+#[test]
+fn a_stores_answer_in_the_log_is_a_part_until_a_record_has_it() {
+    let entry = "2026-01-02T03:04:05.678Z [DEBUG] provider.terraform-provider-vault_v5:";
+    let text = [
+        r#"  "guests": "SECRET","#,
+        r#"  "host": "db.shop.example","#,
+        r#"   "SECRET""#,
+        r#" {"data":{"a":["SECRET","SECRET"],"b":"SECRET"}} md/GOOS#linux"#,
+    ];
+    assert_masked(&text.map(|line| format!("{entry}{line}\n")).concat(), WORDS);
+}
+
+#[test]
 fn a_pause_in_the_middle_of_a_value_shows_no_part_of_it() {
     let text = block("f", &format!("      + line = \"join {WORDS} now\""));
     let sandbox = printing(&text);

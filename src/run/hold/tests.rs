@@ -193,6 +193,17 @@ fn the_end_of_an_apply_waits_for_the_new_state_only_if_it_has_a_new_value() {
 
 #[test]
 #[rustfmt::skip]
+fn an_imports_id_waits_for_its_state_through_any_silence() {
+    play(Awaited::ImportedState, &[
+        (0, Text(Body, true), Done, NotAsked, Keep),
+        (50_000, Idle, Done, NotAsked, Keep),
+        (50_001, SUCCESS, Done, NotAsked, Ask(RecordKind::NewState)),
+        (50_002, SUCCESS, Done, Done, Release(Plain)),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn other_text_in_an_apply_waits_one_second_for_its_end() {
     play(Awaited::NewState, &[
         (0, Text(Message, true), Done, NotAsked, Keep),
@@ -216,6 +227,7 @@ fn whatever_happens_no_new_value_is_plain_before_its_record_is_read() {
         Awaited::Plan { is_needed: true },
         Awaited::PriorState,
         Awaited::NewState,
+        Awaited::ImportedState,
         Awaited::OwnState,
     ] {
         let (mut now, mut phase) = (Instant::now(), Phase::awaiting(awaited));

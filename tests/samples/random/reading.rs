@@ -28,8 +28,10 @@ struct View {
     line_ends: Vec<usize>,
 }
 
+/// In small letters, since a secret in another case is the same secret.
 fn letters(text: &str) -> String {
-    text.chars().filter(char::is_ascii_alphanumeric).collect()
+    let letters = text.chars().filter(char::is_ascii_alphanumeric);
+    letters.map(|one| one.to_ascii_lowercase()).collect()
 }
 
 /// Each run is decoded at every alignment, since a mask may have cut its start off.

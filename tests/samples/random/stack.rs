@@ -21,6 +21,7 @@ pub struct Secret {
     pub look: &'static Look,
     /// Source, form, route, drop and sink.
     chain: [&'static Link; 5],
+    edit: &'static [Link; 2],
     /// One for each revision, so two if it is rotated. Unused if the apply makes the secret.
     pub values: Vec<String>,
     /// For a sink that has room for one.
@@ -68,6 +69,7 @@ impl Secret {
                 name: name.clone(),
                 look,
                 chain,
+                edit: pick(dice, EDITS),
                 values: (0..dice.usize(1..=2)).map(|_| (look.draw)(dice)).collect(),
                 neighbour: Open::draw(dice, &format!("beside {name} ({})", chain[4].name)),
             };
@@ -103,13 +105,21 @@ impl Secret {
     }
 
     pub fn about(&self) -> String {
-        let rows = self.chain.map(|link| link.name).join(" > ");
+        let rows = self.links(0).map(|link| link.name).join(" > ");
         format!("{} ({}: {rows})", self.name, self.look.name)
     }
 
-    fn blocks(&self, revision: usize) -> String {
-        let (mut blocks, mut expression) = (String::new(), literal(&self.values[revision]));
-        for link in self.chain {
+    /// The chain as it is at `stage`, with the edit before the sink.
+    fn links(&self, stage: usize) -> [&'static Link; 6] {
+        let [source, form, route, drop, sink] = self.chain;
+        [source, form, route, drop, &self.edit[stage], sink]
+    }
+
+    fn blocks(&self, stage: usize) -> String {
+        let revision = self.revision(stage);
+        let mut blocks = String::new();
+        let mut expression = literal(&self.values[revision]);
+        for link in self.links(stage) {
             // `@in` goes last, since a secret may hold an `@`.
             let fill = |template: &str| {
                 self.neighbour
@@ -122,7 +132,21 @@ impl Secret {
             blocks += &(fill(link.blocks) + "\n");
             expression = fill(link.gives);
         }
+        if self.edit[stage].traits.contains(&Trait::Renamed) {
+            return self.renamed(blocks);
+        }
         blocks
+    }
+
+    fn renamed(&self, blocks: String) -> String {
+        let name = &self.name;
+        let header = |name: &str| format!("resource \"terraform_data\" \"{name}\" {{");
+        if !blocks.contains(&header(name)) {
+            return blocks;
+        }
+        let moved =
+            format!("moved {{\nfrom = terraform_data.{name}\nto = terraform_data.{name}_v2\n}}\n");
+        blocks.replace(&header(name), &header(&format!("{name}_v2"))) + &moved
     }
 }
 
@@ -167,7 +191,7 @@ impl Stack {
         for secret in &self.secrets {
             let (name, revision) = (&secret.name, secret.revision(stage));
             let value = &secret.values[revision];
-            main += &secret.blocks(revision);
+            main += &secret.blocks(stage);
             if secret.has(Trait::InTfvars) {
                 tfvars += &format!("{name} = {}\n", literal(value));
             } else if secret.has(Trait::InEnvironment) {

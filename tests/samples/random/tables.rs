@@ -34,6 +34,10 @@ pub enum Trait {
     NeededInPlan,
     /// The secret is printed among other words, with nothing to tell where it starts or ends.
     Prose,
+    /// It may read like a name afterwards, whatever went in.
+    Blurred,
+    /// The sink's resource gets another name, with a `moved` block.
+    Renamed,
 }
 
 /// A value that must stay readable.
@@ -83,6 +87,8 @@ pub const FORMS: &[Link] = &[
     link("yamlencode", "", r#"yamlencode({ mode = "fast", entry = @in })"#, &[Prose]),
     link("template", "", r#""[agent]\nmode fast\nentry ${@in}\nretries 3\n""#, &[Prose]),
     link("base64encode", "", "base64encode(@in)", &[]),
+    link("in capitals", "", "upper(@in)", &[]),
+    link("made into a name", "", r#"lower(replace(@in, "/[^a-zA-Z0-9]/", "_"))"#, &[Blurred]),
 ];
 
 /// The module that the route of that name calls.
@@ -105,6 +111,18 @@ pub const DROPS: &[Link] = &[
     link("terraform_data.output", "resource \"terraform_data\" \"@name_copy\" {\ninput = @in\n}",
         "terraform_data.@name_copy.output", &[UnknownInPlan]),
 ];
+
+/// What else changes between the stages, as a link for each.
+#[rustfmt::skip]
+pub const EDITS: &[[Link; 2]] = &[
+    [UNEDITED, UNEDITED],
+    [UNEDITED, UNEDITED],
+    [link("reworded", "", r#""join --with ${@in} --retries 3""#, &[]), link("reworded", "", r#""enrol --retries 5 --using=${@in}""#, &[])],
+    [link("switched off", "", r#"(true ? @in : "none")"#, &[]), link("switched off", "", r#"(false ? @in : "none")"#, &[])],
+    [link("overridden", "", "merge({ text = @in }).text", &[]), link("overridden", "", r#"merge({ text = @in }, { text = "none" }).text"#, &[])],
+    [link("renamed", "", "@in", &[]), link("renamed", "", "@in", &[Renamed])],
+];
+const UNEDITED: Link = link("unedited", "", "@in", &[]);
 
 /// `@open` is an open value with its key.
 #[rustfmt::skip]

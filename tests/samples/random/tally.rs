@@ -25,7 +25,8 @@ pub struct Tally {
 fn is_fresh_passphrase_in_prose(secret: &Secret, revision: usize, step: &Step) -> bool {
     let is_read_or_made = secret.has(Trait::InFile) || secret.has(Trait::Made);
     let is_fresh = is_read_or_made && step.is_apply() && revision == step.stage;
-    is_fresh && secret.look.is_words && secret.has(Trait::Prose)
+    let reads_like_words = secret.look.is_words || secret.has(Trait::Blurred);
+    is_fresh && reads_like_words && secret.has(Trait::Prose)
 }
 
 impl Tally {

@@ -17,8 +17,8 @@ use rustc_hash::FxHashSet;
 
 use super::own_text::OwnText;
 use super::report::{Candidate, Claim};
+use crate::syntax::Address;
 use crate::syntax::{Template, decode_base64, is_a_pairs_value, leaves_of_text};
-use crate::terraform::Address;
 
 /// Each text is matched against no more templates than this. Trying fewer only masks more.
 const MOST_TEMPLATES: usize = 64;
@@ -71,13 +71,13 @@ impl<'a> Cell<'a> {
 
     /// The output, attribute or block that has it, as `--allow` names that.
     fn holder(&self) -> String {
-        let block = &self.address.unkeyed;
+        let block = self.address.unkeyed();
         let is_in_block = self.address.name_of_value().is_none();
         match self.path.first() {
             Some(attribute) if is_in_block && self.kind != CellKind::InstanceKey => {
                 format!("{block}.{attribute}")
             }
-            _ => block.clone(),
+            _ => block.to_owned(),
         }
     }
 

@@ -11,8 +11,8 @@ use crate::hidden::Hidden;
 use crate::policy::{
     OpenLeaf, is_secret_argument, is_secret_data, secret_store, type_suggests_secret,
 };
-use crate::syntax::Step;
-use crate::terraform::{Address, Marks, Mode, Next, Object, Role, Side};
+use crate::syntax::{Address, Step};
+use crate::terraform::{Marks, Mode, Next, Object, Role, Side};
 
 /// Each text takes many times its size to index. Leaving one out only masks more.
 const MOST_BYTES: usize = 4_000_000;
@@ -201,18 +201,16 @@ impl Leaves {
         let planned: FxHashSet<&str> = objects
             .iter()
             .filter(|object| object.role == Role::Change && object.after.is_some())
-            .map(|object| &*object.address)
+            .map(|object| object.address.as_str())
             .collect();
         let mut budget = MOST_BYTES;
         for object in objects.iter().filter(|object| object.mode != Mode::Data) {
             let is_wanted = object.role == Role::Change
-                || object.role == Role::State && !planned.contains(&*object.address);
+                || object.role == Role::State && !planned.contains(object.address.as_str());
             if let Some(side) = &object.after
                 && is_wanted
                 && side.json.len() <= budget.min(LONGEST_TEXT)
-                && !exposures
-                    .arguments(&Address::parse(&object.address))
-                    .is_empty()
+                && !exposures.arguments(&object.address).is_empty()
             {
                 budget -= side.json.len();
                 self.in_object(exposures, &recorded, object, side);
@@ -227,10 +225,10 @@ impl Leaves {
         object: &Object,
         side: &Side,
     ) {
-        let address = Address::parse(&object.address);
-        let arguments = exposures.arguments(&address);
+        let address = &object.address;
+        let arguments = exposures.arguments(address);
         let no_marks = Marks::default();
-        let marks = exposures.taint.marks.get(&address.unkeyed);
+        let marks = exposures.taint.marks.get(address.unkeyed());
         let marks = marks.unwrap_or(&no_marks);
         let is_planned = object.role == Role::Change;
         // A provider may repeat any argument, and an old one too, in what it computes.
@@ -243,18 +241,17 @@ impl Leaves {
             let path = Vec::from_iter(Step::keys(part.path));
             let key = path.last().copied().unwrap_or(&object.kind);
             let marks = marks.at_path(path.iter().copied());
-            match (exposures.find(&address, &path, None), part.text()?) {
+            match (exposures.find(address, &path, None), part.text()?) {
                 _ if marks.is_whole => {}
                 (Found::Own(_), None) => return Ok(Next::Enter),
-                (Found::Own(place), Some(text)) => {
+                (Found::Own(place), Some(text))
                     // A state may be older than the configuration, so its text must still follow from that.
                     if !place.flags.contains(Flags::DOUBTFUL)
                         && place.is_unknown()
                         && (is_planned || follows_from(&place, recorded, &text))
-                    {
+                    => {
                         self.add(Some(key), &text, place.flags);
                     }
-                }
                 (Found::Computed(_), Some(text)) if trusts_computed && path.len() == 1 => {
                     // An id may be all that a resource makes, as that of `random_string` is.
                     self.add(

@@ -19,8 +19,8 @@ use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, Gap, GapKind, REMOTE_STATE, Report, StoreEntry};
-use crate::syntax::parse_json_tree;
-use crate::terraform::{Address, Mode, Object, Record, State, StateLocation, json_in};
+use crate::syntax::{Address, parse_json_tree};
+use crate::terraform::{Mode, Object, Record, State, StateLocation, json_in};
 use crate::value::for_each_scalar;
 use crate::{files, parallel};
 
@@ -52,7 +52,7 @@ pub struct OtherSecrets {
 /// One `terraform_remote_state`, with the outputs that the run could print.
 #[derive(PartialEq)]
 pub struct RemoteState {
-    address: String,
+    address: Address,
     location: Option<StateLocation>,
     /// As our own state or plan has them, which may be older.
     copies: Map<String, Value>,
@@ -64,7 +64,7 @@ impl RemoteState {
     /// Those whose settings the configuration gives.
     pub fn configured(receivers: &Receivers) -> Vec<Self> {
         let reference = |(name, location): &(String, Hidden<StateLocation>)| Self {
-            address: name.clone(),
+            address: Address::parse(name),
             location: Some(location.expose().clone()),
             copies: Map::new(),
             wanted: receivers.used_outputs(name),
@@ -86,7 +86,7 @@ impl RemoteState {
                     continue;
                 };
                 let mut wanted = receivers
-                    .used_outputs(Address::parse(&object.address).in_module())
+                    .used_outputs(object.address.in_module())
                     .filter(|_| !shows_all);
                 // One that has left the configuration still shows as the old value of what it went into.
                 if let Some(wanted) = &mut wanted {
@@ -165,7 +165,7 @@ fn copied_into(outputs: &Map<String, Value>, objects: &[&Object]) -> Result<BTre
 
 impl OtherState {
     fn is_behind(&self, name: &str) -> bool {
-        let is_named = |reader: &RemoteState| Address::parse(&reader.address).in_module() == name;
+        let is_named = |reader: &RemoteState| reader.address.in_module() == name;
         self.readers.iter().any(is_named)
     }
 
@@ -257,9 +257,9 @@ impl OtherStates {
         &self,
         numbers: &[usize],
         folder: &Path,
-        ask: &(dyn Fn(&StateLocation, &str) -> Result<String> + Sync),
+        ask: &(dyn Fn(&StateLocation, &Address) -> Result<String> + Sync),
     ) {
-        let read = |location: &StateLocation, address: &str| {
+        let read = |location: &StateLocation, address: &Address| {
             read_file(location, folder).unwrap_or_else(|| outputs_in(&ask(location, address)?))
         };
         let wanted: Vec<_> = {
@@ -306,7 +306,7 @@ impl OtherStates {
                 None => secrets.unconfirmed.push((number, candidates.collect())),
             }
             if let Some(None) = outputs {
-                let name = Address::parse(&state.readers[0].address).unkeyed;
+                let name = state.readers[0].address.unkeyed();
                 let cause = anyhow!(
                     "can't read the state behind {name}, so its outputs are masked if they could be secrets"
                 );

@@ -13,9 +13,7 @@ use crate::config::{
     JsonSource, Member, Number, Planned, Traced, Type, UnknownCause, UnknownCauses, Values,
 };
 use crate::syntax::{number_as_typed, parse_json_tree};
-use crate::terraform::{
-    Address, Marks, Mode, Object, Record, Role, Schemas, unwrapped, wrapped_type,
-};
+use crate::terraform::{Marks, Mode, Object, Record, Role, Schemas, unwrapped, wrapped_type};
 
 /// An address less its instance keys, and those.
 type InstanceAddress = (String, Vec<String>);
@@ -41,8 +39,11 @@ impl<'a> PlannedValues<'a> {
         // A data source that will be read anew is a change, which takes the place of what it read before.
         objects.sort_by_key(|object| object.role == Role::Change);
         let by_address = |object: &'a Object| {
-            let Address { unkeyed, keys, .. } = Address::parse(&object.address);
-            ((unkeyed, keys), object)
+            let address = &object.address;
+            (
+                (address.unkeyed().to_owned(), address.keys().to_vec()),
+                object,
+            )
         };
         let in_state = current.iter().filter(|object| object.role == Role::State);
         Self {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::locking::lock;
 use crate::policy::Policy;
 use crate::redact::unescape;
-use crate::terraform::{Address, Mode, Record};
+use crate::terraform::{Mode, Record};
 
 /// What the engine prints around the values of outputs.
 #[rustfmt::skip]
@@ -56,10 +56,7 @@ impl RecordedText {
                 add(&object.kind);
                 object.sides().for_each(|side| add(&side.json));
             } else {
-                Address::parse(&object.address)
-                    .keys
-                    .iter()
-                    .for_each(|key| add(key));
+                object.address.keys().iter().for_each(|key| add(key));
                 let ids = object.sides().flat_map(|side| ID.find_iter(&side.json));
                 ids.for_each(|id| add(id.as_str()));
                 for side in object.sides().filter(|_| all_attributes) {

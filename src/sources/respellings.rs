@@ -11,7 +11,7 @@ use super::planned::PlannedValues;
 use crate::config::{Assignments, Block, Extent, Inputs, Link, Module, Templates, Trace, evaluate};
 use crate::hidden::Hidden;
 use crate::policy::Report;
-use crate::terraform::{Address, Record, Schemas};
+use crate::terraform::{Record, Schemas};
 
 /// A configuration in which some functions could not be evaluated without a record.
 pub struct Respellings {
@@ -54,7 +54,5 @@ fn blocks_to_evaluate(flows: &Flows, taint: &Taint) -> FxHashSet<String> {
         Link::is_data_flow_in_expressions,
     );
     let blocks = flows.blocks_with(|arguments| reached.has_any(arguments.traces()));
-    blocks
-        .map(|block| Address::parse(block).in_module().to_owned())
-        .collect()
+    blocks.map(|block| block.in_module().to_owned()).collect()
 }

@@ -175,7 +175,8 @@ fn an_ephemeral_value_is_followed_through_locals_to_its_receiver() {
            resource "acme_db" "other" { engine = "crocus" }"#,
     )]);
     let taint = Taint::new(&sources.receivers.flows);
-    let mut reached: Vec<&str> = taint.blocks_with(Flags::UNHELD).collect();
+    let reached = taint.blocks_with(Flags::UNHELD);
+    let mut reached = Vec::from_iter(reached.map(|address| address.as_str()));
     reached.sort_unstable();
     assert_eq!(reached, ["acme_db.gets", "locals"]);
 }

@@ -1,5 +1,6 @@
 //! One parser for each notation that holds or shows a secret. Nothing here judges a value.
 
+mod address;
 mod connection;
 mod document;
 mod dotenv;
@@ -21,6 +22,7 @@ mod url;
 mod words;
 mod yaml;
 
+pub use self::address::Address;
 pub use self::connection::parse_connection_string;
 pub use self::document::{is_json_or_yaml, parse_document, parse_fields, parse_one_line_yaml};
 pub use self::dotenv::assignments_in_script;
@@ -36,8 +38,7 @@ pub use self::node::{range_in, ranges_outside};
 pub use self::number::{number_as_typed, other_number_spellings, plain_decimal};
 pub use self::outline::{Container, address_in_heading};
 pub use self::pair::{
-    Entry, closing_quote, command_words, is_flag, is_key_byte, labelled_words, unescape_quoted,
-    unquote,
+    Entry, command_words, is_flag, is_key_byte, labelled_words, unescape_quoted, unquote,
 };
 pub use self::pair_cursor::{PairCursor, Separator};
 pub use self::pem::{PemBlock, is_base64_byte, is_pem_boundary, pem_blocks};

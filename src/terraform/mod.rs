@@ -1,6 +1,5 @@
 //! The engine: finding it, reading its arguments, states and plans, and asking it things.
 
-mod address;
 mod answer;
 mod arguments;
 mod backend;
@@ -21,7 +20,6 @@ mod state;
 mod terragrunt;
 mod wrapper;
 
-pub use self::address::Address;
 pub use self::answer::{is_only_a_banner, json_in, lists_workspace};
 pub use self::arguments::{Flag, Invocation, takes_value};
 pub use self::backend::{Backend, DEFAULT_WORKSPACE, data_folder, workspace};

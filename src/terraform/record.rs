@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::address::Address;
 use super::marks::Marks;
+use crate::syntax::Address;
 
 #[derive(Default)]
 pub struct Record<'a> {
@@ -51,7 +51,7 @@ pub struct RecordedVariable {
 
 /// A resource instance or a root output.
 pub struct Object<'a> {
-    pub address: String,
+    pub address: Address,
     pub mode: Mode,
     /// The resource's type, or the output's name.
     pub kind: String,
@@ -97,17 +97,17 @@ impl<'a> Side<'a> {
 impl<'a> Object<'a> {
     /// With no sides yet. `provider` may have the trimmings of `provider["…"].alias`.
     pub fn resource(address: String, provider: &str, role: Role) -> Self {
-        let parsed = Address::parse(&address);
+        let address = Address::parse(address);
         let quoted = provider
             .rsplit_once("provider[\"")
             .and_then(|(_, rest)| rest.split('"').next());
         Self {
-            mode: if parsed.is_data_source() {
+            mode: if address.is_data_source() {
                 Mode::Data
             } else {
                 Mode::Managed
             },
-            kind: parsed.resource_type().to_owned(),
+            kind: address.resource_type().to_owned(),
             provider: quoted.unwrap_or(provider).to_owned(),
             address,
             role,
@@ -117,11 +117,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn output(name: &str, role: Role) -> Self {
-        let (address, kind) = (format!("output.{name}"), name.to_owned());
         Self {
-            address,
+            address: Address::parse(format!("output.{name}")),
             mode: Mode::Output,
-            kind,
+            kind: name.to_owned(),
             provider: String::new(),
             role,
             before: None,

@@ -10,11 +10,12 @@ use super::scope::{Location, Scope};
 use super::value::{Link, Member, Omissions, Reference, Trace, Traced, Traces};
 use crate::config::modules::{Module, ROOT};
 use crate::config::tree::{Block, Expr};
+use crate::syntax::Address;
 
 /// One instance of a block.
 pub struct Instance<'a> {
     /// With its modules, and without instance keys.
-    pub address: Arc<str>,
+    pub address: Arc<Address>,
     /// Of its modules and itself. `None` if one is not known.
     pub keys: Option<Vec<String>>,
     /// False under a `count` of 0 and the like.
@@ -251,7 +252,7 @@ impl<'a> Walk<'a> {
         let arguments = evaluator.values.object(members);
         let outer = &evaluator.instances[instance];
         self.instances.push(Instance {
-            address: format!("{}{}", outer.prefix, block.address()).into(),
+            address: Address::parse(format!("{}{}", outer.prefix, block.address())).into(),
             keys: outer.keys.clone(),
             exists: outer.exists,
             is_in_root: instance == ROOT,
@@ -283,7 +284,7 @@ impl<'a> Walk<'a> {
         let evaluator = &mut self.evaluator;
         let instance = repetitions.all[0].scope.instance;
         let prefix = &evaluator.instances[instance].prefix;
-        let address: Arc<str> = format!("{prefix}{}", block.address()).into();
+        let address = Arc::new(Address::parse(format!("{prefix}{}", block.address())));
         let reference = Reference {
             address: Arc::clone(&address),
             steps: Vec::new(),
@@ -343,7 +344,7 @@ impl<'a> Walk<'a> {
 
 /// An argument that is read back is that argument. A computed attribute may repeat any.
 fn lead_references_to_arguments(traces: &mut Traces, instances: &[Instance]) {
-    let mut by_address: FxHashMap<&str, Vec<&Traced>> = FxHashMap::default();
+    let mut by_address: FxHashMap<&Address, Vec<&Traced>> = FxHashMap::default();
     for instance in instances {
         let all = by_address.entry(&instance.address).or_default();
         all.push(&instance.arguments);

@@ -8,6 +8,7 @@ use super::scope::Scope;
 use super::value::{Link, Member, Reference, Stop, Traced, Type, UnknownCauses, Values};
 use crate::config::modules::ROOT;
 use crate::config::tree::{Block, Expr};
+use crate::syntax::Address;
 
 /// What `diff` says of a name that it finds no single definition for.
 pub const UNDEFINED: &str = "a block that is missing, overridden or newer than the plan";
@@ -156,7 +157,7 @@ impl<'a> Evaluator<'a> {
                 (None, _) => {
                     let is_repeated = blocks.iter().any(|(_, block)| block.body.is_repeated());
                     let reference = Reference {
-                        address: address.into(),
+                        address: Address::parse(address).into(),
                         steps: Vec::new(),
                     };
                     own.values.attribute(reference, is_repeated)

@@ -55,7 +55,7 @@ impl<'a> Scope<'a> {
     pub fn with(&self, name: impl Into<Arc<str>>, value: Traced) -> Self {
         let binding = Binding {
             name: name.into(),
-            value: value,
+            value,
             outer: self.bindings.clone(),
         };
         Self {

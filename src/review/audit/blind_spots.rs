@@ -7,7 +7,7 @@ use crate::inventory::{Evidence, Inventory, Rule};
 use crate::policy::type_suggests_secret;
 use crate::redact::Masker;
 use crate::sources::RecordReader;
-use crate::terraform::Address;
+use crate::syntax::Address;
 
 const EPHEMERAL: &str = "tfsafe can't read its values, so only those that look generated are masked; pass the others with --mask-env or --mask-file";
 const DATA_SOURCE: &str = "an apply without a saved plan may read a new secret from it that tfsafe does not know; apply a saved plan, or use --plan-first";
@@ -30,7 +30,7 @@ pub fn find(
     has_plan: bool,
     unused_accepts: Vec<&str>,
 ) -> Vec<BlindSpot> {
-    let addresses = Vec::from_iter(reader.0.sources.receivers.addresses().map(Address::parse));
+    let addresses = Vec::from_iter(reader.0.sources.receivers.addresses());
     let ephemeral = addresses.iter().filter(|address| address.is_ephemeral());
     let data_sources = addresses
         .iter()
@@ -38,12 +38,12 @@ pub fn find(
     let all = [
         (
             "ephemeral",
-            ephemeral.map(|address| address.unkeyed.clone()).collect(),
+            ephemeral.map(|address| address.to_string()).collect(),
             EPHEMERAL,
         ),
         (
             "data_source",
-            with_secrets(data_sources.collect(), reader),
+            with_secrets(data_sources.copied().collect(), reader),
             DATA_SOURCE,
         ),
         ("ordinary", masker.inspect(ordinary_origins), ORDINARY),
@@ -83,7 +83,7 @@ fn with_secrets(mut data_sources: Vec<&Address>, reader: RecordReader) -> Vec<St
     data_sources
         .into_iter()
         .filter(has_secrets)
-        .map(|address| address.unkeyed.clone())
+        .map(|address| address.to_string())
         .collect()
 }
 

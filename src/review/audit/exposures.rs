@@ -15,7 +15,7 @@ use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
 use crate::sources::{Exposures, Position, Receivers, Taint, entry_point};
 use crate::syntax::Step;
-use crate::terraform::{Address, Marks, Mode, Next, Object, Part, Record, Role, walk};
+use crate::terraform::{Marks, Mode, Next, Object, Part, Record, Role, walk};
 
 /// Its address and origin are not yet fit to print.
 #[derive(Serialize)]
@@ -94,16 +94,16 @@ pub fn find_exposures(
         .objects
         .iter()
         .filter(|object| object.role == Role::Change)
-        .map(|object| &*object.address)
+        .map(|object| object.address.as_str())
         .collect();
     let configured = Exposures::new(Taint::new(&receivers.flows));
     let mut exposures = BTreeMap::new();
     for object in record.objects.iter().filter(|object| {
         object.role == Role::Change
-            || object.role == Role::State && !changed.contains(&*object.address)
+            || object.role == Role::State && !changed.contains(object.address.as_str())
     }) {
-        let address = Address::parse(&object.address);
-        let position = receivers.position(&address);
+        let address = &object.address;
+        let position = receivers.position(address);
         let places = search.in_object(object)?;
         let kind = |place: &SecretsAtPath| kind_of(object, position, &place.path);
         let in_arguments = places
@@ -116,9 +116,9 @@ pub fn find_exposures(
             let facts = ExposureFacts {
                 kind,
                 attribute,
-                entry_point: &|| entry_point(&configured.arguments(&address).at(&place.path)),
+                entry_point: &|| entry_point(&configured.arguments(address).at(&place.path)),
                 // A module's blocks may be missing only because it is not installed.
-                is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed,
+                is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed(),
                 is_in_key: place.is_in_key,
                 is_in_data_source: object.mode == Mode::Data,
                 is_in_argument: place
@@ -130,7 +130,7 @@ pub fn find_exposures(
             let identity = (kind, object.address.clone(), path.clone());
             exposures.entry(identity).or_insert_with(|| Exposure {
                 kind,
-                address: object.address.clone(),
+                address: object.address.to_string(),
                 path,
                 origin: search.origin(&place.reasons),
                 advice: Advice {
@@ -179,7 +179,11 @@ impl Search<'_> {
                 .is_some_and(|after| after.unknown.touches(&path))
         };
         let mut places = Vec::new();
-        self.look_in(&object.address, &[Step::Key("for_each".into())], true);
+        self.look_in(
+            object.address.as_str(),
+            &[Step::Key("for_each".into())],
+            true,
+        );
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
                 walk(&side.json, &marks, |part| self.visit(part))?;

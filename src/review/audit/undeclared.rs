@@ -11,7 +11,7 @@ use crate::inventory::Evidence;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::shown_key;
 use crate::sources::Sources;
-use crate::syntax::{is_a_pairs_value, names_a_pair};
+use crate::syntax::{is_a_pairs_value, name_of_pair};
 use crate::value::{for_each_scalar, scalar_text};
 
 const OF_INPUT: &str = "it looks like a secret, but is not sensitive; add sensitive = true to the variable, or use --allow if it is not a secret";
@@ -102,10 +102,7 @@ impl Search<'_> {
                 let mut entries = entries
                     .iter()
                     .map(|(key, value)| (key.as_str().unwrap_or_default(), value));
-                let name = entries
-                    .clone()
-                    .find(|(key, _)| names_a_pair(key.as_bytes()));
-                let name = name.and_then(|(_, name)| name.as_str());
+                let name = name_of_pair(entries.clone()).and_then(|(_, name)| name.as_str());
                 entries.find_map(|(key, value)| {
                     self.guessed_key(name.filter(|_| is_a_pairs_value(key)).unwrap_or(key), value)
                 })

@@ -125,7 +125,7 @@ impl<'a> Comparison<'a> {
         }
         HiddenValue {
             is_drift: self.object.role == Role::Drift,
-            address: self.object.address.clone(),
+            address: self.object.address.to_string(),
             attribute: match self.object.mode {
                 Mode::Output => "value".to_owned(),
                 _ => shown_path(self.masker, self.attribute, |_| false),

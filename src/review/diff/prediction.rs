@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::config::{Member, Predictor, Shape, Traced, UnknownCauses};
 use crate::syntax::{is_compound, parse_json_tree};
-use crate::terraform::{Address, Marks, Mode, Object};
+use crate::terraform::{Marks, Mode, Object};
 use crate::value::{members, scalar_text};
 
 /// What stands for a value that is left open. Digits keep a document valid, with or without quotes.
@@ -53,8 +53,8 @@ impl<'a> Prediction<'a> {
             let after = object.after.as_ref().map(|side| Cow::from(&*side.json));
             return Ok(Self { after, unknowns });
         };
-        let address = Address::parse(&object.address);
-        let mut argument = |name: &str| predictor.argument(&address.unkeyed, &address.keys, name);
+        let address = &object.address;
+        let mut argument = |name: &str| predictor.argument(address.unkeyed(), address.keys(), name);
         let arguments = match object.mode {
             Mode::Output => argument("value"),
             _ => {

@@ -10,8 +10,8 @@ use serde_json::Value;
 use crate::policy::{Age, Cell, CellKind, mirror_of_type};
 use crate::redact::plain_text;
 use crate::sources::instance_key_cells;
+use crate::syntax::Address;
 use crate::syntax::{PlanLine, PlanReader, Separator, parse_json_tree, unescape_quoted, unquote};
-use crate::terraform::Address;
 use crate::value::{for_each_scalar, members};
 
 const STRING: &str = r#""(?:[^"\\\n]|\\.)*""#;
@@ -65,7 +65,7 @@ impl PrintedPlan {
         let text_of = |quoted: &[u8]| unescape_quoted(&quoted.to_str_lossy());
         let outline = &self.reader.outline;
         if outline.is_at_top() && row.entry.separator == Separator::Assignment {
-            self.address = Address::parse(&format!("output.{}", row.key().to_str_lossy()));
+            self.address = Address::parse(format!("output.{}", row.key().to_str_lossy()));
         } else if outline.is_at_top() {
             self.address = self.action_in(&line[column..]).unwrap_or_default();
             self.reader.finish(&row);
@@ -95,8 +95,8 @@ impl PrintedPlan {
             return None;
         };
         let heading = Address::parse(self.reader.addresses().first()?);
-        let module = heading.unkeyed.strip_suffix(heading.in_module())?;
-        Some(Address::parse(&format!("{module}action.{kind}.{name}")))
+        let module = heading.unkeyed().strip_suffix(heading.in_module())?;
+        Some(Address::parse(format!("{module}action.{kind}.{name}")))
     }
 
     /// The path of an output or action starts with its name, and that of a mirror is an alias of another.
@@ -169,7 +169,7 @@ pub fn cells_in(text: &str, take: &mut dyn FnMut(&Cell)) {
         let is_key = |step: &&str| !step.is_empty() && step.parse::<usize>().is_err();
         let keys = Vec::from_iter(steps.split(['.', '[', ']']).filter(is_key).map(unquote));
         if let [name, path @ ..] = &keys[..] {
-            let address = Address::parse(&format!("{root}.{name}"));
+            let address = Address::parse(format!("{root}.{name}"));
             let value = unescape_quoted(unquote(value));
             take(&Cell::new(&address, path, &value, Age::New));
         }

@@ -4,7 +4,7 @@ use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
 use crate::redact::plain_text;
-use crate::terraform::Address;
+use crate::syntax::Address;
 
 pub struct Mentions {
     is_empty: bool,
@@ -13,8 +13,7 @@ pub struct Mentions {
 }
 
 /// How a heading, a progress line, a diagnostic or a log entry names the block at `address`.
-fn spellings(address: &str) -> Vec<String> {
-    let address = Address::parse(address);
+fn spellings(address: &Address) -> Vec<String> {
     match address.in_module().rsplit('.').collect::<Vec<_>>()[..] {
         [name, "provider"] => vec![
             format!("provider \"{name}\""),
@@ -23,7 +22,7 @@ fn spellings(address: &str) -> Vec<String> {
             format!(".{name}_"),
             format!("provider-{name}"),
         ],
-        [name, "output"] if address.unkeyed == address.in_module() => {
+        [name, "output"] if address.unkeyed() == address.in_module() => {
             vec![format!("output \"{name}\""), "Changes to Outputs:".into()]
         }
         // The keys of its instances are in the address of all that is inside.
@@ -50,7 +49,7 @@ fn spellings(address: &str) -> Vec<String> {
 }
 
 impl Mentions {
-    pub fn of<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn of<'a>(addresses: impl IntoIterator<Item = &'a Address>) -> Self {
         let spellings: Vec<String> = addresses.into_iter().flat_map(spellings).collect();
         Self {
             is_empty: spellings.is_empty(),

@@ -10,7 +10,7 @@ use super::mentions::Mentions;
 use crate::config::Link;
 use crate::run::context::RunContext;
 use crate::sources::{Sources, blocks_after};
-use crate::terraform::Address;
+use crate::syntax::Address;
 
 #[derive(Default)]
 pub struct StateReaders {
@@ -22,7 +22,7 @@ pub struct StateReaders {
 /// A `terraform_remote_state` whose outputs may have changed since they were recorded.
 struct StateReader {
     /// `data.TYPE.NAME`
-    name: String,
+    name: Address,
     /// The engine has said that it reads it.
     is_read_by_engine: AtomicBool,
     reached: OnceLock<Mentions>,
@@ -30,13 +30,13 @@ struct StateReader {
 
 impl StateReaders {
     pub fn find(sources: &Sources, reads_data: bool) -> Self {
-        let addresses = sources.receivers.addresses().map(Address::parse);
+        let addresses = sources.receivers.addresses();
         let readers = addresses.filter(|address| address.is_remote_state());
         let names: BTreeSet<String> = readers
             .map(|address| address.in_module().to_owned())
             .collect();
         let reader = |name| StateReader {
-            name,
+            name: Address::parse(name),
             is_read_by_engine: AtomicBool::new(false),
             reached: OnceLock::new(),
         };
@@ -54,11 +54,11 @@ impl StateReaders {
         for reader in self
             .readers
             .iter()
-            .filter(|reader| line.contains_str(&reader.name))
+            .filter(|reader| line.contains_str(reader.name.as_str()))
         {
             reader
                 .is_read_by_engine
-                .fetch_or(Mentions::of([&*reader.name]).are_in(line), Ordering::SeqCst);
+                .fetch_or(Mentions::of([&reader.name]).are_in(line), Ordering::SeqCst);
         }
     }
 
@@ -77,12 +77,12 @@ impl StateReaders {
                 || self.reads_data && sources.invocation.has("concise")
         };
         let is_lacking = |reader: &StateReader, text: &[u8]| {
-            let is_reader = |link: &Link| matches!(link, Link::Resource(from) if Address::parse(&from.address).in_module() == reader.name);
+            let is_reader = |link: &Link| matches!(link, Link::Resource(from) if from.address.in_module() == reader.name.as_str());
             let reached = || Mentions::of(blocks_after(&sources.receivers.flows, is_reader));
             (is_in_use(reader)
-                || self.reads_data && !sources.other_states.is_recorded(&reader.name))
+                || self.reads_data && !sources.other_states.is_recorded(reader.name.as_str()))
                 && reader.reached.get_or_init(reached).are_in(text)
-                && !sources.other_states.has_read(&reader.name)
+                && !sources.other_states.has_read(reader.name.as_str())
         };
         let lacks_any = || self.readers.iter().any(|reader| is_lacking(reader, text));
         let to_read = |text: &[u8]| -> Vec<usize> {
@@ -91,7 +91,7 @@ impl StateReaders {
                 .iter()
                 .filter(|reader| is_in_use(reader) && is_lacking(reader, text));
             readers
-                .flat_map(|reader| sources.other_states.untried(&reader.name))
+                .flat_map(|reader| sources.other_states.untried(reader.name.as_str()))
                 .collect()
         };
         if !to_read(text).is_empty() {

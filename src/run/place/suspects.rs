@@ -12,7 +12,8 @@ use crate::locking::lock;
 use crate::policy::{BUILT_IN_TYPES, Gap, GapKind, identifies_resource};
 use crate::run::context::RunContext;
 use crate::sources::{Exposures, Flags, Flows, Found, Sources, Taint, blocks_after};
-use crate::terraform::{Address, PromptAccess};
+use crate::syntax::Address;
+use crate::terraform::PromptAccess;
 
 /// Which resources and data sources the engine makes or reads with no plan to tell what they hold.
 enum Unplanned {
@@ -71,7 +72,7 @@ impl Arrivals {
         };
         let of_unheld = self.of_unheld.get_or_init(|| {
             let addresses = sources.receivers.addresses();
-            let ephemeral = addresses.filter(|address| Address::parse(address).is_ephemeral());
+            let ephemeral = addresses.filter(|address| address.is_ephemeral());
             Mentions::of(blocks_with(Flags::UNHELD).chain(ephemeral))
         });
         let of_new = self
@@ -137,7 +138,7 @@ impl Suspects {
     /// The blocks that a data source can get to. Until the plan is read, any may have read a secret.
     pub fn after_data_sources(&self, context: &RunContext) -> &Mentions {
         let is_data_source = |link: &Link| match link {
-            Link::Resource(from) => Address::parse(&from.address).is_data_source(),
+            Link::Resource(from) => from.address.is_data_source(),
             _ => false,
         };
         self.after_data_sources.get_or_init(|| {
@@ -193,12 +194,11 @@ impl Suspects {
     }
 
     fn may_be_secret(&self, sources: &Sources, from: &Reference) -> bool {
-        let address = Address::parse(&from.address);
+        let address = &from.address;
         let kind = address.resource_type();
-        let is_planned =
-            matches!(&self.unplanned, Unplanned::These(blocks) if !blocks.contains(&*from.address));
+        let is_planned = matches!(&self.unplanned, Unplanned::These(blocks) if !blocks.contains(address.unkeyed()));
         // `count.index`, `terraform.workspace` and the like name no resource.
-        let is_resource = all_flows(sources).any(|flows| flows.blocks.contains_key(&from.address));
+        let is_resource = all_flows(sources).any(|flows| flows.block(address).is_some());
         is_resource
             && !is_planned
             && !address.is_ephemeral()
@@ -209,14 +209,10 @@ impl Suspects {
     fn ask_schemas(&self, context: &RunContext) -> Arrivals {
         let sources = &context.sources;
         let links = all_flows(sources).flat_map(|flows| flows.traces.iter());
-        let addresses = links.filter_map(|(_, link)| match link {
-            Link::Resource(from) if self.may_be_secret(sources, from) => {
-                Some(Address::parse(&from.address))
-            }
+        let kinds = Vec::from_iter(links.filter_map(|(_, link)| match link {
+            Link::Resource(from) if self.may_be_secret(sources, from) => Some(from.address.kind()),
             _ => None,
-        });
-        let addresses: Vec<Address> = addresses.collect();
-        let kinds: Vec<&str> = addresses.iter().map(Address::kind).collect();
+        }));
         let warn = |error| {
             let cause =
                 anyhow!("{error}, so more of the values that this run reads or creates are masked");
@@ -229,8 +225,8 @@ impl Suspects {
             .find_map(|kind| schemas.as_ref()?.of_type(kind).err());
         lacking.into_iter().for_each(warn);
         let is_unmarked = |from: &Reference| {
-            let kind = Address::parse(&from.address).kind().to_owned();
-            let marks = schemas.as_ref().and_then(|all| all.of_type(&kind).ok());
+            let kind = from.address.kind();
+            let marks = schemas.as_ref().and_then(|all| all.of_type(kind).ok());
             marks.is_some_and(|marks| !marks.touches(&from.steps))
         };
         Arrivals::find(sources, |from| {

@@ -6,8 +6,8 @@ use super::exposures::{Exposures, Found};
 use super::recorded_values::RecordedValues;
 use super::taint::Flags;
 use crate::policy::{Age, Candidate, Cell, CellKind};
-use crate::syntax::Step;
-use crate::terraform::{Address, Next, Object, Part, Role};
+use crate::syntax::{Address, Step};
+use crate::terraform::{Next, Object, Part, Role};
 
 /// Adds to `found` what stands in a secret's place in one resource or output.
 pub fn judge_object(
@@ -16,7 +16,7 @@ pub fn judge_object(
     object: &Object,
     found: &mut Vec<Candidate>,
 ) -> Result<()> {
-    let address = &Address::parse(&object.address);
+    let address = &object.address;
     let mut judge = |cell: &Cell| found.extend(exposures.judge(cell, recorded));
     instance_key_cells(address, Age::Old, &mut judge);
     // A state may be older than the configuration, so only what a plan leads to is new.
@@ -35,7 +35,7 @@ pub fn judge_object(
 /// Gives `take` a cell for each key in `address`, those of its modules too.
 pub fn instance_key_cells(address: &Address, age: Age, take: &mut dyn FnMut(&Cell)) {
     for block in address.keyed_parts() {
-        let key = block.keys.last().map_or("", String::as_str);
+        let key = block.keys().last().map_or("", String::as_str);
         take(&Cell {
             kind: CellKind::InstanceKey,
             ..Cell::new(&block, &["for_each"], key, age)

@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 
 use crate::config::{Evaluated, Link, Reference, Trace};
 use crate::policy::{identifies_resource, secret_store};
-use crate::terraform::Address;
 
 pub fn find(Evaluated { traces, marked, .. }: &Evaluated) -> FxHashSet<Reference> {
     let keeps_text =
@@ -28,7 +27,6 @@ pub fn find(Evaluated { traces, marked, .. }: &Evaluated) -> FxHashSet<Reference
 
 /// A store's entries and another stack's outputs say themselves which are secret.
 fn needs_the_mark(Reference { address, steps }: &Reference) -> bool {
-    let address = Address::parse(address);
     let kind = address.resource_type();
     !steps.is_empty()
         && !address.is_remote_state()

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::expression::exposure_of;
+use super::flows::Instances;
 use super::place::{Place, Placed};
 use super::recorded_values::RecordedValues;
 use super::taint::{Flags, Taint};
 use crate::locking::lock;
 use crate::policy::{Age, Candidate, Cell, CellKind, Exposure, judge};
+use crate::syntax::Address;
 use crate::syntax::is_a_pairs_value;
-use crate::terraform::Address;
 
 /// The places of one configuration.
 pub struct Exposures {
@@ -104,15 +105,11 @@ impl Exposures {
 
     fn has_nested_block(&self, address: &Address, name: &str) -> bool {
         let flows = &self.taint.flows;
-        let has_it = |block: &str| {
-            let block = flows.blocks.get(block);
-            block.is_some_and(|block| block.nested_blocks.contains(name))
-        };
-        if flows.blocks.contains_key(&*address.unkeyed) {
-            return has_it(&address.unkeyed);
+        let has_it = |block: &Instances| block.nested_blocks.contains(name);
+        match flows.block(address) {
+            Some(block) => has_it(block),
+            None => flows.blocks_after_moves(address).into_iter().any(has_it),
         }
-        let moved = flows.moves.addresses_of(&address.unkeyed);
-        moved.iter().any(|block| has_it(block))
     }
 
     /// The arguments of an instance. One that is gone may have had those of any other, or of the block that
@@ -124,7 +121,7 @@ impl Exposures {
         }
         let place = self.own_arguments(address).unwrap_or_else(|| {
             let mut known = lock(&self.of_any_instance);
-            let entry = known.entry(address.unkeyed.clone());
+            let entry = known.entry(address.unkeyed().to_owned());
             Arc::clone(entry.or_insert_with(|| self.arguments_of_any(address)))
         });
         *last = Some((address.clone(), Arc::clone(&place)));
@@ -133,8 +130,8 @@ impl Exposures {
 
     /// `None` unless the configuration has this very instance.
     pub fn own_arguments(&self, address: &Address) -> Option<Arc<Place>> {
-        let block = self.taint.flows.blocks.get(&*address.unkeyed)?;
-        let own = block.by_keys.get(&Some(address.keys.clone()))?.iter();
+        let block = self.taint.flows.block(address)?;
+        let own = block.by_keys.get(&Some(address.keys().to_vec()))?.iter();
         let values = own.map(|(arguments, _)| Placed::alone(arguments));
         Some(Place::new(&self.taint, values.collect()))
     }
@@ -143,17 +140,15 @@ impl Exposures {
         let flows = &self.taint.flows;
         // A diagnostic does not say which module's local or variable it quotes.
         let in_any_module = |name: &str| {
-            let is_named =
-                |block: &str| block.ends_with(name) && Address::parse(block).in_module() == name;
-            let named = flows.blocks.keys().filter(|block| is_named(block));
-            Vec::from_iter(named.map(|block| block.to_string()))
+            let blocks = flows.blocks.values();
+            Vec::from_iter(blocks.filter(|block| block.address.in_module() == name))
         };
-        let names = match (address.kind(), address.name_of_value()) {
+        let blocks = match (address.kind(), address.name_of_value()) {
             ("local", _) => in_any_module("locals"),
             ("var", Some(name)) => in_any_module(&format!("variable.{name}")),
-            _ => flows.moves.addresses_of(&address.unkeyed),
+            _ => flows.blocks_after_moves(address),
         };
-        let blocks = names.iter().filter_map(|name| flows.blocks.get(&**name));
+        let blocks = blocks.into_iter();
         let arguments = blocks.flat_map(|block| block.arguments());
         Place::new(&self.taint, arguments.map(Placed::alone).collect())
     }

@@ -8,7 +8,8 @@ use super::dropped_marks;
 use super::moves::Moves;
 use crate::config::{Body, Evaluated, Link, Omissions, Reference, Trace, Traced, Traces};
 use crate::locking::lock;
-use crate::terraform::{Address, Marks, Record};
+use crate::syntax::Address;
+use crate::terraform::{Marks, Record};
 
 /// What states and plans mark in each block, without list indices.
 pub type MarksByBlock = FxHashMap<String, Marks>;
@@ -18,7 +19,7 @@ pub struct Flows {
     pub traces: Traces,
     pub omissions: Omissions,
     /// By address, less any instance keys.
-    pub blocks: FxHashMap<Arc<str>, Instances>,
+    pub blocks: FxHashMap<String, Instances>,
     pub moves: Moves,
     /// The values that are declared secret, or go into a store.
     pub secrets: Vec<Trace>,
@@ -34,6 +35,7 @@ pub struct Flows {
 
 #[derive(Default)]
 pub struct Instances {
+    pub address: Arc<Address>,
     /// The arguments of each, and whether it exists, by its keys where they are known.
     pub by_keys: FxHashMap<Option<Vec<String>>, Vec<(Traced, bool)>>,
     /// It is a resource or a root output.
@@ -65,7 +67,8 @@ impl Flows {
         let moves = Moves::find(&evaluated.instances);
         let mut blocks = FxHashMap::<_, Instances>::default();
         for instance in evaluated.instances {
-            let instances = blocks.entry(instance.address).or_default();
+            let instances = blocks.entry(instance.address.to_string()).or_default();
+            instances.address = instance.address;
             instances.is_printed = instance.block.kind == "resource"
                 || instance.block.kind == "output" && instance.is_in_root;
             instances.note_nested_blocks(&instance.block.body);
@@ -76,7 +79,7 @@ impl Flows {
                 .push((instance.arguments, instance.exists));
         }
         let is_ephemeral = |(trace, link): (Trace, &Link)| match link {
-            Link::Resource(from) if Address::parse(&from.address).is_ephemeral() => Some(trace),
+            Link::Resource(from) if from.address.is_ephemeral() => Some(trace),
             _ => None,
         };
         Self {
@@ -91,10 +94,24 @@ impl Flows {
     }
 
     /// The addresses of the blocks that have an instance for whose arguments `is_wanted` holds.
-    pub fn blocks_with(&self, is_wanted: impl Fn(&Traced) -> bool) -> impl Iterator<Item = &str> {
-        let blocks = self.blocks.iter();
-        let wanted = blocks.filter(move |(_, block)| block.arguments().any(&is_wanted));
-        wanted.map(|(address, _)| &**address)
+    pub fn blocks_with(
+        &self,
+        is_wanted: impl Fn(&Traced) -> bool,
+    ) -> impl Iterator<Item = &Address> {
+        let blocks = self.blocks.values();
+        let wanted = blocks.filter(move |block| block.arguments().any(&is_wanted));
+        wanted.map(|block| &*block.address)
+    }
+
+    /// The block that `address` is an instance of.
+    pub fn block(&self, address: &Address) -> Option<&Instances> {
+        self.blocks.get(address.unkeyed())
+    }
+
+    /// That block, and those that `moved` blocks lead to from it.
+    pub fn blocks_after_moves(&self, address: &Address) -> Vec<&Instances> {
+        let addresses = self.moves.addresses_of(address.unkeyed());
+        Vec::from_iter(addresses.iter().filter_map(|one| self.blocks.get(one)))
     }
 
     pub fn marks(&self) -> Arc<MarksByBlock> {
@@ -107,7 +124,7 @@ impl Flows {
         for object in &record.objects {
             for side in object.sides().filter(|side| !side.marks.is_empty()) {
                 Arc::make_mut(&mut all)
-                    .entry(Address::parse(&object.address).unkeyed)
+                    .entry(object.address.unkeyed().to_owned())
                     .or_default()
                     .merge_without_indices(&side.marks);
             }

@@ -18,7 +18,11 @@ impl Moves {
             else {
                 continue;
             };
-            let module = instance.address.strip_suffix("moved").unwrap_or_default();
+            let module = instance
+                .address
+                .as_str()
+                .strip_suffix("moved")
+                .unwrap_or_default();
             for from in readings(&from.steps()) {
                 for to in readings(&to.steps()) {
                     moves.insert((format!("{module}{from}"), format!("{module}{to}")));

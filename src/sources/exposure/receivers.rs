@@ -10,7 +10,8 @@ use super::flows::Flows;
 use crate::config::{Block, Body, Evaluated, Instance, Link};
 use crate::files;
 use crate::hidden::Hidden;
-use crate::terraform::{Address, StateLocation};
+use crate::syntax::Address;
+use crate::terraform::StateLocation;
 
 /// Where a resource, output or provider is declared.
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Position {
 #[derive(Default)]
 pub struct Receivers {
     /// By address, less any instance keys.
-    by_address: BTreeMap<String, Position>,
+    by_address: BTreeMap<String, (Arc<Address>, Position)>,
     /// What they take from each `data.terraform_remote_state.NAME`. `None` is all of its outputs.
     used_outputs: BTreeMap<String, BTreeSet<Option<String>>>,
     /// Each `terraform_remote_state` whose settings can be worked out, as `data.TYPE.NAME`.
@@ -59,18 +60,21 @@ impl Receivers {
             }
             self.by_address
                 .entry(instance.address.to_string())
-                .or_insert_with(|| position(instance.location.file, instance.block));
-            if instance.exists && Address::parse(&instance.address).is_remote_state() {
-                let name = Address::parse(&instance.address).in_module().to_owned();
+                .or_insert_with(|| {
+                    let position = position(instance.location.file, instance.block);
+                    (Arc::clone(&instance.address), position)
+                });
+            if instance.exists && instance.address.is_remote_state() {
+                let name = instance.address.in_module().to_owned();
                 self.other_states
                     .extend(location(instance).map(|location| (name, Hidden::new(location))));
             }
         }
         for trace in traces.upstream(received, Link::is_data_flow_in_expressions) {
             if let Link::Resource(reference) = traces.link(trace)
-                && Address::parse(&reference.address).is_remote_state()
+                && reference.address.is_remote_state()
             {
-                let name = Address::parse(&reference.address).in_module().to_owned();
+                let name = reference.address.in_module().to_owned();
                 let outputs = self.used_outputs.entry(name).or_default();
                 outputs.insert(reference.steps.get(1).cloned());
             }
@@ -78,11 +82,12 @@ impl Receivers {
     }
 
     pub fn position(&self, address: &Address) -> Option<&Position> {
-        self.by_address.get(&address.unkeyed)
+        let (_, position) = self.by_address.get(address.unkeyed())?;
+        Some(position)
     }
 
-    pub fn addresses(&self) -> impl Iterator<Item = &str> {
-        self.by_address.keys().map(String::as_str)
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.by_address.values().map(|(address, _)| &**address)
     }
 
     /// Those of the data source `name`. `None` is all of them.

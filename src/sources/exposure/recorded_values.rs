@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::Reference;
 use crate::syntax::leaves_of_value;
-use crate::terraform::{Address, Next, Object, Role, Side};
+use crate::terraform::{Next, Object, Role, Side};
 use crate::value::{for_each_scalar, scalar_text};
 
 /// Each cell is searched for the texts of no more instances than this, so that the work stays linear.
@@ -19,7 +19,7 @@ const LONGEST_INSTANCE: usize = 256 * 1024;
 #[derive(Default)]
 pub struct RecordedValues<'a> {
     objects: &'a [Object<'a>],
-    by_block: OnceCell<FxHashMap<String, Vec<&'a Side<'a>>>>,
+    by_block: OnceCell<FxHashMap<&'a str, Vec<&'a Side<'a>>>>,
     read: RefCell<FxHashMap<Reference, Rc<Recorded>>>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> RecordedValues<'a> {
     fn find(&self, Reference { address, steps }: &Reference) -> Recorded {
         let mut texts = Vec::new();
         let mut leaves = FxHashSet::default();
-        for side in self.sides_of(address) {
+        for side in self.sides_of(address.unkeyed()) {
             // What can't be read is reported by whoever looks for that object's own secrets.
             let _ = side.walk(|part| {
                 let mut path = part.path.iter().zip(steps);
@@ -79,7 +79,7 @@ impl<'a> RecordedValues<'a> {
             let mut all = FxHashMap::<_, Vec<_>>::default();
             for object in self.objects.iter().filter(|one| one.role != Role::Drift) {
                 let sides = object.after.iter();
-                all.entry(Address::parse(&object.address).unkeyed)
+                all.entry(object.address.unkeyed())
                     .or_default()
                     .extend(sides.filter(|side| side.json.len() <= LONGEST_INSTANCE));
             }

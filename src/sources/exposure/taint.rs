@@ -7,7 +7,8 @@ use bitflags::bitflags;
 use super::flows::{Flows, MarksByBlock};
 use crate::config::{Link, Reference, Trace, Traced};
 use crate::policy::{identifies_resource, mirror_of_type, secret_store, type_suggests_secret};
-use crate::terraform::{Address, Marks};
+use crate::syntax::Address;
+use crate::terraform::Marks;
 
 bitflags! {
     /// What is known of a value. In the examples, `var.s` is sensitive.
@@ -147,14 +148,14 @@ impl Taint {
     }
 
     /// The blocks whose arguments have one of these `flags`, without instance keys.
-    pub fn blocks_with(&self, flags: Flags) -> impl Iterator<Item = &str> {
+    pub fn blocks_with(&self, flags: Flags) -> impl Iterator<Item = &Address> {
         let has_any = move |arguments: &Traced| self.of(arguments).intersects(flags);
         self.flows.blocks_with(has_any)
     }
 }
 
 /// The blocks that depend on a value for which `is_start` holds, or on one that could not be evaluated.
-pub fn blocks_after(flows: &Flows, is_start: impl Fn(&Link) -> bool) -> Vec<&str> {
+pub fn blocks_after(flows: &Flows, is_start: impl Fn(&Link) -> bool) -> Vec<&Address> {
     let reached = flows.traces.downstream(
         |_, link| is_start(link) || matches!(link, Link::Failed(_)),
         |link| pass(flows, link, Flags::NEW).contains(Flags::NEW),
@@ -182,7 +183,7 @@ fn flags_of_traces(
         Link::Marked => Flags::MARKED_SECRET | Flags::PRESENT | Flags::BY_OTHER,
         Link::Unmarked => Flags::DOUBTFUL | Flags::UNMARKED | Flags::BY_NONSENSITIVE,
         Link::Unseen | Link::Failed(_) => Flags::DOUBTFUL | Flags::BY_OTHER,
-        Link::Resource(from) => of_attribute(from, marks.get(&*from.address), more(from)),
+        Link::Resource(from) => of_attribute(from, marks.get(from.address.unkeyed()), more(from)),
         Link::Named {
             is_root_variable: true,
             ..
@@ -206,7 +207,7 @@ fn flags_of_traces(
 
 /// The flags that start at a resource's attribute. `marks` are those of the resource.
 fn of_attribute(from: &Reference, marks: Option<&Marks>, mut flags: Flags) -> Flags {
-    let address = Address::parse(&from.address);
+    let address = &from.address;
     if address.is_remote_state() {
         flags.set(Flags::UNMARKED, flags.contains(Flags::PRESENT));
         return flags | Flags::DOUBTFUL | Flags::BY_REMOTE_STATE;
@@ -265,10 +266,10 @@ fn pass(flows: &Flows, link: &Link, arriving: Flags) -> Flags {
 /// The flags of an attribute, for those of the arguments. Any attribute may repeat an argument, but only
 /// a data source's and a mirror are expected to.
 fn through_resource(flows: &Flows, from: &Reference, arriving: Flags) -> Flags {
-    let address = Address::parse(&from.address);
+    let address = &from.address;
     let kind = address.kind();
     let is_argument = from.steps.first().is_some_and(|name| {
-        let block = flows.blocks.get(&from.address);
+        let block = flows.block(&from.address);
         let arguments = block.and_then(|block| block.arguments().next());
         arguments.is_some_and(|arguments| arguments.get(name).is_some())
     });

@@ -9,7 +9,8 @@ use crate::config::{
     Block, Body, Evaluated, Expr, Traced, is_constant, parse_configuration, to_value,
 };
 use crate::hidden::Hidden;
-use crate::terraform::{Address, ENCRYPTION_VARIABLE, Encryption};
+use crate::syntax::Address;
+use crate::terraform::{ENCRYPTION_VARIABLE, Encryption};
 
 const KEYS_AND_METHODS: [&str; 2] = ["key_provider", "method"];
 
@@ -66,7 +67,7 @@ impl Decryption {
                 .blocks("default")
                 .chain(sources.blocks("remote_state_data_source"))
             {
-                let name = Address::parse(block.name()).unkeyed;
+                let name = Address::parse(block.name()).unkeyed().to_owned();
                 self.states.push((
                     name.rsplit('.').next().unwrap_or_default().to_owned(),
                     state.written(),
@@ -80,8 +81,8 @@ impl Decryption {
     }
 
     /// For the data source at `address`, if the configuration decrypts what that reads.
-    pub fn of(&self, address: &str) -> Option<Encryption> {
-        let address = Address::parse(address).unkeyed;
+    pub fn of(&self, address: &Address) -> Option<Encryption> {
+        let address = address.unkeyed();
         let named = |wanted: &str| self.states.iter().rfind(|(name, _)| name == wanted);
         let (_, state) = address.rsplit('.').next().and_then(named).or(named(""))?;
         Some(Encryption {

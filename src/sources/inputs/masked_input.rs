@@ -12,7 +12,8 @@ use crate::files;
 use crate::limits::{FILE_BYTES, STATE_BYTES};
 use crate::policy::attribute_masked_by_provider;
 use crate::process::PipedFiles;
-use crate::terraform::{Address, Invocation, Object, State, values_at};
+use crate::syntax::Address;
+use crate::terraform::{Invocation, Object, State, values_at};
 use crate::value::scalar_text;
 
 /// A shorter replacement, such as `***`, may stand inside a real password.
@@ -110,7 +111,7 @@ impl Replacements {
     /// Only the instance keys are checked. The engine rejects `(sensitive value)` as a block's name,
     /// though not a custom replacement such as `REDACTED`.
     fn check_address(&self, given_to: &str, address: &str) -> Result<()> {
-        if self.have_masked(&Address::parse(address).keys.into()) {
+        if self.have_masked(&Address::parse(address).keys().into()) {
             return refuse(&format!("an address for `{given_to}`"));
         }
         Ok(())
@@ -148,7 +149,7 @@ impl Replacements {
             let providers_own = attribute_masked_by_provider(object.resource_type());
             // What a provider has masked itself may have gone on into the texts of other resources.
             let may_hold_copy = has_providers_masks && providers_own.is_none();
-            let mut values = vec![Value::from(&*object.address)];
+            let mut values = vec![Value::from(object.address.as_str())];
             for side in object.sides() {
                 let mut value = side.value().unwrap_or_else(|_| Value::from(&*side.json));
                 if let (Some(attribute), Some(attributes)) = (providers_own, value.as_object_mut())
@@ -158,7 +159,7 @@ impl Replacements {
                 values.push(value);
             }
             if self.are_in(&values.into(), &|_| !may_hold_copy) {
-                let block = Address::parse(&object.address).unkeyed;
+                let block = object.address.unkeyed();
                 return refuse(&format!("{block} in this state"));
             }
         }

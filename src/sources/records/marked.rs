@@ -19,7 +19,7 @@ use crate::sources::exposure::{
 use crate::sources::open_leaves;
 use crate::syntax::Step;
 use crate::terraform::{
-    Address, Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, values_at,
+    Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, values_at,
 };
 
 pub fn report(record: &Record, sources: &Sources) -> Report {
@@ -72,7 +72,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
     }
     let shows_sensitive = sources.invocation.has("show-sensitive");
     let gets_ephemeral = |object: &Object| {
-        let arguments = exposures.arguments(&Address::parse(&object.address));
+        let arguments = exposures.arguments(&object.address);
         arguments.flags.contains(Flags::PRESENT | Flags::UNHELD)
     };
     for object in &record.objects {
@@ -98,7 +98,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
 /// With the outputs that another stack's state calls sensitive.
 fn taint_of(sources: &Sources) -> Taint {
     let flags_of = |from: &Reference| {
-        let address = Address::parse(&from.address);
+        let address = &from.address;
         let folder = sources.invocation.folder();
         let states = &sources.other_states;
         if address.is_remote_state()
@@ -126,7 +126,7 @@ pub fn mark_cause(object: &Object, exposures: &Exposures, path: &[Step]) -> Mark
         || mirror_of_type(kind.as_bytes()).is_some_and(|mirror| {
             mirror.kind == MirrorKind::AlwaysMarked && mirror.marked == attribute
         });
-    let arguments = exposures.arguments(&Address::parse(&object.address));
+    let arguments = exposures.arguments(&object.address);
     // No secret goes in that could explain a mark on what comes out.
     let is_providers_own = || {
         !arguments.is_empty()
@@ -143,7 +143,7 @@ pub fn mark_cause(object: &Object, exposures: &Exposures, path: &[Step]) -> Mark
 /// The value at `keys` of `object`.
 pub fn marked_candidate(object: &Object, claim: Claim, keys: &[&str], value: Value) -> Candidate {
     let (address, name) = match (object.mode, keys) {
-        (Mode::Output, _) | (_, []) => (object.address.clone(), &*object.kind),
+        (Mode::Output, _) | (_, []) => (object.address.to_string(), &*object.kind),
         (_, [first, ..]) => (format!("{}.{first}", object.address), keys[keys.len() - 1]),
     };
     Candidate::new(claim, &*address, name, value)
@@ -262,7 +262,7 @@ fn report_unmarked(
         }
         report.candidates.push(Candidate::new(
             Claim::Arguments,
-            &*object.address,
+            object.address.as_str(),
             kind,
             attributes,
         ));

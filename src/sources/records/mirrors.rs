@@ -75,7 +75,7 @@ pub fn find(
         texts.push(text.to_owned())
     });
     (report.rule.address, report.rule.clear) =
-        (Hidden::new(object.address.clone()), Hidden::new(texts));
+        (Hidden::new(object.address.to_string()), Hidden::new(texts));
     Ok(Some(report))
 }
 

@@ -23,9 +23,7 @@ use crate::sources::collector::Sources;
 use crate::sources::other_states::RemoteState;
 use crate::sources::saved_file::{SavedFile, cannot_read_plan};
 use crate::sources::schema_marks::{self, add_store_marks, has_schema, may_lack_marks};
-use crate::terraform::{
-    Address, Object, Record, Role, Schemas, ShownJson, State, json_in, workspace,
-};
+use crate::terraform::{Object, Record, Role, Schemas, ShownJson, State, json_in, workspace};
 
 /// A local state is rewritten in place, so a read during another run's apply can be torn.
 const TORN_READ_TRIES: u32 = 5;
@@ -117,7 +115,7 @@ impl RecordReader<'_> {
         {
             *lock(blocks_with_unknowns) = Some(
                 changing
-                    .map(|object| Address::parse(&object.address).unkeyed)
+                    .map(|object| object.address.unkeyed().to_owned())
                     .collect(),
             );
         }

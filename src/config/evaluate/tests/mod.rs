@@ -57,6 +57,8 @@ fn evaluated<T>(
 /// The value of the output `it`.
 fn it<'e>(evaluated: &'e Evaluated) -> &'e Traced {
     let mut instances = evaluated.instances.iter();
-    let output = instances.find(|one| &*one.address == "output.it").unwrap();
+    let output = instances
+        .find(|one| one.address.as_str() == "output.it")
+        .unwrap();
     output.arguments.get("value").unwrap()
 }

@@ -128,7 +128,7 @@ impl Values {
         if let Some(name) = key.text()
             && collection.is_map()
         {
-            let own = collection.get(name).map(|own| own.clone());
+            let own = collection.get(name).cloned();
             let unnamed = collection.unnamed_members().iter().map(|one| &one.value);
             let causes = UnknownCauses::default();
             let unnamed = self.remembered(collection, Pick::Unnamed, &causes, |values| {
@@ -157,7 +157,7 @@ impl Values {
     }
 
     fn any_of(&mut self, members: Vec<&Traced>, causes: &UnknownCauses) -> Option<Traced> {
-        let members = Vec::from_iter(members.into_iter().map(|one| one.clone()));
+        let members = Vec::from_iter(members.into_iter().cloned());
         (!members.is_empty()).then(|| self.one_of(members, causes))
     }
 
@@ -204,11 +204,11 @@ impl Values {
             let any_key = Traced::unknown(UnknownCauses::default());
             self.pick(collection, &any_key, false).ok()
         };
-        let member = member.unwrap_or_else(|| {
+
+        member.unwrap_or_else(|| {
             let trace = self.trace_of(Link::Member { is_named: false }, [collection]);
             Traced::unknown(Self::causes_of([collection])).with_inner_trace(trace)
-        });
-        member
+        })
     }
 
     /// In a set, a member is its own key. Any other key has the marks of its collection.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::syntax::Address;
+
 /// How many steps back the names of a value are gathered.
 const MOST_NAME_STEPS: usize = 64;
 /// A shorter text, such as a separator, is shared by values that have nothing in common.
@@ -44,7 +46,7 @@ impl TraceSet {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Reference {
     /// With its modules, and without instance keys.
-    pub address: Arc<str>,
+    pub address: Arc<Address>,
     /// The attribute and the keys below it. Empty for the whole resource.
     pub steps: Vec<String>,
 }

@@ -260,7 +260,12 @@ mod tests {
 
     fn add(inventory: &mut Inventory, evidence: Evidence, may_become_public: bool) {
         let hidden = || Hidden::new("a[\"Kq7\"]".to_owned());
-        let secret = Secret::new(hidden(), evidence, Rule::Ordinary, Allow::Key(hidden()));
+        let secret = Secret::new(
+            "a[\"Kq7\"]".into(),
+            evidence,
+            Rule::Ordinary,
+            Allow::Key(hidden()),
+        );
         let targets = vec![("Kq7-value".into(), Reach::Line)];
         let decision = Decision {
             may_become_public,

@@ -5,12 +5,14 @@
 mod contents;
 mod forms;
 mod known;
+mod origin;
 mod secret;
 mod sharing;
 
 pub use self::contents::{Generation, Inventory};
 pub use self::forms::{targets_of_hidden_value, targets_of_private_keys};
 pub use self::known::KnownTexts;
+pub use self::origin::Origin;
 pub use self::secret::{
     Allow, Decision, Evidence, LeafRange, MirrorRule, Reach, Rule, Secret, Target, Targets,
 };

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::origin::Origin;
 use crate::hidden::Hidden;
 
 /// Who says that a value is secret, from the weakest to the strongest.
@@ -88,8 +89,7 @@ pub enum Allow {
 /// The parts of one value that one rule masks.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Secret {
-    /// Hidden, because an address can have a secret as its key.
-    pub origin: Hidden<String>,
+    pub origin: Origin,
     pub evidence: Evidence,
     pub rule: Rule,
     pub allow: Allow,
@@ -101,7 +101,7 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn new(origin: Hidden<String>, evidence: Evidence, rule: Rule, allow: Allow) -> Self {
+    pub fn new(origin: Origin, evidence: Evidence, rule: Rule, allow: Allow) -> Self {
         Self {
             origin,
             evidence,
@@ -148,7 +148,7 @@ impl Decision {
 /// A value, or the part of it under `key`, that a rule leaves readable.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spared {
-    pub origin: Hidden<String>,
+    pub origin: Origin,
     pub key: Hidden<String>,
     pub rule: Rule,
 }

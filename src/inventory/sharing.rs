@@ -1,5 +1,6 @@
 //! What one inventory hands to another: that of a stack to a repository's, or that of an inner tfsafe to the outer one's and back.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -86,8 +87,8 @@ impl Inventory {
         }
     }
 
-    /// All that one stack has, each origin as `rename` gives it. What is public in one stack need not be in the next.
-    pub fn share_as_stack(&self, rename: impl Fn(&str) -> String) -> SharedSecrets {
+    /// All that the stack in `folder` has. What is public in one stack need not be in the next.
+    pub fn share_as_stack(&self, folder: &Path) -> SharedSecrets {
         let mut shared = SharedSecrets {
             public: Vec::new(),
             spared: self.spared.iter().cloned().collect(),
@@ -95,7 +96,7 @@ impl Inventory {
         };
         let secrets = shared.secrets.iter_mut().map(|one| &mut one.secret.origin);
         for origin in secrets.chain(shared.spared.iter_mut().map(|spared| &mut spared.origin)) {
-            *origin = Hidden::new(rename(origin.expose()));
+            *origin = origin.in_stack(folder);
         }
         shared
     }

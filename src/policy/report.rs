@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::own_text::OwnText;
 use crate::hidden::Hidden;
-use crate::inventory::{Allow, Evidence, MirrorRule, Rule, Secret};
+use crate::inventory::{Allow, Evidence, MirrorRule, Origin, Rule, Secret};
 
 #[derive(Default)]
 pub struct Report {
@@ -75,7 +75,7 @@ impl From<Gap> for Report {
 pub struct Candidate {
     pub claim: Claim,
     /// For people: where it was found.
-    pub origin: Hidden<String>,
+    pub origin: Origin,
     /// The variable, attribute or key that holds the value.
     pub name: Hidden<String>,
     /// The other variables, locals and keys that it was reached through.
@@ -88,13 +88,13 @@ pub struct Candidate {
 impl Candidate {
     pub fn new(
         claim: Claim,
-        origin: impl Into<String>,
+        origin: impl Into<Origin>,
         name: &str,
         value: impl Into<Value>,
     ) -> Self {
         Self {
             claim,
-            origin: Hidden::new(origin.into()),
+            origin: origin.into(),
             name: Hidden::new(name.to_owned()),
             route: Hidden::default(),
             address: Hidden::default(),

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::search::KnownSecrets;
 use crate::hidden::Hidden;
-use crate::inventory::{Inventory, Reach, Target};
+use crate::inventory::{Inventory, Origin, Reach, Target};
 use crate::policy::{Candidate, Policy, Report};
 use crate::value::for_each_scalar;
 
@@ -15,7 +15,7 @@ pub struct Unconfirmed {
     /// It reports the number of a group as that of a secret.
     pub known: KnownSecrets,
     /// Of each value that is searched for, with the number of its group.
-    pub origins: Vec<(usize, Hidden<String>)>,
+    pub origins: Vec<(usize, Origin)>,
 }
 
 impl Unconfirmed {

@@ -68,7 +68,7 @@ fn explanation(
         MaskReason::Secret(index) => {
             let secret = &inventory.secrets()[index];
             return Explanation {
-                origin: secret.origin.expose().clone(),
+                origin: secret.origin.text(),
                 rule: secret.rule,
                 remedies: remedies(policy, inventory, index),
             };

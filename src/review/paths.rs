@@ -8,7 +8,6 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
-use crate::hidden::Hidden;
 use crate::inventory::Inventory;
 use crate::policy::Policy;
 use crate::redact::{Masker, Stream};
@@ -71,10 +70,10 @@ fn telling_keys<'k>(
 }
 
 /// An instance key that could tell of a secret becomes `[*]`. What else is a secret is masked as in any output.
-pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
+pub fn printable(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<String>> {
     let keys: FxHashSet<&str> = places
         .iter()
-        .flat_map(|place| KEY.captures_iter(place))
+        .flat_map(|place| KEY.captures_iter(place.as_ref()))
         .filter_map(|key| Some(key.get(1)?.as_str()))
         .collect();
     let hidden = masker
@@ -89,26 +88,17 @@ pub fn printable(masker: &Masker, places: &[&str]) -> Result<Vec<String>> {
     };
     Ok(places
         .iter()
-        .map(|place| Stream::mask(&redactor, &KEY.replace_all(place, hide)))
+        .map(|place| Stream::mask(&redactor, &KEY.replace_all(place.as_ref(), hide)))
         .collect())
 }
 
 /// The origin of each secret in the inventory.
 pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
-    let origins: Vec<Hidden<String>> = masker.inspect(|inventory| {
-        inventory
-            .secrets()
-            .iter()
-            .map(|secret| secret.origin.clone())
-            .collect()
+    let origins = masker.inspect(|inventory| {
+        let secrets = inventory.secrets().iter();
+        Vec::from_iter(secrets.map(|secret| secret.origin.text()))
     });
-    printable(
-        masker,
-        &origins
-            .iter()
-            .map(|origin| origin.expose().as_str())
-            .collect::<Vec<_>>(),
-    )
+    printable(masker, &origins)
 }
 
 /// A key that is a secret, or no plain name, is masked whole.

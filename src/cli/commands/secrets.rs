@@ -96,11 +96,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     });
     // The other state is not read for a list, so it is not known whether these are sensitive there.
     let unconfirmed = masker.redactor().unconfirmed.clone();
-    let origins: Vec<&str> = unconfirmed
-        .origins
-        .iter()
-        .map(|(_, origin)| &**origin.expose())
-        .collect();
+    let origins = Vec::from_iter(unconfirmed.origins.iter().map(|(_, origin)| origin.text()));
     for origin in printable(masker, &origins)? {
         summaries.entry(origin).or_insert(Summary {
             evidence: Evidence::Suspected,
@@ -131,21 +127,17 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
 fn spared_rows(masker: &Masker) -> Result<BTreeSet<SparedRow>> {
     let (places, rules): (Vec<String>, Vec<Rule>) = masker.inspect(|inventory| {
         let spared = inventory.spared().iter().map(|spared| {
-            match (spared.origin.expose(), spared.key.expose()) {
-                (origin, key)
-                    if origin.contains(key) || !masker.policy.shows_key(key, &inventory.known) =>
-                {
-                    (origin.clone(), spared.rule)
-                }
-                (origin, key) => (format!("{origin}, part {key}"), spared.rule),
+            let mut place = spared.origin.text();
+            let key = spared.key.expose();
+            let adds_nothing = key.is_empty() || spared.origin.names(key);
+            if !adds_nothing && masker.policy.shows_key(key, &inventory.known) {
+                place += &format!(", part {key}");
             }
+            (place, spared.rule)
         });
         spared.unzip()
     });
-    let places = printable(
-        masker,
-        &places.iter().map(String::as_str).collect::<Vec<_>>(),
-    )?;
+    let places = printable(masker, &places)?;
     Ok(places
         .into_iter()
         .zip(rules)

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::inventory::{Evidence, Inventory, Rule};
+use crate::inventory::{Evidence, Inventory, Origin, Rule};
 use crate::policy::type_suggests_secret;
 use crate::redact::Masker;
 use crate::sources::RecordReader;
@@ -95,11 +95,11 @@ fn ordinary_origins(inventory: &Inventory) -> Vec<String> {
             .filter(|secret| secret.evidence >= Evidence::Marked)
     };
     let everywhere = counted().filter(|secret| secret.everywhere > 0);
-    let everywhere: FxHashSet<&String> = everywhere.map(|secret| secret.origin.expose()).collect();
+    let everywhere: FxHashSet<&Origin> = everywhere.map(|secret| &secret.origin).collect();
     let in_place = counted().filter(|secret| secret.rule != Rule::Hidden && secret.in_place > 0);
-    let origins = in_place.map(|secret| secret.origin.expose());
+    let origins = in_place.map(|secret| &secret.origin);
     origins
         .filter(|origin| !everywhere.contains(origin))
-        .cloned()
+        .map(Origin::text)
         .collect()
 }

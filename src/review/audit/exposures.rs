@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::advice::{ExposureFacts, Kind};
 use super::marked_secrets::MarkedSecrets;
+use crate::hidden::Hidden;
 use crate::policy::mirror_of_type;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
@@ -227,29 +228,24 @@ impl Search<'_> {
 
     /// As in `var.db (terraform.tfvars), parts password and user`.
     fn origin(&self, reasons: &[MaskReason]) -> String {
-        let mut parts: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        let mut parts: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for reason in reasons {
             let (origin, part) = match reason {
-                MaskReason::Secret(index) => {
-                    let (origin, part) = &self.marked.origins[*index];
-                    (&**origin.expose(), &**part.expose())
-                }
-                MaskReason::Pattern => ("--mask-regex", ""),
-                _ => ("a secret inside encoded data", ""),
+                MaskReason::Secret(index) => self.marked.origins[*index].clone(),
+                MaskReason::Pattern => ("--mask-regex".into(), Hidden::default()),
+                _ => ("a secret inside encoded data".into(), Hidden::default()),
             };
-            let is_named_already =
-                part.is_empty() || origin.split(['.', ' ']).any(|word| word == part);
-            parts
-                .entry(origin)
-                .or_default()
-                .extend((!is_named_already).then(|| shown_key(self.masker, part)));
+            let named = parts.entry(origin.text()).or_default();
+            if !part.expose().is_empty() && !origin.names(part.expose()) {
+                named.insert(shown_key(self.masker, part.expose()));
+            }
         }
-        let with_parts = |(origin, parts): (&str, BTreeSet<String>)| match &Vec::from_iter(parts)[..]
-        {
-            [] => origin.to_owned(),
-            [only] => format!("{origin}, part {only}"),
-            [others @ .., last] => format!("{origin}, parts {} and {last}", others.join(", ")),
-        };
+        let with_parts =
+            |(origin, parts): (String, BTreeSet<String>)| match &Vec::from_iter(parts)[..] {
+                [] => origin,
+                [only] => format!("{origin}, part {only}"),
+                [others @ .., last] => format!("{origin}, parts {} and {last}", others.join(", ")),
+            };
         Vec::from_iter(parts.into_iter().map(with_parts)).join("; ")
     }
 }

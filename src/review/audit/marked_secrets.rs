@@ -5,14 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::hidden::Hidden;
-use crate::inventory::{Evidence, Inventory, Reach};
+use crate::inventory::{Evidence, Inventory, Origin, Reach};
 use crate::policy::{AllowList, Policy};
 use crate::redact::{Masker, Redactor};
 
 pub struct MarkedSecrets {
     pub redactor: Arc<Redactor>,
     /// Of each secret that it reports, with the key of the part that this is.
-    pub origins: Vec<(Hidden<String>, Hidden<String>)>,
+    pub origins: Vec<(Origin, Hidden<String>)>,
 }
 
 impl MarkedSecrets {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::RunContext;
 use super::gaps::RunStage;
-use crate::hidden::Hidden;
+use crate::inventory::Origin;
 use crate::policy::{Gap, GapKind};
 use crate::{files, notice, parallel};
 
@@ -39,7 +39,7 @@ impl Stacks {
 }
 
 /// Where each state and plan that was read has its sensitive values.
-pub type MarkedValues = BTreeMap<PathBuf, Vec<Hidden<String>>>;
+pub type MarkedValues = BTreeMap<PathBuf, Vec<Origin>>;
 
 impl RunContext {
     /// Nothing here is refused: all that can't be read is one gap.

@@ -7,6 +7,7 @@ use anyhow::{Context, Error, Result};
 
 use super::MarkedValues;
 use crate::inventory::{Inventory, SharedSecrets};
+use crate::limits;
 use crate::policy::{GapKind, Policy, Report};
 use crate::process::NotFound;
 use crate::run::settings::Settings;
@@ -15,7 +16,6 @@ use crate::sources::{
     StackFiles, cannot_read_plan, collect,
 };
 use crate::terraform::{Engine, FileKind, Flag, Invocation, PlanFile, PromptAccess, data_folder};
-use crate::{files, limits};
 
 pub struct Stack {
     pub folder: PathBuf,
@@ -78,20 +78,9 @@ impl Stack {
         for path in self.files_of_kind(FileKind::Plan) {
             reading.attempt(|reading| reading.plan(path));
         }
-        let name = files::shown(&self.folder);
-        let is_named = |origin: &str| {
-            self.folder == Path::new(".")
-                || origin.contains(&format!("{name}/"))
-                || origin.contains("(TF_VAR_")
-        };
         StackSecrets {
             folder: self.folder.clone(),
-            secrets: reading
-                .inventory
-                .share_as_stack(|origin| match is_named(origin) {
-                    true => origin.to_owned(),
-                    false => format!("{origin} (in {name})"),
-                }),
+            secrets: reading.inventory.share_as_stack(&self.folder),
             ..reading.found
         }
     }

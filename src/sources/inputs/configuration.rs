@@ -14,8 +14,8 @@ use crate::config::{
     Block, Evaluated, Expr, Input, Instance, Link, Location, MadeBy, Marked, MarkedBy,
     SHARED_WEIGHT, Trace, TraceSet, Traced,
 };
-use crate::files;
 use crate::hidden::Hidden;
+use crate::inventory::Origin;
 use crate::policy::{
     Candidate, Claim, Gap, GapKind, MarkCause, PLAIN_TYPES, Report, SecretStore, StoreEntry,
     id_is_secret, is_secret_argument, secret_store, store_entry_name,
@@ -39,7 +39,7 @@ pub struct Reporter<'a> {
     variables: &'a mut VariableClaims,
     report: &'a mut Report,
     secrets: Secrets,
-    declared: FxHashSet<(usize, Hidden<String>)>,
+    declared: FxHashSet<(usize, Origin)>,
     /// For each declaration, the ids of the values whose inputs are reported. Its instances share many.
     inputs_reported: FxHashMap<Candidate, FxHashSet<usize>>,
     walked: FxHashSet<usize>,
@@ -115,7 +115,7 @@ impl<'a> Reporter<'a> {
                 continue;
             }
             for (name, value) in secret_arguments(instance) {
-                let origin = format!("{name} in {}", files::shown(instance.location.file));
+                let origin = Origin::in_file(name, instance.location.file);
                 let candidate = Candidate::new(Claim::Declared, origin, name, Value::Null);
                 if is_wanted(value) {
                     self.declare(value, candidate, instance.location);
@@ -270,7 +270,7 @@ impl<'a> Reporter<'a> {
                 continue;
             };
             let address = format!("{}.{attribute}", instance.block.labels.join("."));
-            let origin = format!("{address} in {}", files::shown(instance.location.file));
+            let origin = Origin::in_file(&*address, instance.location.file);
             self.has_failed(value, &address, instance.location);
             let stored =
                 Candidate::new(Claim::Stored(entry.clone()), origin, attribute, Value::Null)
@@ -312,17 +312,13 @@ impl<'a> Reporter<'a> {
         if block.kind == "output" {
             json = json!({ block.name(): json.get_mut("value").map(Value::take) });
         }
-        let origin = format!(
-            "{} in {}",
-            instance.address,
-            files::shown(instance.location.file)
-        );
+        let origin = Origin::in_file(instance.address.as_str(), instance.location.file);
         // A local that is too large to be evaluated is still guessed from.
         for (name, expr) in &block.body.attributes {
             if let ("locals", Expr::Data(data)) = (&*block.kind, expr)
                 && self.shared_data.insert(Arc::as_ptr(data))
             {
-                let local = Candidate::new(Claim::Unmarked, &origin, name, Value::Null);
+                let local = Candidate::new(Claim::Unmarked, origin.clone(), name, Value::Null);
                 self.report.candidates.push(local.with_shared_value(data));
             }
         }
@@ -342,16 +338,16 @@ fn marked_candidate(
         by, name, location, ..
     }: &Marked,
 ) -> Candidate {
-    let file = files::shown(location.file);
-    let candidate = |claim, origin| Candidate::new(claim, origin, name, Value::Null);
+    let candidate = |claim, origin: Origin| Candidate::new(claim, origin, name, Value::Null);
     match by {
-        MarkedBy::Call => candidate(Claim::Declared, format!("{name} in {file}")),
-        MarkedBy::Variable(call) => {
-            candidate(Claim::Declared, format!("var.{name} of module {call}"))
-        }
+        MarkedBy::Call => candidate(Claim::Declared, Origin::in_file(name, location.file)),
+        MarkedBy::Variable(call) => candidate(
+            Claim::Declared,
+            format!("var.{name} of module {call}").into(),
+        ),
         // As in a state, the mark may stem from a value that `--allow` frees.
         MarkedBy::Output => {
-            let origin = format!("output.{name} in {file}");
+            let origin = Origin::in_file(format!("output.{name}"), location.file);
             candidate(Claim::Marked(MarkCause::Whole), origin).at(format!("output.{name}"))
         }
     }

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use crate::config::{Evaluated, MadeBy, Recipe, SHARED_WEIGHT, Trace, Traced};
-use crate::files;
 use crate::hidden::Hidden;
+use crate::inventory::Origin;
 use crate::policy::{Candidate, Claim, Report};
 
 /// A shorter result is too common to be searched for on its own. But several of them in a row, as in
@@ -62,10 +62,7 @@ impl Call<'_> {
         }
         let literals = self.recipe.literals.iter().filter_map(Traced::text);
         arguments.extend(literals.map(|literal| vec![literal.to_owned()]));
-        let origin = format!(
-            "what a function makes of a secret in {}",
-            files::shown(self.file)
-        );
+        let origin = Origin::in_file("what a function makes of a secret", self.file);
         let claim = Claim::Derived(Hidden::new(arguments));
         let name = source_name(self.recipe);
         Some(Candidate::new(claim, origin, name, Value::Array(texts)))

@@ -3,6 +3,7 @@
 use super::variables::{BrokenFile, read_file};
 use crate::config::{Assignments, GivenValue, to_value};
 use crate::files;
+use crate::inventory::Origin;
 use crate::policy::{Candidate, Claim, Gap, GapKind, Policy, Report, id_is_secret};
 use crate::process::PipedFiles;
 use crate::terraform::{Backend, Invocation, inputs_lack_flags};
@@ -109,10 +110,11 @@ pub fn report_terragrunt_inputs(given: &Assignments, folder: &Path, report: &mut
     for (name, GivenValue { source, value }) in
         inputs.filter(|(_, given)| given.source.starts_with("TF_VAR_"))
     {
-        let origin = format!("var.{name} ({source}, perhaps from another unit's state)");
+        let source = format!("{source}, perhaps from another unit's state");
+        let origin = Origin::of_variable(name, &source);
         for_each_scalar(name, value, &mut |key, text| {
             let candidate = || {
-                Candidate::new(Claim::Input { is_alone: false }, &*origin, key, text)
+                Candidate::new(Claim::Input { is_alone: false }, origin.clone(), key, text)
                     .at(format!("var.{name}"))
                     .through([&**name])
             };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::hidden::Hidden;
+use crate::inventory::Origin;
 use crate::policy::{Candidate, Claim};
 
 /// The candidates have no value and no origin yet.
@@ -64,7 +64,7 @@ impl VariableClaims {
     }
 
     pub fn candidates(&self, variable: &str, source: &str, value: &Arc<Value>) -> Vec<Candidate> {
-        let origin = format!("var.{variable} ({source})");
+        let origin = Origin::of_variable(variable, source);
         let mut claims = self.of(variable).to_vec();
         // What is declared under its own name needs no guess besides.
         if claims
@@ -79,7 +79,7 @@ impl VariableClaims {
             );
         }
         let candidate = |claimed: Candidate| Candidate {
-            origin: Hidden::new(origin.clone()),
+            origin: origin.clone(),
             ..claimed.with_shared_value(value)
         };
         claims.into_iter().map(candidate).collect()

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::mirrors;
 use crate::config::Reference;
 use crate::hidden::Hidden;
+use crate::inventory::Origin;
 use crate::limits;
 use crate::policy::{
     Candidate, Claim, Gap, GapKind, MarkCause, MirrorKind, PLAIN_TYPES, Policy, REMOTE_STATE,
@@ -46,7 +47,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         let declared = || {
             Candidate::new(
                 Claim::Declared,
-                format!("var.{name} (saved plan)"),
+                Origin::of_variable(name, "saved plan"),
                 name,
                 value.clone(),
             )

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::reader::{RecordReader, cannot_read_state};
 use crate::config::{GivenValue, into_value};
 use crate::files;
+use crate::inventory::Origin;
 use crate::limits::STATE_BYTES;
 use crate::policy::{Candidate, Claim, Policy, Report};
 use crate::process::PipedFiles;
@@ -66,7 +67,7 @@ impl Sources {
         is_declared: &dyn Fn(&str) -> bool,
     ) -> Vec<Candidate> {
         if is_declared(name) || self.collect_options.variables.is_match(name) {
-            let origin = format!("var.{name} ({source})");
+            let origin = Origin::of_variable(name, source);
             let declared = Candidate::new(Claim::Declared, origin, name, Value::Null);
             return vec![declared.with_shared_value(value).at(format!("var.{name}"))];
         }

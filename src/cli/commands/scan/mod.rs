@@ -16,6 +16,7 @@ use self::text::Found;
 use crate::cli::collecting::CommandInputs;
 use crate::cli::input;
 use crate::cli::output::{FAILURE, print, print_json, search_code};
+use crate::inventory::Origin;
 use crate::notice;
 use crate::redact::MaskReason;
 use crate::review::{printable, printable_origins};
@@ -121,7 +122,7 @@ fn places(
         && (places.is_empty() || input.kind == Some(FileKind::Plan))
     {
         places.clear();
-        let marked: Vec<&str> = marked.iter().map(|origin| &**origin.expose()).collect();
+        let marked = Vec::from_iter(marked.iter().map(Origin::text));
         places.extend(
             printable(&context.masker, &marked)?
                 .into_iter()

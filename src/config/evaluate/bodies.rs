@@ -36,7 +36,7 @@ impl<'a> Evaluator<'a> {
         for key in keys {
             members.push(Member::named(key, self.nested_blocks(body, key, scope)));
         }
-        self.values.object(members)
+        self.values.object(members).into_block()
     }
 
     /// One attribute, or the nested blocks of one kind. `None` if the body has neither.

@@ -158,7 +158,7 @@ impl Suspects {
     ) -> Vec<T> {
         let sources = &context.sources;
         let unheld = || Arrivals::find(sources, |_| false);
-        let at_most = || Arrivals::find(sources, |from| self.may_be_secret(sources, from));
+        let at_most = || self.arrivals(sources, |_| true);
         let is_unplanned = lacks_plan || !matches!(self.unplanned, Unplanned::None);
         if is_unplanned && let Some(by_schema) = self.by_schema.get() {
             return look(by_schema);
@@ -193,24 +193,34 @@ impl Suspects {
         Arc::clone(recorded.get_or_insert_with(find))
     }
 
-    fn may_be_secret(&self, sources: &Sources, from: &Reference) -> bool {
+    /// Whether this run may read or make the attribute, with no plan to tell it.
+    fn is_unplanned(&self, sources: &Sources, from: &Reference) -> bool {
         let address = &from.address;
-        let kind = address.resource_type();
-        let is_planned = matches!(&self.unplanned, Unplanned::These(blocks) if !blocks.contains(address.unkeyed()));
+        let is_planned = match &self.unplanned {
+            Unplanned::These(blocks) => !blocks.contains(address.unkeyed()),
+            Unplanned::None | Unplanned::All => false,
+        };
         // `count.index`, `terraform.workspace` and the like name no resource.
         let is_resource = all_flows(sources).any(|flows| flows.block(address).is_some());
-        is_resource
-            && !is_planned
-            && !address.is_ephemeral()
-            && !BUILT_IN_TYPES.contains(&kind)
-            && !identifies_resource(kind, &from.steps)
+        is_resource && !is_planned && !address.is_ephemeral()
+    }
+
+    /// Where the unplanned secrets arrive, given which attributes a schema `marks`.
+    fn arrivals(&self, sources: &Sources, marks: impl Fn(&Reference) -> bool) -> Arrivals {
+        Arrivals::find(sources, |from| {
+            let has_dropped_mark = all_flows(sources).any(|one| one.dropped_marks.contains(from));
+            self.is_unplanned(sources, from)
+                && (has_dropped_mark || may_be_in_schema(from) && marks(from))
+        })
     }
 
     fn ask_schemas(&self, context: &RunContext) -> Arrivals {
         let sources = &context.sources;
         let links = all_flows(sources).flat_map(|flows| flows.traces.iter());
         let kinds = Vec::from_iter(links.filter_map(|(_, link)| match link {
-            Link::Resource(from) if self.may_be_secret(sources, from) => Some(from.address.kind()),
+            Link::Resource(from) if self.is_unplanned(sources, from) && may_be_in_schema(from) => {
+                Some(from.address.kind())
+            }
             _ => None,
         }));
         let warn = |error| {
@@ -224,14 +234,16 @@ impl Suspects {
             .iter()
             .find_map(|kind| schemas.as_ref()?.of_type(kind).err());
         lacking.into_iter().for_each(warn);
-        let is_unmarked = |from: &Reference| {
+        self.arrivals(sources, |from| {
             let kind = from.address.kind();
             let marks = schemas.as_ref().and_then(|all| all.of_type(kind).ok());
-            marks.is_some_and(|marks| !marks.touches(&from.steps))
-        };
-        Arrivals::find(sources, |from| {
-            let is_marked = || all_flows(sources).any(|flows| flows.dropped_marks.contains(from));
-            self.may_be_secret(sources, from) && (!is_unmarked(from) || is_marked())
+            marks.is_none_or(|marks| marks.touches(&from.steps))
         })
     }
+}
+
+/// Whether a provider's schema could call the attribute sensitive.
+fn may_be_in_schema(from: &Reference) -> bool {
+    let kind = from.address.resource_type();
+    !BUILT_IN_TYPES.contains(&kind) && !identifies_resource(kind, &from.steps)
 }

@@ -4,7 +4,6 @@
 use rustc_hash::FxHashSet;
 
 use crate::config::{Evaluated, Link, Reference, Trace};
-use crate::policy::{identifies_resource, secret_store};
 
 pub fn find(Evaluated { traces, marked, .. }: &Evaluated) -> FxHashSet<Reference> {
     let keeps_text =
@@ -18,18 +17,9 @@ pub fn find(Evaluated { traces, marked, .. }: &Evaluated) -> FxHashSet<Reference
         .filter(|one| unmarked.contains(&one.value.trace))
         .flat_map(|one| one.value.traces());
     let attribute = |trace| match traces.link(trace) {
-        Link::Resource(from) if needs_the_mark(from) => Some(Reference::clone(from)),
+        Link::Resource(from) => Some(Reference::clone(from)),
         _ => None,
     };
     let inputs = traces.upstream(dropped, keeps_text);
     inputs.filter_map(attribute).collect()
-}
-
-/// A store's entries and another stack's outputs say themselves which are secret.
-fn needs_the_mark(Reference { address, steps }: &Reference) -> bool {
-    let kind = address.resource_type();
-    !steps.is_empty()
-        && !address.is_remote_state()
-        && secret_store(kind).is_none()
-        && !identifies_resource(kind, steps)
 }

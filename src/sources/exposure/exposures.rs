@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::expression::exposure_of;
-use super::flows::Instances;
 use super::place::{Place, Placed};
 use super::recorded_values::RecordedValues;
 use super::taint::{Flags, Taint};
@@ -78,38 +77,23 @@ impl Exposures {
     /// The last of the keys in `path` is one of the name/value pair called `pair`, if that is given.
     pub fn find(&self, address: &Address, path: &[&str], pair: Option<&str>) -> Found {
         let mut place = self.arguments(address);
-        let mut is_block = true;
         if let Some(name) = address.name_of_value() {
             let is_output = address.kind() == "output";
             place = place.member(if is_output { "value" } else { name });
-            is_block = false;
         }
         for (at, key) in path.iter().enumerate() {
             if at + 1 == path.len() && is_a_pairs_value(key) {
                 place = pair.and_then(|name| place.pair(name)).unwrap_or(place);
             }
             let member = place.member(key);
-            if member.is_empty() && is_block {
+            if member.is_empty() && place.is_block() {
                 return Found::Computed(place);
             } else if member.is_empty() {
                 return Found::Parent(place);
             }
-            // Of a dynamic block that is now empty, no argument is left to tell from what is computed.
-            is_block = is_block
-                && self.has_nested_block(address, key)
-                && member.values.iter().any(|one| one.value.size() > 0);
             place = member;
         }
         Found::Own(place)
-    }
-
-    fn has_nested_block(&self, address: &Address, name: &str) -> bool {
-        let flows = &self.taint.flows;
-        let has_it = |block: &Instances| block.nested_blocks.contains(name);
-        match flows.block(address) {
-            Some(block) => has_it(block),
-            None => flows.blocks_after_moves(address).into_iter().any(has_it),
-        }
     }
 
     /// The arguments of an instance. One that is gone may have had those of any other, or of the block that
@@ -146,7 +130,10 @@ impl Exposures {
         let blocks = match (address.kind(), address.name_of_value()) {
             ("local", _) => in_any_module("locals"),
             ("var", Some(name)) => in_any_module(&format!("variable.{name}")),
-            _ => flows.blocks_after_moves(address),
+            _ => {
+                let moved = flows.moves.addresses_of(address.unkeyed());
+                Vec::from_iter(moved.iter().filter_map(|one| flows.blocks.get(one)))
+            }
         };
         let blocks = blocks.into_iter();
         let arguments = blocks.flat_map(|block| block.arguments());

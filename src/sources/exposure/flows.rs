@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dropped_marks;
 use super::moves::Moves;
-use crate::config::{Body, Evaluated, Link, Omissions, Reference, Trace, Traced, Traces};
+use crate::config::{Evaluated, Link, Omissions, Reference, Trace, Traced, Traces};
 use crate::locking::lock;
 use crate::syntax::Address;
 use crate::terraform::{Marks, Record};
@@ -40,8 +40,6 @@ pub struct Instances {
     pub by_keys: FxHashMap<Option<Vec<String>>, Vec<(Traced, bool)>>,
     /// It is a resource or a root output.
     pub is_printed: bool,
-    /// The names of the blocks inside it, at any depth.
-    pub nested_blocks: FxHashSet<String>,
 }
 
 impl Instances {
@@ -49,15 +47,6 @@ impl Instances {
     pub fn arguments(&self) -> impl Iterator<Item = &Traced> {
         let all = self.by_keys.values().flatten();
         all.map(|(arguments, _)| arguments)
-    }
-
-    fn note_nested_blocks(&mut self, body: &Body) {
-        for block in &body.blocks {
-            if !self.nested_blocks.contains(block.key()) {
-                self.nested_blocks.insert(block.key().to_owned());
-            }
-            self.note_nested_blocks(&block.body);
-        }
     }
 }
 
@@ -71,7 +60,6 @@ impl Flows {
             instances.address = instance.address;
             instances.is_printed = instance.block.kind == "resource"
                 || instance.block.kind == "output" && instance.is_in_root;
-            instances.note_nested_blocks(&instance.block.body);
             instances
                 .by_keys
                 .entry(instance.keys)
@@ -106,12 +94,6 @@ impl Flows {
     /// The block that `address` is an instance of.
     pub fn block(&self, address: &Address) -> Option<&Instances> {
         self.blocks.get(address.unkeyed())
-    }
-
-    /// That block, and those that `moved` blocks lead to from it.
-    pub fn blocks_after_moves(&self, address: &Address) -> Vec<&Instances> {
-        let addresses = self.moves.addresses_of(address.unkeyed());
-        Vec::from_iter(addresses.iter().filter_map(|one| self.blocks.get(one)))
     }
 
     pub fn marks(&self) -> Arc<MarksByBlock> {

@@ -22,7 +22,7 @@ pub struct Place {
     members: OnceLock<Members>,
     pairs: OnceLock<FxHashMap<String, Arc<Place>>>,
     keys: OnceLock<Arc<Place>>,
-    is_all_secrets: OnceLock<bool>,
+    summary: OnceLock<Summary>,
 }
 
 /// A value, with the flags of the collections that it stands in.
@@ -30,6 +30,14 @@ pub struct Place {
 pub struct Placed {
     pub value: Traced,
     pub inherited: Flags,
+}
+
+/// What holds for the choices of a place.
+struct Summary {
+    is_all_secrets: bool,
+    is_block: bool,
+    has_encoded_text: bool,
+    is_unknown: bool,
 }
 
 struct Members {
@@ -79,7 +87,7 @@ impl Place {
             members: OnceLock::new(),
             pairs: OnceLock::new(),
             keys: OnceLock::new(),
-            is_all_secrets: OnceLock::new(),
+            summary: OnceLock::new(),
         })
     }
 
@@ -112,12 +120,38 @@ impl Place {
         self.opened(|value| value.is_choice() || value.is_list() || value.encoded().is_some())
     }
 
+    fn summary(&self) -> &Summary {
+        self.summary.get_or_init(|| {
+            let choices = self.choices();
+            let has_secret = |one: &Placed| one.flags(&self.taint).contains(Flags::PRESENT);
+            Summary {
+                is_all_secrets: choices.iter().all(has_secret),
+                is_block: choices.iter().any(|one| one.value.is_block()),
+                has_encoded_text: choices.iter().any(|one| one.value.encoded().is_some()),
+                is_unknown: choices.iter().any(|one| {
+                    !one.value.is_known() && !one.value.is_map() || one.value.encoded().is_some()
+                }),
+            }
+        })
+    }
+
     /// Whether a secret is in each of its choices.
     pub fn is_all_secrets(&self) -> bool {
-        let has_secret = |one: &Placed| one.flags(&self.taint).contains(Flags::PRESENT);
-        *self
-            .is_all_secrets
-            .get_or_init(|| self.choices().iter().all(has_secret))
+        self.summary().is_all_secrets
+    }
+
+    pub fn is_block(&self) -> bool {
+        self.summary().is_block
+    }
+
+    /// Whether `jsonencode` or `yamlencode` makes one of its texts.
+    pub fn has_encoded_text(&self) -> bool {
+        self.summary().has_encoded_text
+    }
+
+    /// Whether only a run can tell what is here.
+    pub fn is_unknown(&self) -> bool {
+        self.summary().is_unknown
     }
 
     /// The place under `key`. It is empty if the configuration puts nothing there.
@@ -233,25 +267,6 @@ impl Place {
             }
         }
         Self::new(&self.taint, items)
-    }
-
-    /// Whether `jsonencode` or `yamlencode` makes one of its texts.
-    pub fn has_encoded_text(&self) -> bool {
-        let values = self.values.iter();
-        let mut choices = values.flat_map(|one| one.value.alternatives());
-        choices.any(|one| {
-            let mut items = one.items().iter().take(1);
-            one.encoded().is_some() || items.any(|item| item.encoded().is_some())
-        })
-    }
-
-    /// Whether only a run can tell what is here.
-    pub fn is_unknown(&self) -> bool {
-        let values = self.values.iter();
-        let mut choices = values.flat_map(|one| one.value.alternatives());
-        choices.any(|one| {
-            !one.is_known() && !one.is_list() && !one.is_map() || one.encoded().is_some()
-        })
     }
 
     /// The attributes of other resources that go into it.

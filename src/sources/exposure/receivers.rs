@@ -70,7 +70,9 @@ impl Receivers {
                     .extend(location(instance).map(|location| (name, Hidden::new(location))));
             }
         }
-        for trace in traces.upstream(received, Link::is_data_flow_in_expressions) {
+        // An output that a condition now leaves out may still be in the state.
+        let is_followed = |link: &Link| !matches!(link, Link::MarksOnly | Link::Resource(_));
+        for trace in traces.upstream(received, is_followed) {
             if let Link::Resource(reference) = traces.link(trace)
                 && reference.address.is_remote_state()
             {

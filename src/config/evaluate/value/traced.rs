@@ -40,6 +40,8 @@ struct Node {
     recipe: Option<Arc<Recipe>>,
     kind: OnceLock<Type>,
     has_sure_type: bool,
+    /// It is the arguments of a block, to which a provider adds what it computes.
+    is_block: bool,
     /// The bytes of a copy that shares nothing.
     weight: u64,
     /// Levels of nesting.
@@ -224,6 +226,7 @@ impl Traced {
             recipe: None,
             kind: OnceLock::new(),
             has_sure_type,
+            is_block: false,
             weight,
             depth,
             history,
@@ -242,6 +245,11 @@ impl Traced {
     /// An unknown value that comes from nothing in the configuration.
     pub fn unknown(causes: UnknownCauses) -> Self {
         Self::new(Shape::Unknown(Outline::Anything), Trace::NONE, Some(causes))
+    }
+
+    pub fn into_block(mut self) -> Self {
+        Arc::make_mut(&mut self.node).is_block = true;
+        self
     }
 
     pub fn with_inner_trace(mut self, trace: Trace) -> Self {
@@ -429,6 +437,10 @@ impl Traced {
             self.shape(),
             Shape::Map(..) | Shape::Unknown(Outline::Map(_))
         )
+    }
+
+    pub fn is_block(&self) -> bool {
+        self.node.is_block
     }
 
     pub fn is_set(&self) -> bool {

@@ -17,7 +17,7 @@ use crate::hidden::Hidden;
 use crate::inventory::{
     Decision, Inventory, KnownTexts, LeafRange, Reach, Rule, targets_of_hidden_value,
 };
-use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value};
+use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value, ranges_outside};
 use crate::value::scalar_text;
 
 /// The values whose marks another secret may explain. Their own parts explain nothing.
@@ -32,7 +32,11 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Stored(_) | Claim::Input { .. } => 2,
         Claim::Derived(_) => 3,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 4,
-        Claim::Marked(_) | Claim::Placed(_) | Claim::Guessed | Claim::Mistyped(_) => LAST,
+        Claim::Marked(_)
+        | Claim::Placed(_)
+        | Claim::Beside(_)
+        | Claim::Guessed
+        | Claim::Mistyped(_) => LAST,
     }
 }
 
@@ -124,6 +128,7 @@ impl Subject<'_> {
         let (name, value) = (candidate.name.expose(), candidate.value.expose());
         let (text, mut key) = (scalar_text(value).unwrap_or_default(), self.key);
         let one = |rule, target| Decision::new(rule, name, "", vec![target]);
+        let suspected = |word: &str| one(Rule::Suspected, everywhere(word, Rule::Suspected));
         let (subject, depth, decisions) = (self, 0, Vec::new());
         let mut splitter = Splitter {
             subject,
@@ -152,11 +157,24 @@ impl Subject<'_> {
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
             (Claim::Placed(own_text), _) => return splitter.placed(text, own_text),
+            (Claim::Beside(own_text), _) => {
+                let pieces = ranges_outside(text, self.known.find(text).into_iter(), Vec::new());
+                let mut words = Vec::new();
+                for piece in pieces.into_iter().map(|piece| &text[piece]) {
+                    words.extend(
+                        self.policy
+                            .suspected_words(piece)
+                            .into_iter()
+                            .map(|word| &piece[word]),
+                    );
+                }
+                words.retain(|word| !own_text.contains(word) && !self.policy.frees(candidate));
+                return words.into_iter().map(suspected).collect();
+            }
             (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
                 let words = self.policy.suspected_words(text).into_iter();
-                let targets = words.map(|word| everywhere(&text[word], Rule::Suspected));
-                return targets.map(|target| one(Rule::Suspected, target)).collect();
+                return words.map(|word| suspected(&text[word])).collect();
             }
             (Claim::Mistyped(values), _) => {
                 // A lone switch or small number gives nothing away, and helps to find the typo.

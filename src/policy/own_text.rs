@@ -3,9 +3,13 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::syntax::{is_flag, range_in};
+use crate::syntax::{is_flag, range_in, ranges_outside};
+
+/// A word this long, such as the host in a URL, is not inside a secret by chance.
+const LONG_WORD: usize = 16;
 
 /// Many candidates share one, so its hash is computed once.
 #[derive(Default)]
@@ -15,6 +19,8 @@ pub struct OwnText {
     hash: u64,
     /// In small letters, since a function may have changed their case.
     words: OnceLock<FxHashSet<String>>,
+    /// `None` if it has none.
+    long_words: OnceLock<Option<AhoCorasick>>,
 }
 
 impl OwnText {
@@ -22,7 +28,7 @@ impl OwnText {
         Self {
             hash: FxBuildHasher.hash_one(&text),
             text,
-            words: OnceLock::new(),
+            ..Self::default()
         }
     }
 
@@ -32,6 +38,28 @@ impl OwnText {
 
     pub fn contains(&self, text: &str) -> bool {
         self.text.contains(text)
+    }
+
+    /// The pieces of `line` between its own long words, which may stand inside a longer one.
+    pub fn split_at_long_words<'t>(&self, line: &'t str) -> Vec<&'t str> {
+        let long_words = self.long_words.get_or_init(|| {
+            let words = self.text.split_whitespace();
+            let long = FxHashSet::from_iter(words.filter(|word| word.len() >= LONG_WORD));
+            if long.is_empty() {
+                return None;
+            }
+            let mut builder = AhoCorasick::builder();
+            builder
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(long)
+                .ok()
+        });
+        let Some(long_words) = long_words else {
+            return vec![line];
+        };
+        let own = long_words.find_iter(line).map(|word| word.range());
+        let pieces = ranges_outside(line, own, Vec::new()).into_iter();
+        pieces.map(|piece| &line[piece]).collect()
     }
 
     /// `line` from the first to the last of its words that is neither its own nor a flag.

@@ -9,6 +9,9 @@
 //! | It is what its expression gives now, or has each secret as that is now. | `enrol tulip` | what is searched for |
 //! | Anything else. | `join marigold now` | all but own text, and what is harmless or public |
 //!
+//! In the second row, an old text that fits the template also loses the generated words in its secrets' gaps.
+//! Those may be a second secret that was dropped from it.
+//!
 //! The last row may cost an open word that was removed beside a secret. That is the price of one rule.
 
 use std::sync::Arc;
@@ -118,7 +121,8 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
     }
     let decoded = decode_base64(cell.text);
     let mut spellings = decoded.as_deref().into_iter().chain([cell.text]);
-    if spellings.any(|text| exposure.has_each_secret_in(text, cell.age)) {
+    let has_each_secret = spellings.any(|text| exposure.has_each_secret_in(text, cell.age));
+    if has_each_secret && cell.age == Age::New {
         return Vec::new();
     }
     let text = match &decoded {
@@ -128,13 +132,24 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
     let holder = cell.holder();
     let origin = format!("{holder}, where the configuration puts a secret");
     let candidate = |stretch: &str| {
-        let claim = Claim::Placed(Arc::clone(&exposure.own_text));
+        let own_text = Arc::clone(&exposure.own_text);
+        let claim = if has_each_secret {
+            Claim::Beside(own_text)
+        } else {
+            Claim::Placed(own_text)
+        };
         let key = if stretch == cell.text { cell.key() } else { "" };
         let names = exposure.names.iter().map(String::as_str);
         let candidate = Candidate::new(claim, &origin, key, stretch);
         candidate.at(&holder).through(names)
     };
-    let stretches = exposure.unaccounted_for(text);
+    let stretches = if has_each_secret {
+        let mut gaps = gaps_of_best_fit(text, &exposure.templates).unwrap_or_default();
+        gaps.retain(|gap| !exposure.gives(gap));
+        gaps
+    } else {
+        exposure.unaccounted_for(text)
+    };
     stretches.into_iter().map(candidate).collect()
 }
 
@@ -180,7 +195,7 @@ impl Exposure {
     }
 
     /// The stretches of `text` between the expression's own. Where a template fits, they are its gaps.
-    /// Otherwise they are the lines, less the own words at either end.
+    /// Otherwise they are the lines, cut at each long piece of own text.
     fn unaccounted_for<'t>(&self, text: &'t str) -> Vec<&'t str> {
         let mut stretches = Vec::new();
         for gap in gaps_in(text, &self.templates) {
@@ -196,7 +211,9 @@ impl Exposure {
                 } else {
                     &[]
                 };
-                stretches.extend(gaps_in(line, templates));
+                for gap in gaps_in(line, templates) {
+                    stretches.extend(self.own_text.split_at_long_words(gap));
+                }
             }
         }
         stretches.retain(|one| !self.own_text.trim(one).is_empty() && !self.gives(one));
@@ -204,14 +221,17 @@ impl Exposure {
     }
 }
 
-/// What stands in the wanted gaps of the template that explains most of `text`. All of it, if none fits.
+/// As `gaps_of_best_fit`, but all of `text` if no template fits.
 fn gaps_in<'t>(text: &'t str, templates: &[Template]) -> Vec<&'t str> {
+    gaps_of_best_fit(text, templates).unwrap_or_else(|| vec![text])
+}
+
+/// What stands in the wanted gaps of the template that explains most of `text`.
+fn gaps_of_best_fit<'t>(text: &'t str, templates: &[Template]) -> Option<Vec<&'t str>> {
     let is_distinctive =
         |one: &&Template| templates.len() == 1 || one.length() >= DISTINCTIVE_TEMPLATE;
     let fits = templates.iter().filter(is_distinctive);
     let fits = fits.filter_map(|template| Some((template.length(), template.fit(text)?)));
-    match fits.max_by_key(|(length, gaps)| (*length, gaps.len())) {
-        Some((_, gaps)) => gaps.into_iter().map(|gap| &text[gap]).collect(),
-        None => vec![text],
-    }
+    let (_, gaps) = fits.max_by_key(|(length, gaps)| (*length, gaps.len()))?;
+    Some(gaps.into_iter().map(|gap| &text[gap]).collect())
 }

@@ -132,7 +132,9 @@ impl Candidate {
             }
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
-            Claim::Placed(_) | Claim::Echo | Claim::Mistyped(_) => Evidence::Suspected,
+            Claim::Placed(_) | Claim::Beside(_) | Claim::Echo | Claim::Mistyped(_) => {
+                Evidence::Suspected
+            }
         };
         let variable = self.address.expose().strip_prefix("var.");
         let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
@@ -175,6 +177,8 @@ pub enum Claim {
     Guessed,
     /// It stands where the configuration puts a secret, in an expression that has this text of its own.
     Placed(Arc<OwnText>),
+    /// As `Placed`, but the secrets that the expression has now stand there too.
+    Beside(Arc<OwnText>),
     /// It is text about a resource that receives a secret which is not held.
     Echo,
     /// It is a line of a file that does not parse, with values at these places.

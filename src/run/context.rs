@@ -128,11 +128,7 @@ impl RunContext {
 
     fn admit_other_states(&self, gaps: &mut Vec<Gap>) -> Result<()> {
         let _confirming = lock(&self.confirming);
-        let Some(mut secrets) = self
-            .sources
-            .other_states
-            .secrets(self.sources.invocation.folder())
-        else {
+        let Some(mut secrets) = self.sources.secrets_of_other_states() else {
             return Ok(());
         };
         gaps.append(&mut secrets.report.gaps);

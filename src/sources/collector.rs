@@ -11,19 +11,19 @@ use anyhow::{Result, anyhow};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exposure::{Flows, Receivers};
+use super::exposure::{Flags, Flows, Receivers, Taint};
 use super::inputs::{
     ConfigurationFacts, Decryption, MissingVariable, Project, Replacements, RunFacts, UnnamedPipes,
     find_backend, load_modules_of_tests, read_test_files, read_variables, report_backend_settings,
     report_environment, report_import_id, report_mask_files, report_mistyped_lines,
     report_terragrunt_inputs, secrets_from_runs,
 };
-use super::other_states::OtherStates;
+use super::other_states::{OtherSecrets, OtherStates};
 use super::recorded_text::RecordedText;
 use super::respellings::Respellings;
 use super::saved_file::modules_in;
 use crate::config::{
-    Assignments, GivenValue, Module, ROOT, load_modules, missing_call, parse_value,
+    Assignments, GivenValue, Module, ROOT, Reference, load_modules, missing_call, parse_value,
 };
 use crate::hidden::Hidden;
 use crate::limits;
@@ -297,6 +297,31 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
 }
 
 impl Sources {
+    /// Of the secrets so far, with the outputs that another stack's state calls sensitive.
+    pub(super) fn taint(&self) -> Taint {
+        let flags_of = |from: &Reference| {
+            let (name, output) = (from.address.in_module(), from.steps.get(1));
+            let folder = self.invocation.folder();
+            if from.address.is_remote_state()
+                && self.other_states.is_sensitive(name, output, folder)
+            {
+                Flags::PRESENT
+            } else {
+                Flags::empty()
+            }
+        };
+        Taint::with_secrets(&self.receivers.flows, flags_of)
+    }
+
+    /// The secrets of other stacks, and what the configuration makes of them. `None` if none is new.
+    pub fn secrets_of_other_states(&self) -> Option<OtherSecrets> {
+        let mut secrets = self.other_states.secrets(self.invocation.folder())?;
+        if let Some(respellings) = &self.respellings {
+            respellings.report(&self.taint(), &self.other_states, &mut secrets.report);
+        }
+        Some(secrets)
+    }
+
     /// Keeps an answer for the engine, and reports it.
     pub fn add_typed(&self, variable: &MissingVariable, text: String) -> Result<Report> {
         let mut report = Report::default();

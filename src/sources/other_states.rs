@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::exposure::Receivers;
+use crate::config::{JsonSource, Member, Planned, Traced, Values};
 use crate::hidden::Hidden;
 use crate::limits::STATE_BYTES;
 use crate::locking::lock;
@@ -290,7 +291,7 @@ impl OtherStates {
     }
 
     /// `None` if nothing has changed since the last call. Local files are found from `folder`.
-    pub fn secrets(&self, folder: &Path) -> Option<OtherSecrets> {
+    pub(super) fn secrets(&self, folder: &Path) -> Option<OtherSecrets> {
         if !self.has_news.swap(false, Ordering::SeqCst) {
             return None;
         }
@@ -318,6 +319,47 @@ impl OtherStates {
         }
         Some(secrets)
     }
+}
+
+/// The outputs of the states that have been read.
+impl Planned for OtherStates {
+    fn variable(&self, _: &str) -> Option<Arc<Value>> {
+        None
+    }
+
+    fn instances(
+        &self,
+        values: &mut Values,
+        address: &str,
+        module_keys: &[String],
+    ) -> Vec<(Option<String>, Traced)> {
+        let address = Address::parse(address);
+        let mut instances = BTreeMap::new();
+        for state in lock(&self.states).iter() {
+            let Some(Some(outputs)) = state.outputs.get() else {
+                continue;
+            };
+            for reader in &state.readers {
+                if reader.address.in_module() == address.in_module() {
+                    let key = reader.address.keys().get(module_keys.len()).cloned();
+                    instances
+                        .entry(key)
+                        .or_insert_with(|| as_attributes(outputs, values));
+                }
+            }
+        }
+        instances.into_iter().collect()
+    }
+}
+
+/// What a `terraform_remote_state` has that has read these `outputs`.
+fn as_attributes(outputs: &Outputs, values: &mut Values) -> Traced {
+    let members = outputs.iter().map(|(name, (_, value))| {
+        Member::named(name, values.of_json(value.expose(), JsonSource::Data))
+    });
+    let members = members.collect();
+    let outputs = values.object(members);
+    values.object(vec![Member::named("outputs", outputs)])
 }
 
 /// `None` if only the engine can read it: the backend is not local, or the file is encrypted.

@@ -2,16 +2,17 @@
 //!
 //! `upper(random_password.a.result)` is unknown before a run, and may go where no record has it, as into a
 //! provisioner. Once a state or plan has the password, the blocks that it reaches are evaluated with that.
+//! The same goes for an output of another stack, once its state is read.
 
 use rustc_hash::FxHashSet;
 
 use super::exposure::{Flags, Flows, Taint};
 use super::inputs::report_derived;
-use super::planned::PlannedValues;
-use crate::config::{Assignments, Block, Extent, Inputs, Link, Module, Templates, Trace, evaluate};
+use crate::config::{
+    Assignments, Block, Extent, Inputs, Link, Module, Planned, Templates, Trace, evaluate,
+};
 use crate::hidden::Hidden;
 use crate::policy::Report;
-use crate::terraform::{Record, Schemas};
 
 /// A configuration in which some functions could not be evaluated without a record.
 pub struct Respellings {
@@ -22,18 +23,17 @@ pub struct Respellings {
 
 impl Respellings {
     /// Reports what those functions give, if `taint` says that a secret goes into any.
-    pub fn report(&self, taint: &Taint, record: &Record, report: &mut Report) {
+    pub fn report(&self, taint: &Taint, recorded: &dyn Planned, report: &mut Report) {
         let blocks = blocks_to_evaluate(&taint.flows, taint);
         if blocks.is_empty() {
             return;
         }
-        let schemas = Schemas::default();
         let inputs = Inputs {
             given: self.given.expose(),
             may_be_incomplete: false,
             is_marked: &|_| false,
             workspace: Some(&self.workspace),
-            plan: Some(&PlannedValues::new(record, &schemas)),
+            plan: Some(recorded),
             templates: &Templates::default(),
         };
         let is_wanted = |block: &Block| blocks.contains(&block.address());

@@ -116,6 +116,22 @@ fn an_apply_reads_a_state_that_the_engine_has_read_once_it_shows_what_that_reach
 }
 
 #[test]
+fn what_a_function_makes_of_a_rotated_output_is_masked_in_a_plain_apply() {
+    let sandbox = reading(&["db"], "http", http, ":");
+    sandbox.write(
+        "job.tf",
+        "resource \"acme_job\" \"a\" {\n  name = replace(data.terraform_remote_state.db.outputs.word, \" \", \"_\")\n}\n",
+    );
+    let text = |word| {
+        format!(
+            "data.terraform_remote_state.db: Reading...\nacme_job.a (local-exec): connecting with {word}\n"
+        )
+    };
+    sandbox.write("../printed", text("since_rotated"));
+    assert_eq!(sandbox.run("tfsafe apply").ok(), text(MASK));
+}
+
+#[test]
 fn an_answer_that_is_no_list_of_outputs_leaves_the_copies_masked() {
     let sandbox = reading(
         &["db"],

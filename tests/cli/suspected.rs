@@ -107,6 +107,12 @@ fn the_id_of_a_new_resource_loses_its_generated_words_if_a_new_secret_reaches_it
 }
 
 #[test]
+fn the_name_of_an_attribute_stays_even_if_it_looks_generated() {
+    let computed = "      + content_base64sha256 = \"SECRET\"";
+    assert_masked(&block("made", computed), SECRET);
+}
+
+#[test]
 fn a_word_that_a_new_secret_shares_stays_in_a_cell_that_no_secret_reaches() {
     let text = |word| {
         block("f", &format!("      + line  = \"join {word} now\""))

@@ -96,7 +96,14 @@ impl Search<'_> {
                 return Vec::new();
             }
             let exposure = exposures.at(&place, &RecordedValues::default());
-            self.words(place.flags, text, &exposure.own_text)
+            let mut words = self.words(place.flags, text, &exposure.own_text);
+            // An attribute's name, such as `content_base64sha256`, is from the provider's schema.
+            words.retain(|word| {
+                attribute
+                    .iter()
+                    .all(|name| name.as_bytes() != &text[word.clone()])
+            });
+            words
         })
     }
 

@@ -128,7 +128,7 @@ impl StackReader<'_> {
                 reading.learn_record(Some(path), reader.report_on_state_file(path)?)
             });
         }
-        if let Some(other) = sources.other_states.secrets(&stack.folder) {
+        if let Some(other) = sources.secrets_of_other_states() {
             self.learn(other.report)?;
         }
         self.found.declared = sources.project.variables.declared().cloned().collect();

@@ -1,6 +1,7 @@
 //! Takes the values of a place apart into their secrets and their own text.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -29,6 +30,8 @@ pub fn exposure_of(place: &Place, recorded: &RecordedValues) -> Exposure {
         may_have_lost_members: place.flags.contains(Flags::FROM_COLLECTION),
     };
     reader.read(place.choices(), usize::MAX);
+    // What is left out stands in no argument now, so nothing has judged what a function makes of it.
+    let present = mem::take(&mut reader.present);
     if place.flags.left_out_secret() {
         let omitted = place.omitted(place.traces()).map(Placed::alone);
         reader.read(omitted.collect(), MOST_OMITTED);
@@ -36,7 +39,7 @@ pub fn exposure_of(place: &Place, recorded: &RecordedValues) -> Exposure {
     let mut exposure = reader.exposure;
     exposure.names = reader.names.into_iter().map(str::to_owned).collect();
     exposure.may_have_had_others = reader.may_have_lost_members || place.flags.left_out_secret();
-    exposure.present.push(Arc::new(reader.present));
+    exposure.present.push(Arc::new(present));
     exposure.own_text = Arc::new(OwnText::new(reader.own_text));
     exposure
 }
@@ -71,7 +74,7 @@ impl Reader<'_, '_> {
             if self.seen.insert((one.value.id(), self.is_secret(&one))) {
                 self.present.extend(one.value.text().map(str::to_owned));
                 self.note_names(&one);
-                pending.extend(self.take_apart(&one));
+                pending.extend(self.take_apart(&one, most));
             }
         }
     }
@@ -84,8 +87,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Notes what `one` has itself, and gives the values that it is made of.
-    fn take_apart(&mut self, one: &Placed) -> Vec<Placed> {
+    /// Notes what `one` has itself, and gives the values that it is made of, but no more than `most` members.
+    fn take_apart(&mut self, one: &Placed, most: usize) -> Vec<Placed> {
         let value = &one.value;
         let is_secret = self.is_secret(one);
         let inputs = value.inputs().iter().map(|input| &input.value);
@@ -100,7 +103,7 @@ impl Reader<'_, '_> {
             let keys = keys.map(|member| Placed::alone(&member.key));
             let children = value.children();
             let children = children.map(|(_, child)| one.inner(child, self.taint));
-            return keys.chain(children).collect();
+            return keys.take(most).chain(children.take(most)).collect();
         }
         match value.text() {
             Some(text) if !self.has_secret(one) => self.add_own_text(text),

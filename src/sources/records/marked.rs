@@ -4,7 +4,6 @@ use anyhow::{Error, Result};
 use serde_json::Value;
 
 use super::mirrors;
-use crate::config::Reference;
 use crate::hidden::Hidden;
 use crate::inventory::Origin;
 use crate::limits;
@@ -14,13 +13,12 @@ use crate::policy::{
     store_entry_name, type_suggests_secret,
 };
 use crate::sources::collector::Sources;
-use crate::sources::exposure::{
-    Exposures, Flags, RecordedValues, Taint, judge_object, mark_cause_at,
-};
+use crate::sources::exposure::{Exposures, Flags, RecordedValues, judge_object, mark_cause_at};
 use crate::sources::open_leaves;
+use crate::sources::planned::PlannedValues;
 use crate::syntax::Step;
 use crate::terraform::{
-    Extract, Extraction, Mode, Object, Record, RecordedVariable, Side, values_at,
+    Extract, Extraction, Mode, Object, Record, RecordedVariable, Schemas, Side, values_at,
 };
 
 pub fn report(record: &Record, sources: &Sources) -> Report {
@@ -60,7 +58,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         return report;
     }
     flows.note_marks(record);
-    let exposures = Exposures::new(taint_of(sources));
+    let exposures = Exposures::new(sources.taint());
     if exposures.taint.has_any(Flags::PRESENT) {
         let recorded = RecordedValues::new(&record.objects);
         for object in &record.objects {
@@ -69,7 +67,9 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         }
     }
     if let Some(respellings) = &sources.respellings {
-        respellings.report(&exposures.taint, record, &mut report);
+        let schemas = Schemas::default();
+        let recorded = PlannedValues::new(record, &schemas);
+        respellings.report(&exposures.taint, &recorded, &mut report);
     }
     let shows_sensitive = sources.invocation.has("show-sensitive");
     let gets_ephemeral = |object: &Object| {
@@ -94,23 +94,6 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         report.open_leaves = Some(open_leaves::find(&exposures.taint, &record.objects));
     }
     report
-}
-
-/// With the outputs that another stack's state calls sensitive.
-fn taint_of(sources: &Sources) -> Taint {
-    let flags_of = |from: &Reference| {
-        let address = &from.address;
-        let folder = sources.invocation.folder();
-        let states = &sources.other_states;
-        if address.is_remote_state()
-            && states.is_sensitive(address.in_module(), from.steps.get(1), folder)
-        {
-            Flags::PRESENT
-        } else {
-            Flags::empty()
-        }
-    };
-    Taint::with_secrets(&sources.receivers.flows, flags_of)
 }
 
 /// How the value at `path` of `object` came by its mark.

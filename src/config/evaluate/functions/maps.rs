@@ -55,7 +55,13 @@ pub fn lookup(call: &mut Call) -> Outcome {
         None => None,
     };
     let is_certain = map.is_collection() && key.is_known();
-    match (call.values.index(map, &key), default) {
+    // A literal key has picked the same member in any earlier run.
+    let found = if call.values.traces.is_literal(key.trace) {
+        call.values.step(map, &key)
+    } else {
+        call.values.index(map, &key)
+    };
+    match (found, default) {
         (Ok(found), Some(default)) if is_certain => {
             let found = call.values.with_marks_of(found, [&default]);
             Ok(call.values.with_omitted(found, &[default]))

@@ -87,7 +87,7 @@ pub const FORMS: &[Link] = &[
     link("yamlencode", "", r#"yamlencode({ mode = "fast", entry = @in })"#, &[Prose]),
     link("template", "", r#""[agent]\nmode fast\nentry ${@in}\nretries 3\n""#, &[Prose]),
     link("base64encode", "", "base64encode(@in)", &[]),
-    link("in capitals", "", "upper(@in)", &[]),
+    link("in capitals", "", "upper(@in)", &[Blurred]),
     link("made into a name", "", r#"lower(replace(@in, "/[^a-zA-Z0-9]/", "_"))"#, &[Blurred]),
 ];
 

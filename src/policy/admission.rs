@@ -157,19 +157,13 @@ impl Subject<'_> {
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
             (Claim::Placed(own_text), _) => return splitter.placed(text, own_text),
+            (Claim::Beside(_), _) if self.policy.frees(candidate) => return Vec::new(),
             (Claim::Beside(own_text), _) => {
-                let pieces = ranges_outside(text, self.known.find(text).into_iter(), Vec::new());
-                let mut words = Vec::new();
-                for piece in pieces.into_iter().map(|piece| &text[piece]) {
-                    words.extend(
-                        self.policy
-                            .suspected_words(piece)
-                            .into_iter()
-                            .map(|word| &piece[word]),
-                    );
-                }
-                words.retain(|word| !own_text.contains(word) && !self.policy.frees(candidate));
-                return words.into_iter().map(suspected).collect();
+                let words = self.generated_words_beside_secrets(text).into_iter();
+                return words
+                    .filter(|word| !own_text.contains(word))
+                    .map(suspected)
+                    .collect();
             }
             (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
             (Claim::Echo, _) if !self.policy.frees(candidate) => {
@@ -202,6 +196,16 @@ impl Subject<'_> {
                 .extend(targets.into_iter().map(|target| one(rule, target)));
         }
         splitter.decisions
+    }
+
+    fn generated_words_beside_secrets(self, text: &str) -> Vec<&str> {
+        let mut words = Vec::new();
+        for range in ranges_outside(text, self.known.find(text).into_iter(), Vec::new()) {
+            let piece = &text[range];
+            let found = self.policy.suspected_words(piece);
+            words.extend(found.into_iter().map(|word| &piece[word]));
+        }
+        words
     }
 }
 

@@ -16,7 +16,12 @@ pub struct Invocation<'i> {
 }
 
 impl Evaluator<'_> {
-    pub fn outcome_of(&mut self, function: &Function, arguments: &[Traced]) -> Outcome {
+    pub fn outcome_of(
+        &mut self,
+        function: &Function,
+        exprs: &[Expr],
+        arguments: &[Traced],
+    ) -> Outcome {
         if arguments.iter().any(Traced::is_unknown) {
             self.values.may_fail();
         }
@@ -24,11 +29,12 @@ impl Evaluator<'_> {
             values: &mut self.values,
             resources: &mut self.resources,
             arguments,
+            exprs,
         })
     }
 
     pub fn run(&mut self, function: &Function, invocation: Invocation) -> Traced {
-        match self.outcome_of(function, invocation.arguments) {
+        match self.outcome_of(function, invocation.exprs, invocation.arguments) {
             Ok(result) => self.with_flow(function.flow, result, invocation),
             Err(Stop::Unknown) => self.unknown_result(function.flow, invocation),
             Err(stop) => {

@@ -40,7 +40,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let text = match functions::find("file") {
-            Some(file) if is_file => self.outcome_of(file, slice::from_ref(source))?,
+            Some(file) if is_file => self.outcome_of(file, &[], slice::from_ref(source))?,
             // Terraform takes only a reference to a template, and OpenTofu any string.
             _ => {
                 self.values.may_fail();

@@ -6,6 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::config::evaluate::value::{Number, Outcome, Shape, Stop, Traced, Type, Values};
+use crate::config::tree::Expr;
 
 /// What functions use besides their arguments.
 pub struct Resources {
@@ -31,9 +32,15 @@ pub struct Call<'a> {
     pub values: &'a mut Values,
     pub resources: &'a mut Resources,
     pub arguments: &'a [Traced],
+    /// The arguments as they are written.
+    pub exprs: &'a [Expr],
 }
 
 impl Call<'_> {
+    pub fn is_literal(&self, at: usize) -> bool {
+        matches!(self.exprs.get(at), Some(Expr::Literal(_)))
+    }
+
     /// It may still be unknown, but it is not null.
     pub fn converted(&mut self, at: usize, to: &Type) -> Outcome {
         if self.arguments[at].is_null() {

@@ -56,7 +56,7 @@ pub fn lookup(call: &mut Call) -> Outcome {
     };
     let is_certain = map.is_collection() && key.is_known();
     // A literal key has picked the same member in any earlier run.
-    let found = if call.values.traces.is_literal(key.trace) {
+    let found = if call.is_literal(1) {
         call.values.step(map, &key)
     } else {
         call.values.index(map, &key)

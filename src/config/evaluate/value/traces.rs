@@ -287,11 +287,6 @@ impl Traces {
         self.edges[start as usize..end as usize].iter().copied()
     }
 
-    /// Whether the value is written out where it is used.
-    pub fn is_literal(&self, trace: Trace) -> bool {
-        trace == Trace::NONE || matches!(self.link(trace), Link::Text)
-    }
-
     /// Whether anything but literals has a part in it: a mark, a resource or a root variable.
     pub fn may_be_secret(&self, trace: Trace) -> bool {
         self.nodes[trace.index()].may_be_secret

@@ -207,7 +207,7 @@ type Diff = (
 
 fn plan_and_diff(sandbox: &Sandbox) -> Diff {
     let out = sandbox
-        .run("terraform plan -out=saved > /dev/null && tfsafe --allow '*' diff --json saved")
+        .run("terraform plan -out=saved > /dev/null && tfsafe --allow '*' --allow '*.*' diff --json saved")
         .ok();
     let report: Value = serde_json::from_str(&out).unwrap();
     let text = |row: &Value, key: &str| row[key].as_str().unwrap().to_owned();
@@ -288,12 +288,9 @@ fn try_seed(engine: &str, seed: u64) -> usize {
             .chain(actual.keys())
             .filter(|place| !is_open(place))
         {
-            // What stands in a secret's place is masked in spite of `--allow`.
-            let agree =
-                |(one, other): (&Value, &Value)| one == other || one.to_string().contains(MASK);
             let sides = predicted.get(place).zip(actual.get(place));
             assert!(
-                sides.is_some_and(|(predicted, actual)| predicted.iter().zip(*actual).all(agree)),
+                sides.is_some_and(|(predicted, actual)| predicted == actual),
                 "{place} in {context}"
             );
         }

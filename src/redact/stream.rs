@@ -400,10 +400,17 @@ impl Stream {
             Pace::Paused => undecided,
             Pace::Flowing => {
                 let margin = length_before_open_colour(&self.buffer[..end.saturating_sub(MARGIN)]);
-                undecided.min(self.laid_out).min(margin)
+                self.whole_lines_before(undecided.min(self.laid_out).min(margin))
             }
         };
         limit.max(self.released)
+    }
+
+    /// The end of the last whole line that is due before `limit`, or `limit` inside a long one.
+    /// A terminal also gets the other stream and tfsafe's warnings, which must not land inside a line.
+    fn whole_lines_before(&self, limit: usize) -> usize {
+        let due = &self.buffer[self.released.min(limit)..limit];
+        memchr::memrchr(b'\n', due).map_or(limit, |newline| self.released + newline + 1)
     }
 
     /// Hands each finished line to `positions`, once.

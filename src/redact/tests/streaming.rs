@@ -35,6 +35,21 @@ fn a_pause_releases_all_but_the_start_of_a_secret() {
 }
 
 #[test]
+fn flowing_text_is_released_in_whole_lines() {
+    let setup = knowing("kestrel-Wq7");
+    let (mut stream, mut out) = (Stream::new(setup.redactor(), false), Vec::new());
+    for read in "acme_app.web: Creating...\n"
+        .repeat(400)
+        .as_bytes()
+        .chunks(700)
+    {
+        stream.push(read, &mut out);
+        assert!(out.is_empty() || out.ends_with(b"\n"), "{}", out.len());
+    }
+    assert!(!out.is_empty());
+}
+
+#[test]
 fn a_pattern_is_right_across_reads() {
     matching(r"tok_\d{4}").masks_slowly("a «tok_1234»5 tok_12 b");
     matching(r"^id-\w+$").masks_slowly("«id-abc»\nx id-abc\nid-abc d\n«id-é»");

@@ -38,6 +38,10 @@ impl HelperFailure {
         error.is::<NotInitialised>() || Self::mentions(error, &phrases)
     }
 
+    pub fn is_about_a_torn_state(error: &Error) -> bool {
+        Self::mentions(error, &["state file could not be parsed"])
+    }
+
     pub fn is_about_the_version(error: &Error) -> bool {
         Self::mentions(error, &["required_version", "Core version"])
     }

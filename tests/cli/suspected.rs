@@ -249,6 +249,20 @@ fn without_a_schema_any_attribute_may_be_secret() {
 }
 
 #[test]
+fn the_schema_is_asked_for_again_if_the_apply_was_rewriting_the_state() {
+    let sandbox = printing(&error("open", OTHER));
+    let fail_once = r#"if [ "$1" = providers ] && mkdir ../asked 2> /dev/null; then
+      echo "The state file could not be parsed as JSON: syntax error at byte offset" >&2; exit 1
+    fi"#;
+    sandbox.engine(&format!("{fail_once}\n{ANSWER_SCHEMA}\ncat ../printed"));
+    let ran = sandbox.run("tfsafe apply");
+    assert_eq!(
+        (ran.code, &ran.out, &*ran.err),
+        (0, &error("open", OTHER), "")
+    );
+}
+
+#[test]
 fn a_failed_assertion_is_suspected_only_in_a_test_that_has_a_secret() {
     let text =
         |word| format!("\nError: Test assertion failed\n\n  acme_app.open.build is \"{word}\"\n");

@@ -23,9 +23,11 @@ use crate::sources::collector::Sources;
 use crate::sources::other_states::RemoteState;
 use crate::sources::saved_file::{SavedFile, cannot_read_plan};
 use crate::sources::schema_marks::{self, add_store_marks, has_schema, may_lack_marks};
-use crate::terraform::{Object, Record, Role, Schemas, ShownJson, State, json_in, workspace};
+use crate::terraform::{
+    HelperFailure, Object, Record, Role, Schemas, ShownJson, State, json_in, workspace,
+};
 
-/// A local state is rewritten in place, so a read during another run's apply can be torn.
+/// A local state is rewritten in place, so a read during an apply can be torn.
 const TORN_READ_TRIES: u32 = 5;
 const TORN_READ_PAUSE: Duration = Duration::from_millis(100);
 const JUST_WRITTEN: Duration = Duration::from_secs(1);
@@ -76,8 +78,16 @@ impl RecordReader<'_> {
         })
     }
 
+    /// The engine reads the state to find the providers, and the running apply may be rewriting it.
     fn ask_for_schemas(&self) -> Result<String> {
-        self.0.ask("providers schema", &["-json".into()])
+        let ask = || self.0.ask("providers schema", &["-json".into()]);
+        for _ in 1..TORN_READ_TRIES {
+            match ask() {
+                Err(error) if HelperFailure::is_about_a_torn_state(&error) => {}
+                answer => return answer,
+            }
+        }
+        ask()
     }
 
     pub fn report(&self, mut record: Record) -> Result<Report> {

@@ -4,7 +4,8 @@
 //! 2. Each scan runs the detectors over the buffer. They report spans, and the first byte that
 //!    is still undecided.
 //! 3. The buffer is released up to that byte. While text is flowing, the unfinished line and a
-//!    margin are kept as well, which spares most detectors from reasoning about cuts.
+//!    margin are kept as well, which spares most detectors from reasoning about cuts, and the
+//!    release stops at the end of a line if it can.
 //! 4. When the writer pauses, the margin goes too, and only what may be the start of a secret
 //!    stays. No pause releases that; the end of the stream does.
 
@@ -406,8 +407,9 @@ impl Stream {
         limit.max(self.released)
     }
 
-    /// The end of the last whole line that is due before `limit`, or `limit` inside a long one.
-    /// A terminal also gets the other stream and tfsafe's warnings, which must not land inside a line.
+    /// Moves `limit` back to the end of a line. stdout, stderr and tfsafe's warnings may share a
+    /// terminal, where one would otherwise land inside a line of another. If no unreleased line ends
+    /// before `limit`, it stays, so that a long line is not held whole.
     fn whole_lines_before(&self, limit: usize) -> usize {
         let due = &self.buffer[self.released.min(limit)..limit];
         memchr::memrchr(b'\n', due).map_or(limit, |newline| self.released + newline + 1)

@@ -38,6 +38,7 @@ impl HelperFailure {
         error.is::<NotInitialised>() || Self::mentions(error, &phrases)
     }
 
+    /// Whether the engine could not parse the state file, as when it reads one that is half written.
     pub fn is_about_a_torn_state(error: &Error) -> bool {
         Self::mentions(error, &["state file could not be parsed"])
     }

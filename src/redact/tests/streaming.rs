@@ -37,12 +37,10 @@ fn a_pause_releases_all_but_the_start_of_a_secret() {
 #[test]
 fn flowing_text_is_released_in_whole_lines() {
     let setup = knowing("kestrel-Wq7");
-    let (mut stream, mut out) = (Stream::new(setup.redactor(), false), Vec::new());
-    for read in "acme_app.web: Creating...\n"
-        .repeat(400)
-        .as_bytes()
-        .chunks(700)
-    {
+    let text = "acme_app.web: Creating...\n".repeat(400);
+    let mut stream = Stream::new(setup.redactor(), false);
+    let mut out = Vec::new();
+    for read in text.as_bytes().chunks(700) {
         stream.push(read, &mut out);
         assert!(out.is_empty() || out.ends_with(b"\n"), "{}", out.len());
     }

@@ -78,7 +78,8 @@ impl RecordReader<'_> {
         })
     }
 
-    /// The engine reads the state to find the providers, and the running apply may be rewriting it.
+    /// `providers schema` reads the state to find the providers. It fails if the running apply is
+    /// rewriting that file just then, so that failure is retried.
     fn ask_for_schemas(&self) -> Result<String> {
         let ask = || self.0.ask("providers schema", &["-json".into()]);
         for _ in 1..TORN_READ_TRIES {

@@ -44,6 +44,9 @@ impl OwnText {
     pub fn split_at_long_words<'t>(&self, line: &'t str) -> Vec<&'t str> {
         let long_words = self.long_words.get_or_init(|| {
             let words = self.text.split_whitespace();
+            // The value in `--url=VALUE` may have stood after another name, or alone.
+            let values = words.clone().filter_map(|word| word.split_once('='));
+            let words = words.chain(values.map(|(_, value)| value));
             let long = FxHashSet::from_iter(words.filter(|word| word.len() >= LONG_WORD));
             if long.is_empty() {
                 return None;

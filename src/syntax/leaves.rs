@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::command::{is_flag, may_be_flag};
 use super::document::{as_json, parse_lines};
 use super::json;
 use super::node::{Node, Scalar, range_in};
-use super::pair::is_flag;
 use crate::value::scalar_text;
 
 /// A path is no longer than this, since each leaf carries its own.
@@ -242,7 +242,7 @@ fn flatten(node: Node, path: &mut Vec<Step>, (label, is_key): Role, leaves: &mut
                     flag = scalar
                         .value
                         .as_str()
-                        .filter(|text| text.starts_with('-') && !text.contains(['=', ' ']))
+                        .filter(|text| may_be_flag(text))
                         .map(Rc::from);
                 }
                 let is_key = flag.as_deref().is_some_and(is_flag);

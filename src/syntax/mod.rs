@@ -1,6 +1,7 @@
 //! One parser for each notation that holds or shows a secret. Nothing here judges a value.
 
 mod address;
+mod command;
 mod connection;
 mod document;
 mod dotenv;
@@ -23,6 +24,7 @@ mod words;
 mod yaml;
 
 pub use self::address::Address;
+pub use self::command::{command_words, is_flag, labelled_words, may_be_flag};
 pub use self::connection::parse_connection_string;
 pub use self::document::{is_json_or_yaml, parse_document, parse_fields, parse_one_line_yaml};
 pub use self::dotenv::assignments_in_script;
@@ -37,9 +39,7 @@ pub use self::line::{indentation, line_lead, line_prefixes};
 pub use self::node::{range_in, ranges_outside};
 pub use self::number::{number_as_typed, other_number_spellings, plain_decimal};
 pub use self::outline::{Container, address_in_heading};
-pub use self::pair::{
-    Entry, command_words, is_flag, is_key_byte, labelled_words, unescape_quoted, unquote,
-};
+pub use self::pair::{Entry, is_key_byte, unescape_quoted, unquote};
 pub use self::pair_cursor::{PairCursor, Separator};
 pub use self::pem::{PemBlock, is_base64_byte, is_pem_boundary, pem_blocks};
 pub use self::plan_reader::{PlanLine, PlanReader, Row};

@@ -1,7 +1,7 @@
 //! The passwords among the words of a command.
 
 use crate::policy::{Argument, Guess, PASSWORD_FLAGS, Placement, Policy};
-use crate::syntax::range_in;
+use crate::syntax::{may_be_flag, range_in};
 
 #[derive(Clone, Default)]
 pub struct CommandLine {
@@ -38,10 +38,7 @@ impl CommandLine {
             Some((_, argument)) if argument != Argument::Attached => {
                 self.awaited = Some((argument, "password".into()))
             }
-            None if word.starts_with('-')
-                && !word.contains(['=', ' '])
-                && policy.guesses_under(word) =>
-            {
+            None if may_be_flag(word) && policy.guesses_under(word) => {
                 self.awaited = Some((Argument::Following, word.to_owned()));
             }
             _ => {}

@@ -1,6 +1,7 @@
 //! The text that an expression has itself, beside its secrets: `join ` and ` now` in `"join ${var.s} now"`.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -40,7 +41,8 @@ impl OwnText {
         self.text.contains(text)
     }
 
-    /// The pieces of `line` between its own long words, which may stand inside a longer one.
+    /// The pieces of `line` between its own long words. Such a word may stand inside a longer one if it has a
+    /// sign at that edge, as `@db.example.com/main` has.
     pub fn split_at_long_words<'t>(&self, line: &'t str) -> Vec<&'t str> {
         let long_words = self.long_words.get_or_init(|| {
             let words = self.text.split_whitespace();
@@ -61,6 +63,7 @@ impl OwnText {
             return vec![line];
         };
         let own = long_words.find_iter(line).map(|word| word.range());
+        let own = own.filter(|word| has_clear_edges(line, word));
         let pieces = ranges_outside(line, own, Vec::new()).into_iter();
         pieces.map(|piece| &line[piece]).collect()
     }
@@ -79,6 +82,18 @@ impl OwnText {
         let last = others.next_back().unwrap_or(first);
         &line[range_in(line, first).start..range_in(line, last).end]
     }
+}
+
+/// Whether each edge of `word` has a sign of its own, or what parts the values of a command. If not, it may be
+/// a piece of a secret, as `production-cluster` is of `production-cluster2024!`.
+fn has_clear_edges(line: &str, word: &Range<usize>) -> bool {
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, '=' | '"' | '\'');
+    let is_clear = |inside: Option<char>, outside: Option<char>| {
+        !inside.is_some_and(char::is_alphanumeric) || outside.is_none_or(is_separator)
+    };
+    let own = &line[word.clone()];
+    is_clear(own.chars().next(), line[..word.start].chars().next_back())
+        && is_clear(own.chars().next_back(), line[word.end..].chars().next())
 }
 
 impl PartialEq for OwnText {

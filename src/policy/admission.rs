@@ -33,7 +33,7 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Derived(_) => 3,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 4,
         Claim::Marked(_)
-        | Claim::Placed(_)
+        | Claim::Placed { .. }
         | Claim::Beside(_)
         | Claim::Guessed
         | Claim::Mistyped(_) => LAST,
@@ -156,7 +156,15 @@ impl Subject<'_> {
                 let is_remembered = masked == Masked::Everywhere && is_telling;
                 return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
             }
-            (Claim::Placed(own_text), _) => return splitter.placed(text, own_text),
+            (
+                Claim::Placed {
+                    own_text,
+                    successor,
+                },
+                _,
+            ) => {
+                return splitter.placed(text, own_text, successor.as_ref());
+            }
             (Claim::Beside(_), _) if self.policy.frees(candidate) => return Vec::new(),
             (Claim::Beside(own_text), _) => {
                 let words = self.generated_words_beside_secrets(text).into_iter();

@@ -10,6 +10,7 @@ use super::own_text::OwnText;
 use super::rules::{Basis, Masked, Policy, Question};
 use super::subject::Subject;
 use super::tables::{Weight, is_secret_data};
+use crate::hidden::Hidden;
 use crate::inventory::{Decision, Rule, targets_of_private_keys};
 use crate::syntax::{
     assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
@@ -143,9 +144,17 @@ impl Splitter<'_> {
         decisions
     }
 
-    /// What stands in a secret's place, less all that is in the expression's `own_text`. Unless it looks
-    /// generated, it may as well be a word that was removed there, so it is masked only downstream.
-    pub fn placed(mut self, text: &str, own_text: &OwnText) -> Vec<Decision> {
+    /// What stands in a secret's place, less all that is in the expression's `own_text`. It is masked
+    /// everywhere if it looks generated, or if its `successor` is. Otherwise it may as well be a word that
+    /// was removed there, so it is masked only downstream.
+    pub fn placed(
+        mut self,
+        text: &str,
+        own_text: &OwnText,
+        successor: Option<&Hidden<String>>,
+    ) -> Vec<Decision> {
+        let known = self.subject.known;
+        let was_rotated = successor.is_some_and(|now| known.is_masked(now.expose().trim()));
         self.without(self.subject.key, text, own_text);
         for decision in &mut self.decisions {
             if decision.rule != Rule::Part {
@@ -153,7 +162,7 @@ impl Splitter<'_> {
             }
             decision.rule = Rule::Suspected;
             let is_private_key = decision.text.is_empty() || decision.text.contains("-----BEGIN ");
-            if !is_private_key && !looks::is_generated(&decision.text) {
+            if !was_rotated && !is_private_key && !looks::is_generated(&decision.text) {
                 for (_, reach) in &mut decision.targets {
                     reach.limit_to_downstream();
                 }

@@ -20,8 +20,8 @@ use rustc_hash::FxHashSet;
 
 use super::own_text::OwnText;
 use super::report::{Candidate, Claim};
-use crate::syntax::Address;
-use crate::syntax::{Template, decode_base64, is_a_pairs_value, leaves_of_text};
+use crate::hidden::Hidden;
+use crate::syntax::{Address, Template, decode_base64, is_a_pairs_value, leaves_of_text};
 
 /// Each text is matched against no more templates than this. Trying fewer only masks more.
 const MOST_TEMPLATES: usize = 64;
@@ -104,6 +104,8 @@ pub struct Exposure {
     pub secrets: Vec<Arc<[String]>>,
     /// An earlier run may have put more here: one is left out now, or their collection may have shrunk.
     pub may_have_had_others: bool,
+    /// The place is a list, so an old item may have been removed and not replaced.
+    pub is_list: bool,
     pub own_text: Arc<OwnText>,
     /// The variables and locals that the secrets come through, for `--allow`.
     pub names: Vec<String>,
@@ -129,6 +131,17 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
         Some(decoded) if !exposure.own_text.is_empty() => decoded,
         _ => cell.text,
     };
+    let stretches = if has_each_secret {
+        let mut gaps = gaps_of_best_fit(text, &exposure.templates).unwrap_or_default();
+        gaps.retain(|gap| !exposure.gives(gap));
+        gaps
+    } else {
+        exposure.unaccounted_for(text)
+    };
+    let successor = match stretches[..] {
+        [_] => exposure.successor_in(cell, text),
+        _ => None,
+    };
     let holder = cell.holder();
     let origin = format!("{holder}, where the configuration puts a secret");
     let candidate = |stretch: &str| {
@@ -136,19 +149,15 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
         let claim = if has_each_secret {
             Claim::Beside(own_text)
         } else {
-            Claim::Placed(own_text)
+            Claim::Placed {
+                own_text,
+                successor: successor.map(|now| Hidden::new(now.to_owned())),
+            }
         };
         let key = if stretch == cell.text { cell.key() } else { "" };
         let names = exposure.names.iter().map(String::as_str);
         let candidate = Candidate::new(claim, &origin, key, stretch);
         candidate.at(&holder).through(names)
-    };
-    let stretches = if has_each_secret {
-        let mut gaps = gaps_of_best_fit(text, &exposure.templates).unwrap_or_default();
-        gaps.retain(|gap| !exposure.gives(gap));
-        gaps
-    } else {
-        exposure.unaccounted_for(text)
     };
     stretches.into_iter().map(candidate).collect()
 }
@@ -177,6 +186,24 @@ impl Exposure {
         let has_one_of = |secret: &Arc<[String]>| secret.iter().any(|one| self.has(text, one));
         let may_have_others = age == Age::Old && self.may_have_had_others;
         !may_have_others && !self.secrets.is_empty() && self.secrets.iter().all(has_one_of)
+    }
+
+    /// The one secret of this place, if an old `text` of the cell differs from the new in nothing else.
+    /// That is so for `join marigold now`, but not for `enrol marigold`.
+    fn successor_in(&self, cell: &Cell, text: &str) -> Option<&str> {
+        let [secret] = &self.secrets[..] else {
+            return None;
+        };
+        let is_one_old_value = cell.age == Age::Old
+            && cell.kind == CellKind::Value
+            && !self.is_list
+            && !self.may_have_had_others;
+        let fits = || self.own_text.is_empty() || gaps_of_best_fit(text, &self.templates).is_some();
+        if is_one_old_value && fits() {
+            secret.first().map(String::as_str)
+        } else {
+            None
+        }
     }
 
     /// Whether `text` has `secret`, and not only a longer one such as `first,SECRET`.

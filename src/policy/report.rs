@@ -132,7 +132,7 @@ impl Candidate {
             }
             Claim::Stored(_) => Evidence::Marked,
             Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
-            Claim::Placed(_) | Claim::Beside(_) | Claim::Echo | Claim::Mistyped(_) => {
+            Claim::Placed { .. } | Claim::Beside(_) | Claim::Echo | Claim::Mistyped(_) => {
                 Evidence::Suspected
             }
         };
@@ -175,8 +175,13 @@ pub enum Claim {
     Arguments,
     /// A detector has guessed it in the output.
     Guessed,
-    /// It stands where the configuration puts a secret, in an expression that has this text of its own.
-    Placed(Arc<OwnText>),
+    /// It stands where the configuration puts a secret.
+    Placed {
+        /// What the expression has beside its secrets.
+        own_text: Arc<OwnText>,
+        /// The secret that now stands exactly where it stood, if nothing else has changed there.
+        successor: Option<Hidden<String>>,
+    },
     /// As `Placed`, but the secrets that the expression has now stand there too.
     Beside(Arc<OwnText>),
     /// It is text about a resource that receives a secret which is not held.

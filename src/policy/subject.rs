@@ -46,8 +46,8 @@ impl<'a> Subject<'a> {
             Claim::Marked(_) => (Explained, Explained),
             Claim::Stored(entry) if entry.is_plain => (PlainPart, Explained),
             Claim::Stored(_) => (Part, Explained),
-            Claim::Placed(_) if known.is_spared(text) => (Unmarked, Unmarked),
-            Claim::Placed(_) | Claim::Derived(_) | Claim::Input { is_alone: true } => {
+            Claim::Placed { .. } if known.is_spared(text) => (Unmarked, Unmarked),
+            Claim::Placed { .. } | Claim::Derived(_) | Claim::Input { is_alone: true } => {
                 (Part, Unmarked)
             }
             Claim::Input { .. } => (Explained, Unmarked),

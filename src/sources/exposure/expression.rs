@@ -39,6 +39,7 @@ pub fn exposure_of(place: &Place, recorded: &RecordedValues) -> Exposure {
     let mut exposure = reader.exposure;
     exposure.names = reader.names.into_iter().map(str::to_owned).collect();
     exposure.may_have_had_others = reader.may_have_lost_members || place.flags.left_out_secret();
+    exposure.is_list = place.has_list();
     exposure.present.push(Arc::new(present));
     exposure.own_text = Arc::new(OwnText::new(reader.own_text));
     exposure

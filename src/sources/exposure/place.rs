@@ -140,6 +140,12 @@ impl Place {
         self.summary().is_all_secrets
     }
 
+    /// Whether it is a list in any branch.
+    pub fn has_list(&self) -> bool {
+        let values = self.opened(Traced::is_choice);
+        values.iter().any(|one| one.value.is_list())
+    }
+
     pub fn is_block(&self) -> bool {
         self.summary().is_block
     }

@@ -10,6 +10,7 @@ const CONFIGURATION: &str = r#"
 data "acme_store" "a" {}
 data "acme_page" "b" { url = data.acme_store.a.word }
 data "acme_page" "c" {}
+data "acme_page" "hook" { url = "fetch https://depot.example.com/hook/${local.bare}" }
 ephemeral "acme_store" "d" {}
 resource "random_password" "e" {}
 locals { bare = nonsensitive(data.acme_store.a.word) }
@@ -119,6 +120,24 @@ fn a_word_that_a_new_secret_shares_stays_in_a_cell_that_no_secret_reaches() {
             + &block("open", &format!("      + build = \"{WORDS}\""))
     };
     assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
+}
+
+#[test]
+fn such_a_word_also_stays_if_it_is_suspected_only_by_later_text() {
+    let text = |word| {
+        block("open", &format!("      + build = \"{WORDS}\""))
+            + &block("f", &format!("      + line  = \"join {word} now\""))
+    };
+    assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
+}
+
+#[test]
+fn the_id_of_a_data_source_keeps_the_long_words_of_its_arguments() {
+    assert_masked(
+        "data.acme_page.hook: Read complete after 0s [id=fetch https://depot.example.com/hook/SECRET]\n\
+         data.acme_page.hook: Read complete after 0s [id=SECRET]\n",
+        WORDS,
+    );
 }
 
 #[test]

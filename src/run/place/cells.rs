@@ -21,6 +21,12 @@ static KEYED_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("a built-in pattern is valid")
 });
 
+static DATA_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    let key = format!(r"(?:\[(?:\d+|{STRING})\])?");
+    let pattern = format!(r"(?:module\.[\w-]+{key}\.)*data\.[\w-]+\.[\w-]+{key}");
+    Regex::new(&pattern).expect("a built-in pattern is valid")
+});
+
 /// `local.NAME["key"] is "value"`
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(r"\b(local|var)\.((?:[\w.\[\]-]|{STRING})+) is ({STRING})");
@@ -158,6 +164,14 @@ pub fn text_with_cells(bytes: &[u8], is_diagnostic: bool) -> Option<String> {
         lines.extend([name, " ", statement, "\n"]);
     }
     Some(lines)
+}
+
+/// The first data source that a progress line names.
+pub fn data_source_in(line: &[u8]) -> Option<Address> {
+    let text = plain_text(line);
+    Some(Address::parse(
+        DATA_SOURCE.find(&text.to_str_lossy())?.as_str(),
+    ))
 }
 
 /// Gives `take` the instance keys in `text`, and the locals and variables that it quotes.

@@ -1,4 +1,4 @@
-//! The ids and instance keys in progress lines. Each is one value, so it shows whole or not at all.
+//! The ids and instance keys in progress lines.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use crate::policy::OwnText;
 use crate::run::context::RunContext;
+use crate::syntax::range_in;
 
 /// `[id=…]`, up to the end of the line or of a JSON event's message; and `["key"]`.
 static ID_OR_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,6 +42,28 @@ pub fn new_ids(context: &RunContext, lines: &[u8]) -> Vec<Range<usize>> {
             );
         }
         start += line.len();
+    }
+    ranges
+}
+
+/// The ranges of `ids` in `line` that are left when the long words of `own_text` are cut out.
+pub fn without_own_text(
+    line: &[u8],
+    ids: &[Range<usize>],
+    own_text: &OwnText,
+) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    for id in ids {
+        let Ok(text) = str::from_utf8(&line[id.clone()]) else {
+            ranges.push(id.clone());
+            continue;
+        };
+        for piece in own_text.split_at_long_words(text) {
+            if piece == text || !own_text.contains(piece.trim()) {
+                let range = range_in(text, piece);
+                ranges.push(id.start + range.start..id.start + range.end);
+            }
+        }
     }
     ranges
 }

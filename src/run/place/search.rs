@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::cells::PrintedLine;
-use super::ids::new_ids;
+use super::cells::{PrintedLine, data_source_in};
+use super::ids::{new_ids, without_own_text};
 use super::suspects::{Arrivals, Suspects};
 use crate::policy::{Candidate, Cell, OwnText, Policy, Report};
 use crate::redact::find_suspected_words;
@@ -107,14 +107,16 @@ impl Search<'_> {
         })
     }
 
-    /// A data source's id often is one of its arguments, so it goes whole. A resource's is free text.
+    /// A data source's id often is one of its arguments, so it keeps only the long words of their own text.
+    /// A resource's id is free text.
     pub fn in_progress_line(self, event: &Event, line: &[u8]) -> Vec<Range<usize>> {
         let context = self.context;
         if !self.may_lack_secrets() {
             return Vec::new();
         }
         let mut ids = new_ids(context, line);
-        if *event != Event::Read || !self.suspects.has_unseen_plan() {
+        let is_free_text = *event != Event::Read || !self.suspects.has_unseen_plan();
+        if is_free_text {
             let words_in = |id: Range<usize>| {
                 let policy = &context.masker.policy;
                 let words = find_suspected_words(policy, &line[id.clone()], |_| false).into_iter();
@@ -128,9 +130,16 @@ impl Search<'_> {
         self.find(|arrivals| {
             let arriving = arrivals.in_text(&context.sources, |blocks| blocks.are_in(line));
             if arriving.is_empty() {
-                Vec::new()
-            } else {
-                ids.clone()
+                return Vec::new();
+            }
+            match data_source_in(line) {
+                Some(address) if !is_free_text => {
+                    let exposures = &arrivals.exposures;
+                    let arguments = exposures.arguments(&address);
+                    let exposure = exposures.at(&arguments, &RecordedValues::default());
+                    without_own_text(line, &ids, &exposure.own_text)
+                }
+                _ => ids.clone(),
             }
         })
     }

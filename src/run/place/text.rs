@@ -89,9 +89,9 @@ impl PlacedText {
                     let words = words.map(|word| start + word.start..start + word.end);
                     places.suspected.extend(words);
                 }
-                if context.masker.has_downstream_secrets()
-                    && suspects.is_unreached(&context.sources, printed.address, &printed.keys())
-                {
+                // Later text may make a word suspected before this line has been masked, so this is
+                // noted even while none is.
+                if suspects.is_unreached(&context.sources, printed.address, &printed.keys()) {
                     places.unreached.push(start..start + line.len());
                 }
             }

@@ -41,8 +41,8 @@ impl OwnText {
         self.text.contains(text)
     }
 
-    /// The pieces of `line` between its own long words. Such a word may stand inside a longer one if it has a
-    /// sign at that edge, as `@db.example.com/main` has.
+    /// The pieces of `line` between its own long words. Such a word may be part of a longer one, as
+    /// `@db.example.com/main` is of `app:marigold@db.example.com/main`.
     pub fn split_at_long_words<'t>(&self, line: &'t str) -> Vec<&'t str> {
         let long_words = self.long_words.get_or_init(|| {
             let words = self.text.split_whitespace();
@@ -84,8 +84,8 @@ impl OwnText {
     }
 }
 
-/// Whether each edge of `word` has a sign of its own, or what parts the values of a command. If not, it may be
-/// a piece of a secret, as `production-cluster` is of `production-cluster2024!`.
+/// Whether `line` can be cut at both ends of `word`. An end that is a letter or digit must touch white space,
+/// a quote, `=` or nothing. Otherwise `production-cluster` would be cut out of the secret `production-cluster2024!`.
 fn has_clear_edges(line: &str, word: &Range<usize>) -> bool {
     let is_separator = |c: char| c.is_whitespace() || matches!(c, '=' | '"' | '\'');
     let is_clear = |inside: Option<char>, outside: Option<char>| {

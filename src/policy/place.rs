@@ -138,10 +138,8 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
     } else {
         exposure.unaccounted_for(text)
     };
-    let successor = match stretches[..] {
-        [_] => exposure.successor_in(cell, text),
-        _ => None,
-    };
+    // Several stretches may include removed lines, and each would carry a copy of the successor.
+    let has_one_stretch = stretches.len() == 1;
     let holder = cell.holder();
     let origin = format!("{holder}, where the configuration puts a secret");
     let candidate = |stretch: &str| {
@@ -149,6 +147,11 @@ pub fn judge(cell: &Cell, exposure: Option<&Exposure>) -> Vec<Candidate> {
         let claim = if has_each_secret {
             Claim::Beside(own_text)
         } else {
+            let successor = if has_one_stretch {
+                exposure.successor_in(cell, text)
+            } else {
+                None
+            };
             Claim::Placed {
                 own_text,
                 successor: successor.map(|now| Hidden::new(now.to_owned())),
@@ -188,8 +191,8 @@ impl Exposure {
         !may_have_others && !self.secrets.is_empty() && self.secrets.iter().all(has_one_of)
     }
 
-    /// The one secret of this place, if an old `text` of the cell differs from the new in nothing else.
-    /// That is so for `join marigold now`, but not for `enrol marigold`.
+    /// The present secret of this place, if the cell's old `text` differs from the new one only in that secret.
+    /// For `"join ${var.s} now"`, that is so of `join marigold now`, but not of `enrol marigold`.
     fn successor_in(&self, cell: &Cell, text: &str) -> Option<&str> {
         let [secret] = &self.secrets[..] else {
             return None;

@@ -114,21 +114,13 @@ fn the_name_of_an_attribute_stays_even_if_it_looks_generated() {
 }
 
 #[test]
-fn a_word_that_a_new_secret_shares_stays_in_a_cell_that_no_secret_reaches() {
-    let text = |word| {
-        block("f", &format!("      + line  = \"join {word} now\""))
-            + &block("open", &format!("      + build = \"{WORDS}\""))
-    };
-    assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
-}
-
-#[test]
-fn such_a_word_also_stays_if_it_is_suspected_only_by_later_text() {
-    let text = |word| {
-        block("open", &format!("      + build = \"{WORDS}\""))
-            + &block("f", &format!("      + line  = \"join {word} now\""))
-    };
-    assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
+fn a_word_that_a_new_secret_shares_stays_in_an_earlier_or_later_cell_that_no_secret_reaches() {
+    let reached = |word| block("f", &format!("      + line  = \"join {word} now\""));
+    let open = block("open", &format!("      + build = \"{WORDS}\""));
+    for (before, after) in [("", &*open), (&*open, "")] {
+        let text = |word| format!("{before}{}{after}", reached(word));
+        assert_eq!(printing(&text(WORDS)).run("tfsafe apply").ok(), text(MASK));
+    }
 }
 
 #[test]

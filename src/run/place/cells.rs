@@ -16,13 +16,19 @@ use crate::value::{for_each_scalar, members};
 
 const STRING: &str = r#""(?:[^"\\\n]|\\.)*""#;
 
+/// The pattern of `[0]`, `["key"]` or nothing.
+fn optional_key() -> String {
+    format!(r"(?:\[(?:\d+|{STRING})\])?")
+}
+
 static KEYED_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = format!(r"(?:[\w-]+(?:\[(?:\d+|{STRING})\])?\.)+[\w-]+\[{STRING}\]");
+    let key = optional_key();
+    let pattern = format!(r"(?:[\w-]+{key}\.)+[\w-]+\[{STRING}\]");
     Regex::new(&pattern).expect("a built-in pattern is valid")
 });
 
 static DATA_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
-    let key = format!(r"(?:\[(?:\d+|{STRING})\])?");
+    let key = optional_key();
     let pattern = format!(r"(?:module\.[\w-]+{key}\.)*data\.[\w-]+\.[\w-]+{key}");
     Regex::new(&pattern).expect("a built-in pattern is valid")
 });

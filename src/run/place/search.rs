@@ -107,8 +107,8 @@ impl Search<'_> {
         })
     }
 
-    /// A data source's id often is one of its arguments, so it keeps only the long words of their own text.
-    /// A resource's id is free text.
+    /// The ranges to mask in the ids of a progress line. A data source's id often repeats an argument, so only
+    /// the long words that the configuration spells out stay. A resource's id is free text.
     pub fn in_progress_line(self, event: &Event, line: &[u8]) -> Vec<Range<usize>> {
         let context = self.context;
         if !self.may_lack_secrets() {
@@ -132,15 +132,13 @@ impl Search<'_> {
             if arriving.is_empty() {
                 return Vec::new();
             }
-            match data_source_in(line) {
-                Some(address) if !is_free_text => {
-                    let exposures = &arrivals.exposures;
-                    let arguments = exposures.arguments(&address);
-                    let exposure = exposures.at(&arguments, &RecordedValues::default());
-                    without_own_text(line, &ids, &exposure.own_text)
-                }
-                _ => ids.clone(),
+            if !is_free_text && let Some(address) = data_source_in(line) {
+                let exposures = &arrivals.exposures;
+                let arguments = exposures.arguments(&address);
+                let exposure = exposures.at(&arguments, &RecordedValues::default());
+                return without_own_text(line, &ids, &exposure.own_text);
             }
+            ids.clone()
         })
     }
 }

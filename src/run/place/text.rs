@@ -89,8 +89,8 @@ impl PlacedText {
                     let words = words.map(|word| start + word.start..start + word.end);
                     places.suspected.extend(words);
                 }
-                // Later text may make a word suspected before this line has been masked, so this is
-                // noted even while none is.
+                // This is noted even if no word is suspected yet, since a later line may make one
+                // suspected before this line is masked.
                 if suspects.is_unreached(&context.sources, printed.address, &printed.keys()) {
                     places.unreached.push(start..start + line.len());
                 }

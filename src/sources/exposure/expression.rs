@@ -140,7 +140,11 @@ impl Reader<'_, '_> {
             let flags = part.flags(self.taint);
             let is_exposed = flags.contains(Flags::PRESENT) || flags.left_out_secret();
             match part.value.text() {
-                Some(text) if !is_exposed => template.add_text(text),
+                Some(text) if !is_exposed => {
+                    // An old value may have this part beside another one than now.
+                    self.add_own_text(text);
+                    template.add_text(text);
+                }
                 _ if !part.value.parts().is_empty() && !self.is_secret(&part) => {
                     pending.extend(parts_of(&part));
                 }

@@ -271,6 +271,12 @@ impl<'a> PairCursor<'a> {
     fn quoted(&mut self) -> Option<Range<usize>> {
         let (quote, depth) = self.quote()?;
         let start = self.at;
+        if quote == b'\''
+            && let Some(end) = self.end_of_json_string()
+        {
+            self.at = end;
+            return Some(start..end);
+        }
         loop {
             let Some(length) = memchr::memchr2(quote, b'\n', &self.text[self.at..]) else {
                 self.at = self.text.len();
@@ -292,6 +298,22 @@ impl<'a> PairCursor<'a> {
                 return Some(start..end - depth.min(backslashes));
             }
         }
+    }
+
+    /// Where the JSON string around the cursor ends, if no single quote or line break comes first. In
+    /// `{"a":"TOKEN='x7","b":"it's"}`, the password starts with a quote that never closes.
+    fn end_of_json_string(&self) -> Option<usize> {
+        let rest = &self.text[self.at..];
+        let is_escaped = |at: usize| {
+            let backslashes = rest[..at].iter().rev().take_while(|&&b| b == b'\\');
+            backslashes.count() % 2 == 1
+        };
+        let end = memchr::memchr3_iter(b'"', b'\'', b'\n', rest)
+            .find(|&at| rest[at] != b'"' || !is_escaped(at))?;
+        // Any other double quote may be the value's own, as in `TOKEN='{"a":"b"}'`.
+        let after = rest[end..].strip_prefix(b"\"")?;
+        let (signs, next) = after.split_at(after.find_not_byteset(",[]{}")?);
+        (signs.contains(&b',') && next.starts_with(b"\"")).then_some(self.at + end)
     }
 
     /// An unquoted value with up to `spaces` spaces in it.

@@ -17,6 +17,14 @@ fn a_string_under_a_secret_key_is_masked() {
 }
 
 #[test]
+fn a_quote_that_never_closes_ends_with_its_json_string() {
+    Setup::default()
+        .masks_slowly(r#"{"a":"TOKEN='«x7\"Kq9»","mode":"managed","b":"it's"}"#)
+        .masks_slowly(r#"[{"a":"run --password '«x7Kq9»"},{"b":"it's"}]"#)
+        .masks_slowly(r#"PASSWORD='«x7",Kq9","Zp»' next"#);
+}
+
+#[test]
 fn the_name_of_a_pair_speaks_for_its_value() {
     Setup::default()
         .masks("+ {\n  + name  = \"DB_PASSWORD\"\n  + value = \"«abc»\"\n  },\n+ {\n  + value = \"def\"\n  },")

@@ -11,6 +11,10 @@ data "acme_store" "a" {}
 data "acme_page" "b" { url = data.acme_store.a.word }
 data "acme_page" "c" {}
 data "acme_page" "hook" { url = "fetch https://depot.example.com/hook/${local.bare}" }
+data "acme_page" "twice" {
+  url  = "https://depot.example.com/hook/${local.bare}"
+  body = "Bearer Vq7mZ2kTr9xWp4Ln"
+}
 ephemeral "acme_store" "d" {}
 resource "random_password" "e" {}
 locals { bare = nonsensitive(data.acme_store.a.word) }
@@ -129,6 +133,14 @@ fn the_id_of_a_data_source_keeps_the_long_words_of_its_arguments() {
         "data.acme_page.hook: Read complete after 0s [id=fetch https://depot.example.com/hook/SECRET]\n\
          data.acme_page.hook: Read complete after 0s [id=SECRET]\n",
         WORDS,
+    );
+}
+
+#[test]
+fn the_id_of_a_data_source_loses_a_generated_word_that_another_argument_spells_out() {
+    assert_masked(
+        "data.acme_page.twice: Read complete after 0s [id=https://depot.example.com/hook/SECRET]\n",
+        SECRET,
     );
 }
 

@@ -107,38 +107,42 @@ impl Search<'_> {
         })
     }
 
-    /// The ranges to mask in the ids of a progress line. A data source's id often repeats an argument, so only
-    /// the long words that the configuration spells out stay. A resource's id is free text.
+    /// The ranges to mask in the ids of a progress line. Each id loses the words that look generated, as free
+    /// text does. A data source's id often repeats an argument, so it also loses all but the long words that
+    /// the configuration spells out.
     pub fn in_progress_line(self, event: &Event, line: &[u8]) -> Vec<Range<usize>> {
         let context = self.context;
         if !self.may_lack_secrets() {
             return Vec::new();
         }
-        let mut ids = new_ids(context, line);
+        let ids = new_ids(context, line);
+        let words_in = |id: &Range<usize>| {
+            let policy = &context.masker.policy;
+            let words = find_suspected_words(policy, &line[id.clone()], |_| false).into_iter();
+            Vec::from_iter(words.map(|word| id.start + word.start..id.start + word.end))
+        };
+        let words = Vec::from_iter(ids.iter().flat_map(words_in));
         let is_free_text = *event != Event::Read || !self.suspects.has_unseen_plan();
-        if is_free_text {
-            let words_in = |id: Range<usize>| {
-                let policy = &context.masker.policy;
-                let words = find_suspected_words(policy, &line[id.clone()], |_| false).into_iter();
-                words.map(move |word| id.start + word.start..id.start + word.end)
-            };
-            ids = ids.into_iter().flat_map(words_in).collect();
-        }
-        if ids.is_empty() {
-            return ids;
+        if ids.is_empty() || is_free_text && words.is_empty() {
+            return Vec::new();
         }
         self.find(|arrivals| {
             let arriving = arrivals.in_text(&context.sources, |blocks| blocks.are_in(line));
             if arriving.is_empty() {
                 return Vec::new();
             }
-            if !is_free_text && let Some(address) = data_source_in(line) {
-                let exposures = &arrivals.exposures;
-                let arguments = exposures.arguments(&address);
-                let exposure = exposures.at(&arguments, &RecordedValues::default());
-                return without_own_text(line, &ids, &exposure.own_text);
+            if is_free_text {
+                return words.clone();
             }
-            ids.clone()
+            let Some(address) = data_source_in(line) else {
+                return ids.clone();
+            };
+            let exposures = &arrivals.exposures;
+            let arguments = exposures.arguments(&address);
+            let exposure = exposures.at(&arguments, &RecordedValues::default());
+            let mut ranges = without_own_text(line, &ids, &exposure.own_text);
+            ranges.extend_from_slice(&words);
+            ranges
         })
     }
 }

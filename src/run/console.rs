@@ -38,8 +38,11 @@ impl Console {
 
     fn without_rescue(late: &Arc<LateSecrets>, is_json: bool) -> Self {
         let awaits = !matches!(late.source, SecretSource::Nothing | SecretSource::OwnState);
+        // Only a whole document tells which of its values a downstream secret can reach.
+        let skips_json = late.context.sources.invocation.only_reads()
+            && !late.context.masker.has_downstream_secrets();
         Self {
-            events: EventReader::new(late.context.sources.invocation.only_reads(), awaits),
+            events: EventReader::new(skips_json, awaits),
             stages: Stages {
                 late: Arc::clone(late),
                 rescue: None,
@@ -114,9 +117,11 @@ impl Stages {
             .add(&event, reworded.as_deref().unwrap_or(bytes), batch, sink);
     }
 
-    /// From a JSON document that flags its own sensitive values.
+    /// From a JSON document that flags its own sensitive values. A command that only reads prints the
+    /// state or plan whose marks are known already.
     fn learn_marks(&self, event: &Event, bytes: &[u8]) {
         if bytes.starts_with(b"{")
+            && !self.late.context.sources.invocation.only_reads()
             && (bytes.contains_str("sensitive") || bytes.contains_str(QUERY_RESULT_CLUE))
             && !matches!(event, Event::Text | Event::Unrecognised)
         {

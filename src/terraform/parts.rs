@@ -20,7 +20,8 @@ pub struct Part<'a> {
     pub path: &'a [Step],
     /// A mark covers all of it.
     pub is_marked: bool,
-    json: &'a str,
+    /// A slice of the text that is walked, unless the walk has entered a document.
+    pub json: &'a str,
     marks: &'a [&'a Marks],
     /// The name of the name/value pair that it is a member of.
     pair: Option<&'a RawValue>,

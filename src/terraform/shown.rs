@@ -154,6 +154,17 @@ impl<'a> ShownJson<'a> {
         record
     }
 
+    /// Those of `record`, and the planned values that it leaves out because the changes repeat them.
+    pub fn all_objects(&self) -> Vec<Object<'a>> {
+        let mut record = self.record();
+        if let Some(planned) = &self.planned_values
+            && !self.resource_changes.is_empty()
+        {
+            planned.add_to(&mut record);
+        }
+        record.objects
+    }
+
     fn add_to(&self, record: &mut Record<'a>) {
         for (name, given) in &self.variables {
             let declared = self

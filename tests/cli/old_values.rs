@@ -1,4 +1,4 @@
-//! Old values in states that are too large or too deep for a row of `tests/texts`.
+//! Old values in cases that need an engine, or a state too large or too deep for a row of `tests/texts`.
 
 use serde_json::{Value, json};
 
@@ -28,6 +28,21 @@ fn each_item_of_a_long_secret_list_is_masked() {
         json!({"attributes": {"line": words("marigold")}}),
     );
     assert_eq!(sandbox.mask("", "marigold ferry 77"), MASK);
+}
+
+#[test]
+fn show_json_keeps_a_suspected_word_where_no_secret_can_reach() {
+    let sandbox = rotated(
+        "line = [local.bare]\nteam = \"tulip\"",
+        json!({"attributes": {"line": [OLD], "team": OLD}}),
+    );
+    let shown = |item: &str| {
+        let resource = json!({"address": "acme_app.a", "values": {"line": [item], "team": OLD}});
+        json!({"values": {"root_module": {"resources": [resource]}}}).to_string()
+    };
+    sandbox.write("../printed", shown(OLD));
+    sandbox.engine("cat ../printed");
+    assert_eq!(sandbox.run("tfsafe show -json").ok(), shown(MASK));
 }
 
 #[test]

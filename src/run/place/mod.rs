@@ -9,8 +9,10 @@
 //!    such a secret reaches, it loses the words that look generated. `ids.rs` does so for progress lines.
 //!
 //! `text.rs` also tells the masker which lines no secret can reach, so that a suspected word stays there.
+//! `document.rs` finds such places in the output of `show -json`.
 
 mod cells;
+mod document;
 mod ids;
 mod mentions;
 mod search;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::cells::{PrintedPlan, cells_in, text_with_cells};
+use super::document::unreached_values;
 use super::ids::new_ids;
 use super::mentions::Mentions;
 use super::search::Search;
@@ -70,6 +71,11 @@ impl PlacedText {
         let mut places = Places::default();
         if !is_free_text && (search.may_be_in_plans() || context.masker.has_downstream_secrets()) {
             self.read_plan(search, &text, &mut places);
+        }
+        if *event == Event::Document && context.masker.has_downstream_secrets() {
+            places.unreached = unreached_values(&text, |address, path| {
+                suspects.is_unreached(&context.sources, address, path)
+            });
         }
         let suspected = self.suspected_in_free_text(search, event, &text, facts);
         places.suspected.extend(suspected);

@@ -70,7 +70,10 @@ impl Exposures {
                 && (is_own && place.is_all_secrets()
                     || cell.is_marked && flags.contains(Flags::FROM_COLLECTION))
         };
-        let was_reached = || flags.left_out_secret() || has_marked_secret();
+        // A secret that keeps its mark has marked the cell that it was in.
+        let has_lost_secret =
+            flags.left_out_secret() && (cell.is_marked || flags.contains(Flags::UNMARKED));
+        let was_reached = || has_lost_secret || has_marked_secret();
         (flags.shows_secret() || cell.age == Age::Old && was_reached()).then_some(place)
     }
 

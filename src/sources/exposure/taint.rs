@@ -78,9 +78,11 @@ impl Flags {
         self.contains(Self::PRESENT | Self::UNMARKED)
     }
 
-    /// Whether an earlier run may have put a secret here without a mark. The state tells of the others.
+    /// Whether an earlier run may have put a secret here that is now left out. One that keeps its mark does
+    /// not count beside a present one, or a script with an optional secret would lose each edited line.
     pub fn left_out_secret(self) -> bool {
-        self.contains(Self::LEFT_OUT | Self::UNMARKED)
+        self.contains(Self::LEFT_OUT)
+            && (self.contains(Self::UNMARKED) || !self.contains(Self::PRESENT))
     }
 }
 

@@ -26,6 +26,7 @@ pub fn unreached_values(
             Ok(Next::Skip)
         };
         for side in object.sides() {
+            // A walk that fails has only found fewer ranges.
             let _ = side.walk(&mut visit);
         }
     }

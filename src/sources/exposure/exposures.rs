@@ -70,7 +70,7 @@ impl Exposures {
                 && (is_own && place.is_all_secrets()
                     || cell.is_marked && flags.contains(Flags::FROM_COLLECTION))
         };
-        // A secret that keeps its mark has marked the cell that it was in.
+        // If a secret that keeps its mark was ever here, the old cell is marked too.
         let has_lost_secret =
             flags.left_out_secret() && (cell.is_marked || flags.contains(Flags::UNMARKED));
         let was_reached = || has_lost_secret || has_marked_secret();

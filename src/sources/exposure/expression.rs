@@ -141,7 +141,7 @@ impl Reader<'_, '_> {
             let is_exposed = flags.contains(Flags::PRESENT) || flags.left_out_secret();
             match part.value.text() {
                 Some(text) if !is_exposed => {
-                    // An old value may have this part beside another one than now.
+                    // The part counts on its own too, since the text beside it may have been edited.
                     self.add_own_text(text);
                     template.add_text(text);
                 }

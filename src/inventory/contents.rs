@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::known::KnownTexts;
 use super::secret::{
-    Allow, Decision, Evidence, MirrorRule, Reach, Rule, Secret, Spared, Target, Targets,
+    Allow, Authority, Decision, Matching, MirrorRule, Rule, Secret, Spared, Target, Targets,
 };
 use crate::hidden::Hidden;
 use crate::limits::{self, SECRET_BYTES};
@@ -28,7 +28,7 @@ pub struct Inventory {
     pub(super) spared: BTreeSet<Spared>,
     /// A secret that masks some text, and one that would mask it in its stead.
     twins: BTreeSet<(usize, usize)>,
-    /// The secret with the strongest evidence for each target, by its hash.
+    /// The secret with the highest authority for each target, by its hash.
     owners: FxHashMap<u64, usize>,
     /// Of each candidate that has been judged, and of each mirror.
     seen: FxHashSet<u64>,
@@ -80,8 +80,8 @@ impl Inventory {
         }
     }
 
-    pub fn evidence(&self, target: &Target) -> Evidence {
-        self.secrets[target.secret].evidence
+    pub fn authority(&self, target: &Target) -> Authority {
+        self.secrets[target.secret].authority
     }
 
     pub fn values(&self) -> &[Hidden<Arc<Value>>] {
@@ -152,14 +152,14 @@ impl Inventory {
                 .context("can't keep all the sensitive values in memory")?;
             self.weight = grown;
             // The data of a Kubernetes Secret is a store's, wherever it was found.
-            let least = if rule == Rule::Part {
-                Evidence::Marked
+            let least = if matches!(rule, Rule::Part | Rule::Setting) {
+                Authority::Marked
             } else {
-                Evidence::Suspected
+                Authority::Suspected
             };
             self.secrets.push(Secret::new(
                 template.origin.clone(),
-                template.evidence.max(least),
+                template.authority.max(least),
                 rule,
                 allow,
             ));
@@ -173,7 +173,7 @@ impl Inventory {
         Ok(())
     }
 
-    /// Adds to the last secret. A text that is here already is added again only on stronger evidence,
+    /// Adds to the last secret. A text that is here already is added again only on higher authority,
     /// or if just one of the two may be withdrawn.
     fn add_part(&mut self, decision: Decision, is_whole: bool) {
         let part = Hidden::new(if is_whole { "" } else { &decision.key }.to_owned());
@@ -186,20 +186,20 @@ impl Inventory {
             true => self.secrets[secret].everywhere += 1,
             false => self.secrets[secret].in_place += 1,
         }
-        for (text, reach) in decision.targets {
+        for (text, matching) in decision.targets {
             let text = Hidden::new(text);
             let [hash, other_hash] = [may_be_withdrawn, !may_be_withdrawn]
-                .map(|flag| self.hasher.hash_one((&text, &reach, flag)));
+                .map(|flag| self.hasher.hash_one((&text, &matching, flag)));
             let owners = [hash, other_hash].map(|hash| self.owners.get(&hash).copied());
-            let evidence = |index: usize| self.secrets[index].evidence;
-            let is_added = owners[0].is_none_or(|owner| evidence(owner) < evidence(secret));
+            let authority = |index: usize| self.secrets[index].authority;
+            let is_added = owners[0].is_none_or(|owner| authority(owner) < authority(secret));
             for owner in owners
                 .into_iter()
                 .flatten()
                 .filter(|owner| *owner != secret)
             {
                 self.twins.insert((owner, secret));
-                if is_added && evidence(owner) <= evidence(secret) {
+                if is_added && authority(owner) <= authority(secret) {
                     self.twins.insert((secret, owner));
                 }
             }
@@ -207,7 +207,7 @@ impl Inventory {
                 self.owners.insert(hash, secret);
                 self.targets.push(Target {
                     text,
-                    reach,
+                    matching,
                     secret,
                     part: part.clone(),
                 });
@@ -234,13 +234,13 @@ impl Inventory {
             let secret = &mut self.secrets[part.secret];
             secret.everywhere = secret.everywhere.saturating_sub(1);
             // A part of a declared value shows in no hidden text, public or not.
-            if secret.evidence < Evidence::Declared {
+            if secret.authority < Authority::Declared {
                 self.known.withdraw(part.text.expose());
             }
             for target in &mut self.targets[part.targets] {
                 self.owners
-                    .remove(&self.hasher.hash_one((&target.text, &target.reach, true)));
-                target.reach = Reach::Withdrawn;
+                    .remove(&self.hasher.hash_one((&target.text, &target.matching, true)));
+                target.matching = Matching::Withdrawn;
             }
             self.withdrawals += 1;
             self.public.push(part.text);
@@ -258,15 +258,15 @@ impl Inventory {
 mod tests {
     use super::*;
 
-    fn add(inventory: &mut Inventory, evidence: Evidence, may_become_public: bool) {
+    fn add(inventory: &mut Inventory, authority: Authority, may_become_public: bool) {
         let hidden = || Hidden::new("a[\"Kq7\"]".to_owned());
         let secret = Secret::new(
             "a[\"Kq7\"]".into(),
-            evidence,
+            authority,
             Rule::Ordinary,
             Allow::Key(hidden()),
         );
-        let targets = vec![("Kq7-value".into(), Reach::Line)];
+        let targets = vec![("Kq7-value".into(), Matching::Line)];
         let decision = Decision {
             may_become_public,
             ..Decision::new(secret.rule, "", "", targets)
@@ -277,16 +277,16 @@ mod tests {
     }
 
     #[test]
-    fn a_repeat_is_a_new_generation_only_on_stronger_evidence() {
+    fn a_repeat_is_a_new_generation_only_on_higher_authority() {
         let mut inventory = Inventory::default();
         let sizes = [
-            Evidence::Marked,
-            Evidence::Guessed,
-            Evidence::Marked,
-            Evidence::Given,
+            Authority::Marked,
+            Authority::Guessed,
+            Authority::Marked,
+            Authority::Given,
         ]
-        .map(|evidence| {
-            add(&mut inventory, evidence, false);
+        .map(|authority| {
+            add(&mut inventory, authority, false);
             inventory.generation().targets
         });
         assert_eq!(sizes, [1, 1, 1, 2]);
@@ -296,13 +296,13 @@ mod tests {
     #[test]
     fn withdrawing_a_part_leaves_the_same_text_of_a_weaker_but_firm_secret() {
         let mut inventory = Inventory::default();
-        add(&mut inventory, Evidence::Marked, true);
-        add(&mut inventory, Evidence::Guessed, false);
+        add(&mut inventory, Authority::Marked, true);
+        add(&mut inventory, Authority::Guessed, false);
         inventory.withdraw(|_, _| true);
         let is_withdrawn = inventory
             .targets()
             .iter()
-            .map(|target| target.reach == Reach::Withdrawn);
+            .map(|target| target.matching == Matching::Withdrawn);
         assert_eq!(is_withdrawn.collect::<Vec<_>>(), [true, false]);
     }
 }

@@ -1,10 +1,10 @@
-//! The targets by which a private key, or a copy of a hidden value, is found in the output.
+//! The targets by which a private key, or a copy of a secret document, is found in the output.
 
 use std::ops::Range;
 
 use serde_json::Value;
 
-use super::secret::{LeafRange, Reach, Targets};
+use super::secret::{LeafRange, Matching, Targets};
 use crate::hidden::Hidden;
 use crate::syntax::{
     Leaf, leaves_inside, leaves_of_structure, leaves_of_text, pem_blocks, range_in,
@@ -32,48 +32,41 @@ pub fn targets_of_private_keys(text: &str) -> (Targets, String) {
                 .map(str::trim)
                 .filter(|line| !line.contains(": "))
                 .collect();
-            targets.push((lines.join("\n").trim().to_owned(), Reach::Anywhere));
-            targets.push((lines.concat().replace(' ', ""), Reach::KeyPieces));
+            targets.push((lines.join("\n").trim().to_owned(), Matching::Anywhere));
+            targets.push((lines.concat().replace(' ', ""), Matching::KeyPieces));
             let short = lines
                 .iter()
                 .filter(|line| (1..SHORTEST_PIECE).contains(&line.len()));
-            targets.extend(short.map(|line| (line.to_string(), Reach::Line)));
+            targets.extend(short.map(|line| (line.to_string(), Matching::Line)));
         }
     }
     (targets, outside + &text[at..])
 }
 
-/// A copy of the structure or document `value`, which stands under `name`. A document that
-/// `is_declared` is found in any text, and any other only as a string of JSON.
-pub fn targets_of_hidden_value(
-    name: &str,
-    value: &Value,
-    is_declared: bool,
-    hides: Hides,
-) -> Targets {
+/// A copy of the structure or document `value`, which stands under `name` and is a secret as a whole.
+pub fn targets_of_secret_document(name: &str, value: &Value, hides: Hides) -> Targets {
     let mut targets = Vec::new();
     for leaf in leaves_of_structure(value) {
         let text = leaf.scalar.value.as_str().unwrap_or(leaf.text());
-        let reach = match leaves_inside(&leaf) {
+        let matching = match leaves_inside(&leaf) {
             // A declared script is searched for as a whole.
-            Some(_) if is_declared && leaves_of_text(text).is_none() => continue,
+            Some(_) if leaves_of_text(text).is_none() => continue,
             Some(inner) => {
                 let leaf_ranges: Vec<LeafRange> = inner
                     .iter()
                     .flat_map(|leaf| leaf_ranges(leaf, text, hides))
                     .collect();
-                match is_declared {
-                    _ if leaf_ranges.is_empty() => continue,
-                    true => Reach::Leaves(leaf_ranges),
-                    false => Reach::QuotedLeaves(leaf_ranges),
+                if leaf_ranges.is_empty() {
+                    continue;
                 }
+                Matching::Leaves(leaf_ranges)
             }
             None if hides(&leaf).is_empty() => continue,
             // A copy's value is compared as it is printed, which escapes would change.
             None if leaf.path.is_empty()
                 || text.contains(|c: char| c.is_control() || "\"\\<>&".contains(c)) =>
             {
-                Reach::QuotedLeaves(vec![LeafRange::of_text(0..text.len())])
+                Matching::Quoted
             }
             None => {
                 let keys: Vec<String> = [name]
@@ -81,13 +74,13 @@ pub fn targets_of_hidden_value(
                     .chain(leaf.keys())
                     .map(str::to_owned)
                     .collect();
-                Reach::At {
+                Matching::At {
                     path: Hidden::new(keys[keys.len().saturating_sub(KEYS_OF_A_COPY)..].to_vec()),
                     under_secret_keys: false,
                 }
             }
         };
-        targets.push((text.to_owned(), reach));
+        targets.push((text.to_owned(), matching));
     }
     targets
 }

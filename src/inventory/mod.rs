@@ -10,10 +10,10 @@ mod secret;
 mod sharing;
 
 pub use self::contents::{Generation, Inventory};
-pub use self::forms::{targets_of_hidden_value, targets_of_private_keys};
+pub use self::forms::{targets_of_private_keys, targets_of_secret_document};
 pub use self::known::KnownTexts;
 pub use self::origin::Origin;
 pub use self::secret::{
-    Allow, Decision, Evidence, LeafRange, MirrorRule, Reach, Rule, Secret, Target, Targets,
+    Allow, Authority, Decision, LeafRange, Matching, MirrorRule, Rule, Secret, Target, Targets,
 };
 pub use self::sharing::{SharedSecrets, SharingProgress};

@@ -9,7 +9,7 @@ use crate::hidden::Hidden;
 
 /// Who says that a value is secret, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Evidence {
+pub enum Authority {
     Suspected,
     Guessed,
     Marked,
@@ -17,7 +17,7 @@ pub enum Evidence {
     Given,
 }
 
-impl Evidence {
+impl Authority {
     pub fn word(self) -> &'static str {
         match self {
             Self::Suspected => "suspected",
@@ -44,6 +44,7 @@ pub enum Rule {
     Suspected,
     Ordinary,
     Guessed,
+    Setting,
     Part,
     Declared,
     Given,
@@ -64,6 +65,7 @@ impl Rule {
             Self::Suspected => "suspected",
             Self::Ordinary => "ordinary",
             Self::Guessed => "guessed",
+            Self::Setting => "setting",
             Self::Part => "part",
             Self::Declared => "declared",
             Self::Given => "given",
@@ -90,7 +92,7 @@ pub enum Allow {
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Secret {
     pub origin: Origin,
-    pub evidence: Evidence,
+    pub authority: Authority,
     pub rule: Rule,
     pub allow: Allow,
     /// How many parts are masked wherever they stand, and how many only in place.
@@ -101,10 +103,10 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn new(origin: Origin, evidence: Evidence, rule: Rule, allow: Allow) -> Self {
+    pub fn new(origin: Origin, authority: Authority, rule: Rule, allow: Allow) -> Self {
         Self {
             origin,
-            evidence,
+            authority,
             rule,
             allow,
             everywhere: 0,
@@ -114,7 +116,7 @@ impl Secret {
 }
 
 /// Texts to mask, and where.
-pub type Targets = Vec<(String, Reach)>;
+pub type Targets = Vec<(String, Matching)>;
 
 /// What a rule has said of one part of a value.
 #[derive(Hash, Serialize, Deserialize)]
@@ -141,7 +143,9 @@ impl Decision {
     }
 
     pub fn is_everywhere(&self) -> bool {
-        self.targets.iter().any(|(_, reach)| !reach.is_in_place())
+        self.targets
+            .iter()
+            .any(|(_, matching)| !matching.is_in_place())
     }
 }
 
@@ -157,15 +161,16 @@ pub struct Spared {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub text: Hidden<String>,
-    pub reach: Reach,
+    pub matching: Matching,
     /// The index of the secret that it came from.
     pub secret: usize,
     /// Its key in that, unless it is all of it.
     pub part: Hidden<String>,
 }
 
+/// Which occurrences of a target's text are masked.
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub enum Reach {
+pub enum Matching {
     /// A plan has shown it to be public.
     Withdrawn,
     Anywhere,
@@ -175,8 +180,8 @@ pub enum Reach {
     Line,
     /// Anywhere, but only these stretches of it: a document keeps its keys and its open leaves.
     Leaves(Vec<LeafRange>),
-    /// As `Leaves`, but only where a string starts with it, as in `show -json`.
-    QuotedLeaves(Vec<LeafRange>),
+    /// Only where a string starts with it, as in `show -json`.
+    Quoted,
     /// Any long enough piece.
     Pieces,
     /// Any piece that stands alone, since a public key repeats parts of the private one.
@@ -208,11 +213,11 @@ impl LeafRange {
     }
 }
 
-impl Reach {
+impl Matching {
     pub fn is_in_place(&self) -> bool {
         matches!(
             self,
-            Self::Withdrawn | Self::Line | Self::QuotedLeaves(_) | Self::At { .. }
+            Self::Withdrawn | Self::Line | Self::Quoted | Self::At { .. }
         )
     }
 

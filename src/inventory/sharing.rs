@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::contents::Inventory;
-use super::secret::{Decision, MirrorRule, Reach, Secret, Spared, Target};
+use super::secret::{Decision, Matching, MirrorRule, Secret, Spared, Target};
 use crate::hidden::Hidden;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Inventory {
         let since = std::mem::replace(shared, self.progress());
         let targets = self.targets().iter().enumerate().skip(since.targets);
         let targets: Vec<_> = targets
-            .filter(|(_, target)| target.reach != Reach::Withdrawn)
+            .filter(|(_, target)| target.matching != Matching::Withdrawn)
             .collect();
         let of_secret = |targets: &[(usize, &Target)]| {
             let index = targets[0].1.secret;
@@ -111,7 +111,7 @@ impl Inventory {
             .get(next)
             .filter(|part| part.targets.contains(&at));
         let (key, text) = part.map_or(("", ""), |part| (part.key.expose(), part.text.expose()));
-        let targets = vec![(target.text.expose().clone(), target.reach.clone())];
+        let targets = vec![(target.text.expose().clone(), target.matching.clone())];
         Decision {
             may_become_public: part.is_some(),
             ..Decision::new(self.secrets()[target.secret].rule, key, text, targets)
@@ -130,8 +130,8 @@ impl Inventory {
                     decisions,
                     value,
                 } = entry;
-                for (text, reach) in decisions.iter().flat_map(|decision| &decision.targets) {
-                    if *reach == Reach::Anywhere {
+                for (text, matching) in decisions.iter().flat_map(|decision| &decision.targets) {
+                    if *matching == Matching::Anywhere {
                         self.known.add_secret(text, true);
                     }
                 }

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::evidence::{Evidence, Position};
+use super::hidden_text::HiddenText;
 use super::looks;
-use super::names::Key;
 use super::parts::Splitter;
-use super::reach::{DISTINCTIVE_LENGTH, everywhere};
 use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
-use super::rules::{Basis, Masked, Policy};
-use super::subject::Subject;
+use super::rules::{Policy, Reach};
 use super::tables::Weight;
+use super::targets::{DISTINCTIVE_LENGTH, everywhere};
 use crate::hidden::Hidden;
 use crate::inventory::{
-    Decision, Inventory, KnownTexts, LeafRange, Reach, Rule, targets_of_hidden_value,
+    Decision, Inventory, KnownTexts, LeafRange, Matching, Rule, targets_of_secret_document,
 };
 use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value, ranges_outside};
 use crate::value::scalar_text;
@@ -45,7 +45,10 @@ impl Policy {
         if let Some(leaves) = report.open_leaves {
             self.set_public(leaves);
             inventory.withdraw(|key, text| {
-                self.question(self.key(key), text, Basis::Part).search().0 == Rule::Public
+                self.question(Evidence::PART, self.key(key), text)
+                    .search()
+                    .0
+                    == Rule::Public
             });
         }
         for candidate in &report.candidates {
@@ -65,7 +68,7 @@ impl Policy {
     /// A key's name frees that key alone. A variable or an address frees the value, wherever it goes.
     fn allow_texts(&self, candidate: &Candidate) {
         let (address, value) = (candidate.address.expose(), candidate.value.expose());
-        if address.starts_with("var.") && self.frees(candidate)
+        if address.starts_with("var.") && self.allow_list.frees(candidate)
             || self.allow_list.has_address(address)
         {
             let leaves = leaves_of_value(value);
@@ -79,8 +82,9 @@ impl Policy {
     }
 
     fn admit_one(&self, candidate: Candidate, inventory: &mut Inventory) -> Result<()> {
-        let subject = Subject::of(self, &inventory.known, &candidate);
-        let (decisions, is_declared) = (subject.decisions(&candidate), subject.is_declared());
+        let splitter = Splitter::new(self, &inventory.known, &candidate);
+        let is_declared = splitter.evidence.is_secret_as_a_whole();
+        let decisions = decisions(splitter, &candidate);
         if rank(&candidate) < LAST {
             remember(&candidate, &decisions, is_declared, &mut inventory.known);
         }
@@ -108,113 +112,97 @@ impl Policy {
             hidden.extend(others.iter().map(|judged| judged.leaf.key_and_text()));
         }
         let open = &open - &hidden;
-        // Where the copy is printed as one string, as in `show -json`, only its text gives it away.
-        if let Some(merged) = mirror.merged.filter(|_| !paths.is_empty()) {
-            let hides = |leaf: &Leaf| {
-                Vec::from_iter((!open.contains(&leaf.key_and_text())).then(|| 0..leaf.text().len()))
-            };
-            let targets = targets_of_hidden_value("", merged.value.expose(), false, &hides);
-            let decision = Decision::new(Rule::Hidden, "", "", targets);
-            inventory.add_decisions(merged.into_secret().0, Hidden::default(), vec![decision])?;
-        }
         (rule.paths, rule.open) = (Hidden::new(paths), Hidden::new(Vec::from_iter(open)));
         inventory.add_mirror(rule);
         Ok(())
     }
 }
 
-impl Subject<'_> {
-    fn decisions(self, candidate: &Candidate) -> Vec<Decision> {
-        let (name, value) = (candidate.name.expose(), candidate.value.expose());
-        let (text, mut key) = (scalar_text(value).unwrap_or_default(), self.key);
-        let one = |rule, target| Decision::new(rule, name, "", vec![target]);
-        let suspected = |word: &str| one(Rule::Suspected, everywhere(word, Rule::Suspected));
-        let (subject, depth, decisions) = (self, 0, Vec::new());
-        let mut splitter = Splitter {
-            subject,
-            depth,
-            decisions,
+/// What the rules say of each part of the candidate, which its claim tells how to take apart.
+fn decisions(mut splitter: Splitter, candidate: &Candidate) -> Vec<Decision> {
+    let Splitter {
+        policy,
+        known,
+        evidence,
+        root,
+        ..
+    } = splitter;
+    let name = candidate.name.expose();
+    let value = candidate.value.expose();
+    let text = scalar_text(value).unwrap_or_default();
+    let one = |rule, target| Decision::new(rule, name, "", vec![target]);
+    let suspected = |word: &str| one(Rule::Suspected, everywhere(word, Rule::Suspected));
+    if candidate.claim == Claim::GivenFile {
+        splitter.assignments(text);
+    }
+    match (&candidate.claim, &**value) {
+        (Claim::GivenFile, _) if !is_document(text.trim()) => {
+            for line in text.split(['\n', '\r']) {
+                splitter.text(root, line);
+            }
+            return splitter.decisions;
+        }
+        (Claim::Arguments, Value::Object(entries)) => {
+            splitter.entries(Position::default().inside(), entries, name)
+        }
+        (Claim::Guessed, _) => {
+            let mut key = root.key;
+            key.weight = Weight::Password;
+            let (rule, reach) = policy.question(evidence, key, text).search();
+            // In `show -json`, a store's plain entry stands under a name such as `secret_string`.
+            let is_distinctive = text.len() >= DISTINCTIVE_LENGTH && !known.is_spared(text);
+            if reach == Reach::Everywhere && is_distinctive {
+                return vec![one(rule, everywhere(text, rule))];
+            }
+        }
+        (Claim::Placed { own_text, .. }, _) => splitter.without(root, text, own_text),
+        (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
+        (Claim::Beside(_) | Claim::Echo, _) if policy.allow_list.frees(candidate) => {}
+        (Claim::Beside(own_text), _) => {
+            let words = generated_words_beside_secrets(policy, known, text).into_iter();
+            let others = words.filter(|word| !own_text.contains(word));
+            return others.map(suspected).collect();
+        }
+        (Claim::Echo, _) => {
+            let words = policy.suspected_words(text).into_iter();
+            return words.map(|word| suspected(&text[word])).collect();
+        }
+        (Claim::Mistyped(values), _) => {
+            // A lone switch or small number gives nothing away, and helps to find the typo.
+            if !matches!(&values[..], [only] if looks::is_trivial(&text[only.clone()])) {
+                let ranges = values.iter().cloned().map(LeafRange::of_text).collect();
+                return vec![one(Rule::Mistyped, (text.into(), Matching::Leaves(ranges)))];
+            }
+        }
+        _ => splitter.value(root, value),
+    }
+    // A copy of a secret document loses even its harmless leaves.
+    if evidence.is_secret_as_a_whole() && evidence.is_compound {
+        let rule = if evidence.is_given() {
+            Rule::Given
+        } else {
+            Rule::Declared
         };
-        if candidate.claim == Claim::GivenFile {
-            splitter.assignments(key, text);
-        }
-        match (&candidate.claim, &**value) {
-            (Claim::GivenFile, _) if !is_document(text.trim()) => {
-                for line in text.split(['\n', '\r']) {
-                    splitter.text(key, line, self.basis);
-                }
-                return splitter.decisions;
-            }
-            (Claim::Arguments, Value::Object(entries)) => {
-                splitter.entries(Key::default(), entries, self.basis, name)
-            }
-            (Claim::Guessed, _) => {
-                key.weight = Weight::Password;
-                let (rule, masked) = self.policy.question(key, text, self.basis).search();
-                // In `show -json`, a store's plain entry stands under a name such as `secret_string`.
-                let is_telling = text.len() >= DISTINCTIVE_LENGTH && !self.known.is_spared(text);
-                let is_remembered = masked == Masked::Everywhere && is_telling;
-                return Vec::from_iter(is_remembered.then(|| one(rule, everywhere(text, rule))));
-            }
-            (
-                Claim::Placed {
-                    own_text,
-                    successor,
-                },
-                _,
-            ) => {
-                return splitter.placed(text, own_text, successor.as_ref());
-            }
-            (Claim::Beside(_), _) if self.policy.frees(candidate) => return Vec::new(),
-            (Claim::Beside(own_text), _) => {
-                let words = self.generated_words_beside_secrets(text).into_iter();
-                return words
-                    .filter(|word| !own_text.contains(word))
-                    .map(suspected)
-                    .collect();
-            }
-            (Claim::Derived(arguments), _) => return splitter.derived(value, arguments.expose()),
-            (Claim::Echo, _) if !self.policy.frees(candidate) => {
-                let words = self.policy.suspected_words(text).into_iter();
-                return words.map(|word| suspected(&text[word])).collect();
-            }
-            (Claim::Mistyped(values), _) => {
-                // A lone switch or small number gives nothing away, and helps to find the typo.
-                let is_trivial =
-                    matches!(&values[..], [only] if looks::is_trivial(&text[only.clone()]));
-                let reach = Reach::Leaves(values.iter().cloned().map(LeafRange::of_text).collect());
-                return Vec::from_iter(
-                    (!is_trivial).then(|| one(Rule::Mistyped, (text.into(), reach))),
-                );
-            }
-            _ => splitter.value(key, value, self.basis),
-        }
-        let has_leaves =
-            is_compound(value) || self.basis == Basis::Explained && self.known.is_in(text);
-        if self.hidden_basis != Basis::Unmarked && has_leaves {
-            let rule = match self.hidden_basis {
-                Basis::Given => Rule::Given,
-                Basis::Declared => Rule::Declared,
-                _ => Rule::Hidden,
-            };
-            let targets =
-                targets_of_hidden_value(name, value, self.is_declared(), &|leaf| self.hides(leaf));
-            splitter
-                .decisions
-                .extend(targets.into_iter().map(|target| one(rule, target)));
-        }
-        splitter.decisions
+        let hidden_text = HiddenText::new(policy, known, candidate);
+        let targets = targets_of_secret_document(name, value, &|leaf| hidden_text.hides(leaf));
+        let copies = targets.into_iter().map(|target| one(rule, target));
+        splitter.decisions.extend(copies);
     }
+    splitter.decisions
+}
 
-    fn generated_words_beside_secrets(self, text: &str) -> Vec<&str> {
-        let mut words = Vec::new();
-        for range in ranges_outside(text, self.known.find(text).into_iter(), Vec::new()) {
-            let piece = &text[range];
-            let found = self.policy.suspected_words(piece);
-            words.extend(found.into_iter().map(|word| &piece[word]));
-        }
-        words
+fn generated_words_beside_secrets<'t>(
+    policy: &Policy,
+    known: &KnownTexts,
+    text: &'t str,
+) -> Vec<&'t str> {
+    let mut words = Vec::new();
+    for range in ranges_outside(text, known.find(text).into_iter(), Vec::new()) {
+        let piece = &text[range];
+        let found = policy.suspected_words(piece);
+        words.extend(found.into_iter().map(|word| &piece[word]));
     }
+    words
 }
 
 /// Notes what must not show in hidden text. A switch, and a small number that is only a part, are

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
+use super::report::Candidate;
 use crate::inventory::KnownTexts;
 use crate::locking::{read, write};
 
@@ -89,6 +90,14 @@ impl AllowList {
                     .map_or("it is too large", |(_, cause)| cause)
             )
         })
+    }
+
+    /// Whether `--allow` names the candidate as a whole.
+    pub(super) fn frees(&self, candidate: &Candidate) -> bool {
+        let is_allowed = |name: &String| self.has_name(name);
+        is_allowed(candidate.name.expose())
+            || candidate.route.expose().iter().any(is_allowed)
+            || self.has_address(candidate.address.expose())
     }
 
     pub fn has_name(&self, name: &str) -> bool {

@@ -1,16 +1,16 @@
-//! What shows inside a value that Terraform hides: in `diff`, in `show -json` and in a mirror.
+//! What shows inside a value that Terraform hides: in `diff` and in a mirror.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::evidence::{Evidence, Position};
 use super::looks;
 use super::names::Key;
 use super::public::Trust;
 use super::report::Candidate;
-use super::rules::{Basis, Policy};
-use super::subject::Subject;
+use super::rules::{Policy, Question};
 use super::tables::is_program_name;
 use crate::inventory::{KnownTexts, Rule};
 use crate::syntax::{
@@ -29,22 +29,22 @@ pub struct JudgedLeaf {
 impl Policy {
     /// The leaves of a marked value, and whether it is a secret as a whole.
     pub fn hidden_leaves(&self, marked: &Candidate, known: &KnownTexts) -> (Vec<JudgedLeaf>, bool) {
-        let subject = Subject::of(self, known, marked);
+        let text = HiddenText::new(self, known, marked);
         let judge = |leaf: Leaf| JudgedLeaf {
-            hidden: subject.hides(&leaf),
+            hidden: text.hides(&leaf),
             holds_secret: known.is_in(leaf.text()),
             leaf,
         };
         let leaves = leaves_of_value(marked.value.expose());
         (
             leaves.into_iter().map(judge).collect(),
-            subject.is_declared(),
+            text.evidence.is_secret_as_a_whole(),
         )
     }
 
     /// Whether a key, or the name of a pair, shows in hidden text.
     pub fn shows_key(&self, key: &str, known: &KnownTexts) -> bool {
-        let as_leaf = self.question(Key::default(), key, Basis::Explained);
+        let as_leaf = self.question(Evidence::HIDDEN_DOCUMENT, Key::default(), key);
         // `-pmarigold` is a flag with its password.
         let may_hold_value = key.starts_with('-') && !is_flag(key);
         let is_plain = looks::is_plain_name(key) && !may_hold_value && !known.shares_a_piece(key)
@@ -89,23 +89,40 @@ fn keys_with_their_maps(leaves: &[JudgedLeaf]) -> FxHashSet<(Vec<Step>, Rc<str>)
     keys
 }
 
-impl Subject<'_> {
-    /// The stretches of a leaf's text that do not show.
+/// The inside of one value that Terraform hides.
+pub struct HiddenText<'a> {
+    policy: &'a Policy,
+    known: &'a KnownTexts,
+    evidence: Evidence<'a>,
+    root: Position<'a>,
+}
+
+impl<'a> HiddenText<'a> {
+    pub fn new(policy: &'a Policy, known: &'a KnownTexts, marked: &'a Candidate) -> Self {
+        let evidence = Evidence::of(marked, known, &policy.allow_list);
+        Self {
+            policy,
+            known,
+            evidence,
+            root: Position::of(marked, &evidence, &policy.allow_list),
+        }
+    }
+
+    /// The ranges of a leaf's text that do not show.
     pub fn hides(&self, leaf: &Leaf) -> Vec<Range<usize>> {
-        let (policy, text) = (self.policy, leaf.text());
-        let names = || leaf.keys().chain(leaf.label.as_deref());
-        let key = names().fold(self.key, |key, name| policy.below(key, name));
-        let is_its_key = |key: &String| names().any(|name| name == key) || leaf.path.is_empty();
-        let is_secret = self.known.is_secret(text) || self.secret_keys.iter().any(is_its_key);
-        let basis = if is_secret {
-            Basis::Declared
-        } else {
-            self.hidden_basis
+        let policy = self.policy;
+        let text = leaf.text();
+        let question = Question {
+            policy,
+            evidence: self.evidence,
+            position: self.position_of(leaf),
+            text,
         };
-        let shown = match policy.question(key, text, basis).in_hidden_text() {
+        let key = question.position.key;
+        let shown = match question.in_hidden_text() {
             Rule::Allowed => return Vec::new(),
             Rule::Certificate | Rule::Harmless | Rule::Public => vec![text],
-            _ if leaf.is_key && basis != Basis::Given && policy.shows_key(text, self.known) => {
+            _ if leaf.is_key && !question.is_given() && policy.shows_key(text, self.known) => {
                 vec![text]
             }
             Rule::Hidden if !key.weight.says_secret() => self.shown_words(key, text),
@@ -115,16 +132,30 @@ impl Subject<'_> {
         ranges_outside(text, shown, self.known.find(text))
     }
 
+    fn position_of<'l>(&self, leaf: &'l Leaf) -> Position<'l>
+    where
+        'a: 'l,
+    {
+        let names = || leaf.keys().chain(leaf.label.as_deref());
+        let mut position = self.root.inside();
+        for name in names() {
+            position = position.below(name, &self.policy.allow_list);
+        }
+        let is_its_key = |key: &String| leaf.path.is_empty() || names().any(|name| name == key);
+        position.is_in_secret_member =
+            self.known.is_secret(leaf.text()) || self.evidence.secret_keys().iter().any(is_its_key);
+        position
+    }
+
     /// What shows of a command or a URL: flags, the names of variables, and harmless words.
     fn shown_words<'t>(&self, outer: Key, text: &'t str) -> Vec<&'t str> {
         let (policy, mut shown) = (self.policy, Vec::new());
         let rule = |key, text| {
-            policy
-                .question(key, text, Basis::Explained)
-                .in_hidden_text()
+            let question = policy.question(Evidence::HIDDEN_DOCUMENT, key, text);
+            question.in_hidden_text()
         };
         for (number, word) in command_words(text).enumerate() {
-            let key = policy.below(Key::unnamed(outer.user_choice), word.name);
+            let key = Key::unnamed(outer.user_choice).below(word.name, &policy.allow_list);
             shown.extend(
                 word.lead
                     .filter(|_| policy.shows_key(word.name, self.known)),

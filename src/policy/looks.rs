@@ -16,6 +16,13 @@ const SHORTEST_MIXED: usize = 8;
 const FEWEST_STREWN: usize = 3;
 /// A number with more digits may be a PIN.
 const SMALL_DIGITS: usize = 3;
+/// From this many words on, a text may be a passphrase.
+pub const PASSPHRASE_WORDS: usize = 3;
+
+pub fn word_count(text: &str) -> usize {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).count()
+}
 
 pub fn digits(text: &str) -> usize {
     text.bytes().filter(u8::is_ascii_digit).count()
@@ -112,6 +119,12 @@ pub fn is_generated(text: &str) -> bool {
             && (shapes::LOCATORS.matches("", text) || shapes::HARMLESS.matches("", text))
     };
     (is_mixed(text) || is_random(text)) && !is_locator()
+}
+
+/// Whether a word of the text, or a step of a URL or path in it, is random or mixed.
+pub fn has_generated_word(text: &str) -> bool {
+    let mut words = text.split(|c: char| c.is_whitespace() || "/=:".contains(c));
+    is_generated(text) || words.any(|word| is_random(word) || is_mixed(word) && !is_name(word))
 }
 
 /// A quick test that most words fail. If it is false, `is_generated` holds for no part of `word`.

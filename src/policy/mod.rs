@@ -8,6 +8,7 @@
 
 mod admission;
 mod allow_list;
+mod evidence;
 mod guesses;
 mod harmless;
 mod hidden_text;
@@ -19,13 +20,12 @@ mod parts;
 mod place;
 mod public;
 mod questions;
-mod reach;
 mod report;
 mod rules;
 mod shapes;
-mod subject;
 mod suspicion;
 mod tables;
+mod targets;
 #[cfg(test)]
 mod tests;
 

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
 
+use super::allow_list::AllowList;
 use super::tables::{
-    AMOUNT_WORDS, DESCRIBING, ID_WORDS, NAMING, QUALIFIERS, RUN_TOGETHER, SECRET_NAMES, SWITCHES,
-    UNLOCKING_WORDS, Weight, has_word,
+    AMOUNT_WORDS, DESCRIBING, ID_WORDS, LOCATING, NAMING, PLURALS, QUALIFIERS, RUN_TOGETHER,
+    SECRET_NAMES, SWITCHES, UNLOCKING_WORDS, Weight, has_word,
 };
 
 /// The key of a value, with what the keys above it pass down.
@@ -37,13 +38,14 @@ impl<'a> Key<'a> {
         }
     }
 
-    /// In `passwords = { db = … }`, the inner key says secret too, but `host` or `port` would not.
-    pub fn below(self, name: &'a str, is_allowed: bool) -> Self {
+    /// In `credentials = { db = …, host = … }`, `db` says secret too, but `host` has a meaning of its own.
+    /// Directly under a plural such as `passwords`, a key only says what the password is for.
+    pub fn below(self, name: &'a str, allow_list: &AllowList) -> Self {
         let inherits =
-            self.weight.says_secret() && !ends_in(name, NAMING) && !ends_in(name, AMOUNT_WORDS);
+            self.weight.says_secret() && (ends_in(self.name, PLURALS) || !names_a_setting(name));
         let weight = weigh(name).max(if inherits { self.weight } else { Weight::None });
         let user_choice = match self.user_choice {
-            UserChoice::Nothing if is_allowed => UserChoice::Allowed,
+            UserChoice::Nothing if allow_list.has_name(name) => UserChoice::Allowed,
             user_choice => user_choice,
         };
         Self {
@@ -68,6 +70,12 @@ pub fn ends_in(name: &str, table: &str) -> bool {
 /// Whether the key says name, id or setting.
 pub fn is_naming(name: &str) -> bool {
     (ends_in(name, NAMING) || is_id(name)) && weigh(name) == Weight::None
+}
+
+/// As `is_naming`, but also for an amount, a place or a description: `port`, `url`, `comment`.
+pub fn names_a_setting(name: &str) -> bool {
+    let is_listed = |table: &&str| ends_in(name, table);
+    is_naming(name) || [AMOUNT_WORDS, LOCATING].iter().any(is_listed) && weigh(name) == Weight::None
 }
 
 /// `tenant_id`, but not `secret_id` or `token_id`, which may unlock something.

@@ -5,14 +5,17 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::evidence::Evidence;
 use super::guesses::could_be_secret;
 use super::names::{self, Key};
-use super::rules::{Basis, Masked, Policy};
+use super::report::{Candidate, Claim};
+use super::rules::{Policy, Reach};
 use super::tables::{
     AUTHORIZATION_SCHEMES, SECRET_FLAGS, SECRET_TYPES, Weight, has_in_any_case, has_word,
     is_placeholder_word, is_program_name, is_prose_word, is_terraform_word, secret_store,
 };
 use super::{looks, shapes};
+use crate::value::for_each_scalar;
 
 /// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
 const FEWEST_DISTINCT: usize = 10;
@@ -39,6 +42,25 @@ pub enum Placement {
 }
 
 impl Policy {
+    /// Whether Terraform calls the value sensitive, however ordinary it is, and nothing allows it.
+    pub fn is_marked(&self, candidate: &Candidate) -> bool {
+        let mut has_text = false;
+        for_each_scalar("", candidate.value.expose(), &mut |_, text| {
+            has_text |= !text.is_empty() && !self.allows_value(text)
+        });
+        let is_marked = matches!(
+            candidate.claim,
+            Claim::Declared | Claim::Marked(_) | Claim::Stored(_)
+        );
+        is_marked && has_text && !self.allow_list.frees(candidate)
+    }
+
+    /// Whether a value would be secret that is not known yet, such as the answer to a prompt.
+    pub fn expects_secret(&self, candidate: &Candidate) -> bool {
+        let is_guessed = || self.makes_guesses && self.is_secret_key(candidate.name.expose());
+        !self.allow_list.frees(candidate) && (candidate.claim != Claim::Unmarked || is_guessed())
+    }
+
     /// Whether some unmarked value under this name would be masked.
     pub fn guesses_under(&self, name: &str) -> bool {
         self.makes_guesses && names::weigh(name) != Weight::None && !self.allow_list.has_name(name)
@@ -69,12 +91,13 @@ impl Policy {
             Placement::Argument if key.weight.leaves_no_doubt() => !is_prose_word(text),
             Placement::Argument | Placement::Word => looks::is_generated(text),
         };
-        let (_, masked) = Some(self.question(key, text, Basis::Unmarked))
-            .filter(|_| is_value)?
-            .search();
-        (masked != Masked::Nowhere).then_some(Guess {
+        if !is_value {
+            return None;
+        }
+        let (_, reach) = self.question(Evidence::UNMARKED, key, text).search();
+        (reach != Reach::Nowhere).then_some(Guess {
             range: value.len() - text.len()..value.len(),
-            is_remembered: masked == Masked::Everywhere,
+            is_remembered: reach == Reach::Everywhere,
         })
     }
 
@@ -171,7 +194,12 @@ impl Policy {
 
     /// Whether an attribute that a state does not mark looks as if its schema would.
     pub fn seems_sensitive(attribute: &str, text: &str) -> bool {
-        could_be_secret(Key::default().below(attribute, false), text)
+        let key = Key {
+            name: attribute,
+            weight: names::weigh(attribute),
+            ..Key::default()
+        };
+        could_be_secret(key, text)
     }
 
     /// Whether a value that can't be read, in a broken or very large file, may be a secret by its name.

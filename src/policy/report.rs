@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::own_text::OwnText;
 use crate::hidden::Hidden;
-use crate::inventory::{Allow, Evidence, MirrorRule, Origin, Rule, Secret};
+use crate::inventory::{Allow, Authority, MirrorRule, Origin, Rule, Secret};
 
 #[derive(Default)]
 pub struct Report {
@@ -125,15 +125,15 @@ impl Candidate {
 
     /// Its rule is yet to be set. A block's other arguments say nothing of the secrets among them.
     pub(super) fn into_secret(self) -> (Secret, Hidden<Arc<Value>>) {
-        let evidence = match self.claim {
-            Claim::Given | Claim::GivenFile => Evidence::Given,
+        let authority = match self.claim {
+            Claim::Given | Claim::GivenFile => Authority::Given,
             Claim::Declared | Claim::Input { .. } | Claim::Derived(_) | Claim::Marked(_) => {
-                Evidence::Declared
+                Authority::Declared
             }
-            Claim::Stored(_) => Evidence::Marked,
-            Claim::Unmarked | Claim::Arguments | Claim::Guessed => Evidence::Guessed,
+            Claim::Stored(_) => Authority::Marked,
+            Claim::Unmarked | Claim::Arguments | Claim::Guessed => Authority::Guessed,
             Claim::Placed { .. } | Claim::Beside(_) | Claim::Echo | Claim::Mistyped(_) => {
-                Evidence::Suspected
+                Authority::Suspected
             }
         };
         let variable = self.address.expose().strip_prefix("var.");
@@ -147,7 +147,7 @@ impl Candidate {
             _ => Allow::Key(self.name),
         };
         let value = Some(self.value).filter(|_| allow != Allow::OwnKey);
-        let secret = Secret::new(self.origin, evidence, Rule::Hidden, allow);
+        let secret = Secret::new(self.origin, authority, Rule::Hidden, allow);
         (secret, value.unwrap_or_default())
     }
 }
@@ -230,6 +230,4 @@ pub struct MirrorReport {
     pub marked: Vec<(Candidate, Vec<String>)>,
     /// Unmarked values that the copy has too.
     pub unmarked: Vec<Hidden<Value>>,
-    /// The copy, where it is one text that merges them all.
-    pub merged: Option<Candidate>,
 }

@@ -1,15 +1,17 @@
-//! The question, and the rules that answer it. The first rule that holds decides.
+//! The rules. Evidence goes in, and a rule and a reach come out. The first row that holds decides.
 
 use std::sync::RwLock;
 
 use super::allow_list::AllowList;
-use super::names::{Key, UserChoice};
+use super::evidence::{Depth, Evidence, Position};
+use super::names::{self, Key, UserChoice};
 use super::public::{self, PublicText, Trust};
-use super::report::OpenLeaf;
+use super::report::{Claim, MarkCause, OpenLeaf};
 use super::tables::{Weight, is_stock_word, is_terraform_word};
 use super::{guesses, harmless, looks};
 use crate::inventory::Rule;
 use crate::locking::{read, write};
+use crate::syntax::url_password;
 
 pub struct Policy {
     pub makes_guesses: bool,
@@ -17,65 +19,50 @@ pub struct Policy {
     public: RwLock<PublicText>,
 }
 
-/// What is known of a value, from the strongest to the weakest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Basis {
-    Given,
-    Declared,
-    /// It is in something declared, or in a store.
-    Part,
-    /// It is in a store that says it is not encrypted.
-    PlainPart,
-    /// It is in something whose mark another secret explains.
-    Explained,
-    Unmarked,
-}
-
-impl Basis {
-    pub fn of_members(self) -> Self {
-        match self {
-            Self::Declared => Self::Part,
-            other => other,
-        }
-    }
-}
-
+/// One text, with all that the rules may ask about it.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub policy: &'a Policy,
-    pub key: Key<'a>,
+    /// Of the value that the text is, or is in.
+    pub evidence: Evidence<'a>,
+    pub position: Position<'a>,
     pub text: &'a str,
-    pub basis: Basis,
 }
 
+/// Where a text is masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Masked {
+pub enum Reach {
     Nowhere,
     /// As the whole value of its own name, or of a key that says secret.
     InPlace,
+    /// Wherever it stands, but in the blocks and values that no secret can reach.
+    Downstream,
     Everywhere,
 }
 
-type Rules = &'static [(Rule, Masked, fn(&Question) -> bool)];
+type Rules = &'static [(Rule, Reach, fn(&Question) -> bool)];
 
 /// What is searched for in the output.
 #[rustfmt::skip]
 const SEARCH: Rules = {
-    use {Basis::*, Masked::*};
+    use Reach::*;
     &[
-        (Rule::Given,       InPlace,    |q| q.basis == Given && looks::is_trivial(q.text)),
-        (Rule::Given,       Everywhere, |q| q.basis == Given),
-        (Rule::NoGuess,     Nowhere,    |q| q.basis == Unmarked && (!q.policy.makes_guesses || !q.is_guessed())),
+        (Rule::Given,       InPlace,    |q| q.is_given() && looks::is_trivial(q.text)),
+        (Rule::Given,       Everywhere, |q| q.is_given()),
+        (Rule::NoGuess,     Nowhere,    |q| q.is_unmarked() && !(q.policy.makes_guesses && q.is_guessed())),
         (Rule::Allowed,     Nowhere,    |q| q.is_allowed()),
         (Rule::Certificate, Nowhere,    |q| looks::is_public_key(q.text)),
-        (Rule::Harmless,    Nowhere,    |q| q.is_neutral_part() && q.is_harmless()),
-        (Rule::Public,      Nowhere,    |q| q.is_neutral_part() && q.is_public()),
-        (Rule::Plain,       Nowhere,    |q| q.basis == PlainPart && q.is_neutral_part() && !q.is_generated()),
-        (Rule::Explained,   Nowhere,    |q| q.basis == Explained && !q.is_guessed() && !q.is_generated()),
+        (Rule::Harmless,    Nowhere,    |q| q.may_be_spared() && q.is_harmless()),
+        (Rule::Public,      Nowhere,    |q| q.may_be_spared() && q.is_public()),
+        (Rule::Plain,       Nowhere,    |q| q.may_be_spared() && q.is_plain_entry() && !q.is_generated()),
+        (Rule::Explained,   Nowhere,    |q| q.is_explained() && !q.is_guessed() && !q.is_generated()),
         (Rule::Ordinary,    InPlace,    |q| q.is_ordinary()),
-        (Rule::Declared,    Everywhere, |q| q.basis == Declared),
-        (Rule::Part,        Everywhere, |q| q.basis != Unmarked),
-        (Rule::Guessed,     Everywhere, |q| q.key.weight.leaves_no_doubt() || q.is_generated()),
+        (Rule::Declared,    Everywhere, |q| q.is_declared()),
+        (Rule::Suspected,   Everywhere, |q| q.is_placed() && (q.evidence.was_rotated || q.is_distinctive())),
+        (Rule::Suspected,   Downstream, |q| q.is_placed()),
+        (Rule::Setting,     Downstream, |q| q.is_part() && q.is_setting()),
+        (Rule::Part,        Everywhere, |q| !q.is_unmarked()),
+        (Rule::Guessed,     Everywhere, |q| q.key_leaves_no_doubt() || q.is_generated()),
         (Rule::Guessed,     InPlace,    |_| true),
     ]
 };
@@ -83,19 +70,64 @@ const SEARCH: Rules = {
 /// What shows inside a value that Terraform hides. What is searched for is masked there besides.
 #[rustfmt::skip]
 const HIDDEN_TEXT: Rules = {
-    use {Basis::*, Masked::*};
+    use Reach::*;
     &[
         (Rule::Allowed,     Nowhere, |q| q.is_allowed()),
-        (Rule::Declared,    InPlace, |q| q.basis <= Declared),
+        (Rule::Declared,    InPlace, |q| q.evidence.is_secret_as_a_whole() || q.position.is_in_secret_member),
         (Rule::Certificate, Nowhere, |q| looks::is_public_key(q.text)),
-        (Rule::Harmless,    Nowhere, |q| q.is_neutral_part() && q.is_harmless()),
-        (Rule::Public,      Nowhere, |q| q.is_neutral_part() && q.is_public()),
+        (Rule::Harmless,    Nowhere, |q| q.may_be_spared() && q.is_harmless()),
+        (Rule::Public,      Nowhere, |q| q.may_be_spared() && q.is_public()),
         (Rule::Hidden,      InPlace, |_| true),
     ]
 };
 
+/// The kinds of value that the rules speak of.
+impl Evidence<'_> {
+    pub fn is_given(&self) -> bool {
+        matches!(self.claim, Claim::Given | Claim::GivenFile)
+    }
+
+    /// The configuration calls it secret, or it has a mark that nothing explains.
+    fn is_declared(&self) -> bool {
+        match self.claim {
+            Claim::Declared | Claim::Marked(MarkCause::Whole) => true,
+            Claim::Marked(MarkCause::Unknown) => !self.holds_secret,
+            _ => false,
+        }
+    }
+
+    /// It comes out of a secret or a store, goes into a secret, or stands in a secret's place.
+    fn is_part(&self) -> bool {
+        match self.claim {
+            Claim::Marked(MarkCause::Part) | Claim::Stored(_) | Claim::Derived(_) => true,
+            Claim::Input { is_alone } => *is_alone,
+            Claim::Placed { .. } => !self.was_spared,
+            // A line whose secret is not known, such as an old one, goes whole.
+            Claim::Marked(MarkCause::Inside(_)) => {
+                !self.is_compound && !self.was_spared && !self.holds_secret
+            }
+            _ => false,
+        }
+    }
+
+    /// Nothing but its name or its looks could make it a secret.
+    fn is_unmarked(&self) -> bool {
+        match self.claim {
+            Claim::Unmarked | Claim::Arguments | Claim::Guessed => true,
+            Claim::Beside(_) | Claim::Echo | Claim::Mistyped(_) => true,
+            Claim::Placed { .. } => self.was_spared,
+            _ => false,
+        }
+    }
+
+    /// No leaf of it shows in hidden text.
+    pub fn is_secret_as_a_whole(&self) -> bool {
+        self.is_given() || self.is_declared() || *self.claim == Claim::Marked(MarkCause::Part)
+    }
+}
+
 impl Question<'_> {
-    pub fn search(&self) -> (Rule, Masked) {
+    pub fn search(&self) -> (Rule, Reach) {
         self.first_of(SEARCH)
     }
 
@@ -103,48 +135,97 @@ impl Question<'_> {
         self.first_of(HIDDEN_TEXT).0
     }
 
-    fn first_of(&self, rules: Rules) -> (Rule, Masked) {
+    fn first_of(&self, rules: Rules) -> (Rule, Reach) {
         let first = rules.iter().find(|(.., holds)| holds(self));
-        first.map_or(
-            (Rule::Declared, Masked::Everywhere),
-            |&(rule, masked, _)| (rule, masked),
-        )
+        first.map_or((Rule::Declared, Reach::Everywhere), |row| (row.0, row.1))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.evidence.is_given() && self.position.depth != Depth::Piece
+    }
+
+    pub fn is_declared(&self) -> bool {
+        self.evidence.is_declared() && self.position.depth == Depth::Whole
+    }
+
+    fn is_part(&self) -> bool {
+        let is_member_of_declared = self.evidence.is_declared() && !self.is_declared();
+        let is_from_secret =
+            is_member_of_declared || self.evidence.is_part() || self.position.is_in_secret_member;
+        is_from_secret && self.position.depth != Depth::Piece
+    }
+
+    pub fn is_unmarked(&self) -> bool {
+        self.evidence.is_unmarked() && !self.position.is_in_secret_member
+    }
+
+    /// It only stands beside a secret: in a document whose mark that explains, or as a word of its text.
+    fn is_explained(&self) -> bool {
+        !(self.is_given() || self.is_declared() || self.is_part() || self.is_unmarked())
+    }
+
+    /// It is in a store that says it is not encrypted.
+    fn is_plain_entry(&self) -> bool {
+        let is_plain = matches!(self.evidence.claim, Claim::Stored(entry) if entry.is_plain);
+        is_plain && self.is_part() && !self.position.is_in_secret_member
+    }
+
+    /// It stands where the configuration puts a secret that tfsafe does not hold.
+    fn is_placed(&self) -> bool {
+        matches!(self.evidence.claim, Claim::Placed { .. }) && !self.is_unmarked()
     }
 
     fn is_allowed(&self) -> bool {
-        let (allow_list, text) = (&self.policy.allow_list, self.text);
+        let allow_list = &self.policy.allow_list;
         // Two variables may hold one value, and allowing one says nothing of the other.
-        let is_copy = || self.basis != Basis::Declared && allow_list.has_text(text);
-        match self.key.user_choice {
-            UserChoice::Nothing => allow_list.has_value(text) || is_copy(),
+        let is_copy = || !self.is_declared() && allow_list.has_text(self.text);
+        match self.position.key.user_choice {
+            UserChoice::Nothing => allow_list.has_value(self.text) || is_copy(),
             user_choice => user_choice == UserChoice::Allowed,
         }
     }
 
-    fn is_neutral_part(&self) -> bool {
-        matches!(
-            self.basis,
-            Basis::Part | Basis::PlainPart | Basis::Explained
-        ) && !self.key.weight.says_secret()
+    /// Neither a declaration nor its key calls this very text a secret.
+    fn may_be_spared(&self) -> bool {
+        !self.is_declared() && !self.is_unmarked() && !self.position.key.weight.says_secret()
     }
 
-    fn is_guessed(&self) -> bool {
-        guesses::could_be_secret(self.key, self.text)
+    pub fn is_guessed(&self) -> bool {
+        guesses::could_be_secret(self.position.key, self.text)
+    }
+
+    /// A flag such as `kind: Secret` covers settings too, so a key that names one outranks it.
+    fn key_leaves_no_doubt(&self) -> bool {
+        let key = self.position.key;
+        key.weight.leaves_no_doubt()
+            && !(key.weight == Weight::Flagged && names::names_a_setting(key.name))
     }
 
     fn is_harmless(&self) -> bool {
-        harmless::is_harmless(self.key.name, self.text)
+        harmless::is_harmless(self.position.key.name, self.text)
     }
 
     fn is_public(&self) -> bool {
-        public::trust_needed(self.key, self.text)
+        public::trust_needed(self.position.key, self.text)
             .is_some_and(|trust| self.policy.is_public(self.text, trust))
+    }
+
+    fn is_setting(&self) -> bool {
+        !self.position.key.weight.says_secret()
+            && self.position.suggests_setting(self.text)
+            && !looks::has_generated_word(self.text)
+            && url_password(self.text).is_none()
     }
 
     /// Mixed words such as `Standard_D2s_v3` and `AmazonS3ReadOnly` are names, unless a key says otherwise.
     fn is_generated(&self) -> bool {
         looks::is_generated(self.text)
-            && (self.key.weight != Weight::None || !looks::is_phrase(self.text))
+            && (self.position.key.weight != Weight::None || !looks::is_phrase(self.text))
+    }
+
+    /// It can't be a word that was merely removed beside a secret.
+    fn is_distinctive(&self) -> bool {
+        looks::is_generated(self.text) || self.text.contains("-----BEGIN ")
     }
 
     /// Whether masking it everywhere would spoil the plan, and point at it.
@@ -160,39 +241,35 @@ impl Question<'_> {
 }
 
 impl Policy {
+    pub fn new(makes_guesses: bool, allow_list: AllowList) -> Self {
+        Self {
+            makes_guesses,
+            allow_list,
+            public: RwLock::default(),
+        }
+    }
+
     /// It has learnt nothing yet.
     pub fn for_another_stack(&self) -> Self {
         Self::new(self.makes_guesses, self.allow_list.unused_copy())
     }
 
-    pub fn new(makes_guesses: bool, allow_list: AllowList) -> Self {
-        let public = RwLock::default();
-        Self {
-            makes_guesses,
-            allow_list,
-            public,
-        }
-    }
-
     pub(super) fn key<'a>(&self, name: &'a str) -> Key<'a> {
-        self.below(Key::default(), name)
+        Key::default().below(name, &self.allow_list)
     }
 
-    pub(super) fn below<'a>(&self, key: Key<'a>, name: &'a str) -> Key<'a> {
-        key.below(name, self.allow_list.has_name(name))
-    }
-
+    /// The question about a whole value under `key`.
     pub(super) fn question<'a>(
         &'a self,
+        evidence: Evidence<'a>,
         key: Key<'a>,
         text: &'a str,
-        basis: Basis,
     ) -> Question<'a> {
         Question {
             policy: self,
-            key,
+            evidence,
+            position: Position::under(key),
             text,
-            basis,
         }
     }
 

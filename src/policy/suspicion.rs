@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex, RegexBuilder};
 
+use super::evidence::Evidence;
 use super::public::Trust;
-use super::rules::{Basis, Masked, Policy};
+use super::rules::{Policy, Reach};
 use super::tables::{Weight, is_terraform_word};
 use super::{harmless, looks, names};
 use crate::syntax::{range_in, scheme_and_host};
@@ -117,8 +118,8 @@ impl Policy {
         let secret = |found: Captures| {
             let key = self.key(found.name("key").map_or("", |key| key.as_str()));
             let value = found.name("value")?;
-            let (_, masked) = self.question(key, value.as_str(), Basis::Part).search();
-            (masked == Masked::Everywhere).then(|| value.range())
+            let (_, reach) = self.question(Evidence::PART, key, value.as_str()).search();
+            (reach >= Reach::Downstream).then(|| value.range())
         };
         let entries = JSON_STRING.captures_iter(text);
         entries.filter(is_value).filter_map(secret).collect()

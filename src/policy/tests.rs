@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::allow_list::AllowList;
-use super::report::{Candidate, Claim, MarkCause, OpenLeaf, Report};
-use super::rules::Basis::{self, *};
-use super::rules::Masked::{self, *};
+use super::evidence::Evidence;
+use super::report::{Candidate, Claim, MarkCause, OpenLeaf, Report, StoreEntry};
 use super::rules::Policy;
+use super::rules::Reach::{self, *};
 use crate::hidden::Hidden;
 use crate::inventory::{Inventory, Rule};
 
@@ -33,12 +33,12 @@ fn policy() -> Policy {
 }
 
 #[track_caller]
-fn assert_rows(basis: Basis, rows: &[(&str, &str, &str, Rule, Masked)]) {
+fn assert_rows(evidence: Evidence, rows: &[(&str, &str, &str, Rule, Reach)]) {
     let policy = policy();
-    let answer = |key, text| policy.question(policy.key(key), text, basis).search();
+    let answer = |key, text| policy.question(evidence, policy.key(key), text).search();
     let rows = rows
         .iter()
-        .map(|&(label, key, text, rule, masked)| (label, (rule, masked), answer(key, text)));
+        .map(|&(label, key, text, rule, reach)| (label, (rule, reach), answer(key, text)));
     let wrong: Vec<_> = rows.filter(|(_, wanted, found)| wanted != found).collect();
     assert!(wrong.is_empty(), "(label, wanted, found): {wrong:?}");
 }
@@ -46,7 +46,7 @@ fn assert_rows(basis: Basis, rows: &[(&str, &str, &str, Rule, Masked)]) {
 #[test]
 #[rustfmt::skip]
 fn what_is_given_is_masked_whatever_it_looks_like() {
-    assert_rows(Given, &[
+    assert_rows(Evidence::of_claim(&Claim::Given), &[
         ("a switch", "", "true", Rule::Given, InPlace),
         ("three digits", "", "443", Rule::Given, InPlace),
         ("four digits", "", "4815", Rule::Given, Everywhere),
@@ -58,7 +58,7 @@ fn what_is_given_is_masked_whatever_it_looks_like() {
 #[test]
 #[rustfmt::skip]
 fn what_is_declared_is_masked_unless_it_is_ordinary() {
-    assert_rows(Declared, &[
+    assert_rows(Evidence::of_claim(&Claim::Declared), &[
         ("two characters", "a", "q7", Rule::Ordinary, InPlace),
         ("three characters", "a", "q7Z", Rule::Declared, Everywhere),
         ("Terraform's word", "a", "destroy", Rule::Ordinary, InPlace),
@@ -75,7 +75,7 @@ fn what_is_declared_is_masked_unless_it_is_ordinary() {
 #[test]
 #[rustfmt::skip]
 fn a_part_is_masked_unless_it_is_harmless_or_public() {
-    assert_rows(Part, &[
+    assert_rows(Evidence::PART, &[
         ("a cloud id", "main", "vpc-0a1b2c3d4e5f60718", Rule::Harmless, Nowhere),
         ("a cloud id under a secret's key", "password", "vpc-0a1b2c3d4e5f60718", Rule::Part, Everywhere),
         ("a list of ranges", "main", "10.42.0.0/16, 10.43.0.0/16", Rule::Harmless, Nowhere),
@@ -93,13 +93,14 @@ fn a_part_is_masked_unless_it_is_harmless_or_public() {
         ("generated, and a name", "AccountName", "st7k2m9qx4w8z", Rule::Public, Nowhere),
         ("open only as a password", "a", "primrose", Rule::Part, Everywhere),
     ]);
-    assert_rows(PlainPart, &[
+    let plain = Claim::Stored(StoreEntry { is_plain: true, ..StoreEntry::default() });
+    assert_rows(Evidence::of_claim(&plain), &[
         ("plain words", "slogan", "quiet walnut lantern", Rule::Plain, Nowhere),
         ("its name says secret", "password", "quiet walnut lantern", Rule::Part, Everywhere),
         ("it looks generated", "slogan", KEY, Rule::Part, Everywhere),
         ("mixed, as a person would", "slogan", "Marigold2024", Rule::Part, Everywhere),
     ]);
-    assert_rows(Explained, &[
+    assert_rows(Evidence::HIDDEN_DOCUMENT, &[
         ("plain words", "a", "marigold", Rule::Explained, Nowhere),
         ("a guess", "password", "marigold", Rule::Part, Everywhere),
         ("generated", "a", KEY, Rule::Part, Everywhere),
@@ -109,7 +110,7 @@ fn a_part_is_masked_unless_it_is_harmless_or_public() {
 #[test]
 #[rustfmt::skip]
 fn a_guess_needs_a_value_that_could_be_a_secret() {
-    assert_rows(Unmarked, &[
+    assert_rows(Evidence::UNMARKED, &[
         ("a word as a password", "password", "sunshine", Rule::Guessed, Everywhere),
         ("a stock password", "POSTGRES_PASSWORD", "postgres", Rule::Ordinary, InPlace),
         ("the name of a secret", "secret", "orders-db-url", Rule::NoGuess, Nowhere),

@@ -11,7 +11,7 @@ use super::search::KnownSecrets;
 use super::span::{Findings, MaskReason, Pace};
 use super::unconfirmed::Unconfirmed;
 use super::view::View;
-use crate::inventory::{Generation, Inventory, Reach, Target};
+use crate::inventory::{Generation, Inventory, Matching, Target};
 use crate::policy::Policy;
 
 /// How to mask, apart from what.
@@ -72,12 +72,12 @@ impl Redactor {
         next.known.extend(inventory.targets())?;
         let targets = &inventory.targets()[self.generation.targets..];
         for target in targets {
-            if let Reach::Downstream { is_word } = target.reach {
+            if let Matching::Downstream { is_word } = target.matching {
                 Arc::make_mut(&mut next.downstream_targets).push(Target {
-                    reach: if is_word {
-                        Reach::Word
+                    matching: if is_word {
+                        Matching::Word
                     } else {
-                        Reach::Anywhere
+                        Matching::Anywhere
                     },
                     ..target.clone()
                 });
@@ -86,7 +86,7 @@ impl Redactor {
         next.downstream.extend(&next.downstream_targets)?;
         if targets
             .iter()
-            .any(|target| matches!(target.reach, Reach::At { .. }))
+            .any(|target| matches!(target.matching, Matching::At { .. }))
         {
             Arc::make_mut(&mut next.values).extend(targets);
             next.pairs = Arc::new(Pairs::new(&next.values));

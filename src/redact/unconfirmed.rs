@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::search::KnownSecrets;
 use crate::hidden::Hidden;
-use crate::inventory::{Inventory, Origin, Reach, Target};
+use crate::inventory::{Inventory, Matching, Origin, Target};
 use crate::policy::{Candidate, Policy, Report};
 use crate::value::for_each_scalar;
 
@@ -31,7 +31,7 @@ impl Unconfirmed {
                     if Policy::doubts_harmless(text) {
                         targets.push(Target {
                             text: Hidden::new(text.to_owned()),
-                            reach: Reach::Anywhere,
+                            matching: Matching::Anywhere,
                             secret: group,
                             part: Hidden::default(),
                         });

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use crate::cli::options::Runner;
 use crate::cli::output::print;
-use crate::inventory::{Reach, Target};
+use crate::inventory::{Matching, Target};
 use crate::limits::FILE_BYTES;
 use crate::policy::Policy;
 use crate::process::Capture;
@@ -64,11 +64,11 @@ pub fn run_add_mask(
 
 /// The secrets inside a document of several lines are targets of their own.
 fn is_distinctive(target: &Target) -> bool {
-    match target.reach {
-        Reach::Anywhere | Reach::Word | Reach::Downstream { .. } => {
+    match target.matching {
+        Matching::Anywhere | Matching::Word | Matching::Downstream { .. } => {
             parse_document(target.text.expose()).is_none() || !target.text.expose().contains('\n')
         }
-        Reach::Leaves(_) => !target.text.expose().contains('\n'),
+        Matching::Leaves(_) => !target.text.expose().contains('\n'),
         _ => false,
     }
 }

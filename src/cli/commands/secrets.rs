@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::output::{print, print_json};
 use crate::files;
-use crate::inventory::{Evidence, Rule};
+use crate::inventory::{Authority, Rule};
 use crate::redact::Masker;
 use crate::review::{Remedy, printable, printable_origins, remedies, remedy_options};
 use crate::run::RunContext;
@@ -41,7 +41,7 @@ struct SparedRow {
 
 /// The strongest that is known of the secrets of one origin.
 struct Summary {
-    evidence: Evidence,
+    authority: Authority,
     rule: Rule,
     is_everywhere: bool,
     remedies: Vec<Remedy>,
@@ -79,12 +79,12 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
                 continue;
             }
             let summary = summaries.entry(origin).or_insert(Summary {
-                evidence: secret.evidence,
+                authority: secret.authority,
                 rule: secret.rule,
                 is_everywhere: false,
                 remedies: Vec::new(),
             });
-            summary.evidence = summary.evidence.max(secret.evidence);
+            summary.authority = summary.authority.max(secret.authority);
             summary.rule = summary.rule.max(secret.rule);
             summary.is_everywhere |= secret.everywhere > 0;
             if explains {
@@ -99,7 +99,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     let origins = Vec::from_iter(unconfirmed.origins.iter().map(|(_, origin)| origin.text()));
     for origin in printable(masker, &origins)? {
         summaries.entry(origin).or_insert(Summary {
-            evidence: Evidence::Suspected,
+            authority: Authority::Suspected,
             rule: Rule::Part,
             is_everywhere: true,
             remedies: Vec::new(),
@@ -111,7 +111,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
         .collect();
     let row = |((origin, summary), options): ((_, Summary), _)| Row {
         origin,
-        reason: summary.evidence.word(),
+        reason: summary.authority.word(),
         masked: if summary.is_everywhere {
             "everywhere"
         } else {

@@ -129,6 +129,12 @@ pub const NAMING: &str = "account addr address algorithm arn audience branch buc
 /// Last words that say something about a secret, and whose value may hold one.
 pub const DESCRIBING: &str = "db description endpoint md path ref thumbprint uri url";
 
+/// Last words that say where something is, or what it is for.
+pub const LOCATING: &str = "comment description endpoint path uri url";
+
+/// Last words of a secret-like name whose members are all secrets.
+pub const PLURALS: &str = "keys passphrases passwords tokens";
+
 /// Last words under which a number is an amount.
 pub const AMOUNT_WORDS: &str = "age bytes capacity concurrency connections count cpu days gid group interval length limit \
     max memory min ms period port ports replicas reservation retries seconds size storage threads timeout ttl uid \

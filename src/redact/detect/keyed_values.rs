@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::inventory::{Reach, Target};
+use crate::inventory::{Matching, Target};
 use crate::policy::{Placement, Policy};
 use crate::redact::legend::Legend;
 use crate::redact::span::{KeyNumber, MaskReason, Span};
@@ -48,10 +48,10 @@ impl KeyedValues {
     pub fn extend(&mut self, targets: &[Target]) {
         for target in targets {
             let text = target.text.expose();
-            let Reach::At {
+            let Matching::At {
                 path,
                 under_secret_keys,
-            } = &target.reach
+            } = &target.matching
             else {
                 continue;
             };

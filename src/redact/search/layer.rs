@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::automaton::Automaton;
 use super::needle::{Bounds, Needle};
 use super::pieces::{Pieces, PiecesBuilder};
-use crate::inventory::{LeafRange, Reach, Target};
+use crate::inventory::{LeafRange, Matching, Target};
 use crate::redact::view::{Clues, View, unescape};
 
 pub struct Layer {
@@ -24,14 +24,14 @@ impl Layer {
         for target in &all[targets.clone()] {
             let plain = View::plain(target.text.expose().as_bytes());
             let unescaped = unescape(&plain.text);
-            let (bounds, leaf_ranges) = match &target.reach {
-                Reach::Anywhere => (Bounds::None, &[][..]),
-                Reach::Leaves(leaf_ranges) => (Bounds::None, &leaf_ranges[..]),
-                Reach::QuotedLeaves(leaf_ranges) => (Bounds::Quoted, &leaf_ranges[..]),
-                Reach::Word => (Bounds::Word, &[][..]),
-                Reach::Line => (Bounds::Line, &[][..]),
-                Reach::Pieces | Reach::KeyPieces => {
-                    let is_key = target.reach == Reach::KeyPieces;
+            let (bounds, leaf_ranges) = match &target.matching {
+                Matching::Anywhere => (Bounds::None, &[][..]),
+                Matching::Leaves(leaf_ranges) => (Bounds::None, &leaf_ranges[..]),
+                Matching::Quoted => (Bounds::Quoted, &[][..]),
+                Matching::Word => (Bounds::Word, &[][..]),
+                Matching::Line => (Bounds::Line, &[][..]),
+                Matching::Pieces | Matching::KeyPieces => {
+                    let is_key = target.matching == Matching::KeyPieces;
                     pieces.add(
                         &unescaped.as_ref().unwrap_or(&plain).text,
                         target.secret,
@@ -39,7 +39,7 @@ impl Layer {
                     );
                     continue;
                 }
-                Reach::At { .. } | Reach::Downstream { .. } | Reach::Withdrawn => continue,
+                Matching::At { .. } | Matching::Downstream { .. } | Matching::Withdrawn => continue,
             };
             let moved = |leaf_ranges: &[LeafRange], view: &View| -> Vec<LeafRange> {
                 let moved = |LeafRange {

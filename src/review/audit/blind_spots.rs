@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::inventory::{Evidence, Inventory, Origin, Rule};
+use crate::inventory::{Authority, Inventory, Origin, Rule};
 use crate::policy::type_suggests_secret;
 use crate::redact::Masker;
 use crate::sources::RecordReader;
@@ -92,7 +92,7 @@ fn ordinary_origins(inventory: &Inventory) -> Vec<String> {
         inventory
             .secrets()
             .iter()
-            .filter(|secret| secret.evidence >= Evidence::Marked)
+            .filter(|secret| secret.authority >= Authority::Marked)
     };
     let everywhere = counted().filter(|secret| secret.everywhere > 0);
     let everywhere: FxHashSet<&Origin> = everywhere.map(|secret| &secret.origin).collect();

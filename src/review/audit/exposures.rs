@@ -85,7 +85,7 @@ pub fn find_exposures(
     masker: &Masker,
 ) -> Result<Vec<Exposure>> {
     let mut search = Search {
-        marked: MarkedSecrets::new(masker, |reach| !reach.is_in_place())?,
+        marked: MarkedSecrets::new(masker, |matching| !matching.is_in_place())?,
         masker,
         found: Vec::new(),
     };

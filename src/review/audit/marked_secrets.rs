@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::hidden::Hidden;
-use crate::inventory::{Evidence, Inventory, Origin, Reach};
+use crate::inventory::{Authority, Inventory, Matching, Origin};
 use crate::policy::{AllowList, Policy};
 use crate::redact::{Masker, Redactor};
 
@@ -16,19 +16,19 @@ pub struct MarkedSecrets {
 }
 
 impl MarkedSecrets {
-    pub fn new(masker: &Masker, counts: fn(&Reach) -> bool) -> Result<Self> {
+    pub fn new(masker: &Masker, counts: fn(&Matching) -> bool) -> Result<Self> {
         let (mut marked, mut origins) = (Inventory::default(), Vec::new());
         masker.inspect(|inventory| {
             let targets = inventory.targets().iter();
             let mut targets = targets.filter(|target| {
-                inventory.evidence(target) >= Evidence::Marked && counts(&target.reach)
+                inventory.authority(target) >= Authority::Marked && counts(&target.matching)
             });
             targets.try_for_each(|target| {
                 let secret = &inventory.secrets()[target.secret];
                 origins.push((secret.origin.clone(), target.part.clone()));
                 marked.add(
                     secret.clone(),
-                    vec![(target.text.expose().clone(), target.reach.clone())],
+                    vec![(target.text.expose().clone(), target.matching.clone())],
                 )
             })
         })?;

@@ -7,7 +7,7 @@ use super::blind_spots::BlindSpot;
 use super::marked_secrets::MarkedSecrets;
 use crate::config::{Body, Expr, GivenValue, Module, ROOT};
 use crate::files;
-use crate::inventory::Evidence;
+use crate::inventory::Authority;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::shown_key;
 use crate::sources::Sources;
@@ -127,7 +127,7 @@ impl Search<'_> {
         reasons.into_iter().any(|reason| match reason {
             MaskReason::Secret(index) => self
                 .masker
-                .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),
+                .inspect(|inventory| inventory.secrets()[index].authority == Authority::Guessed),
             source => matches!(source, MaskReason::Guess { .. }),
         })
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::hidden::Hidden;
-use crate::policy::{Candidate, Claim, Mirror, MirrorKind, MirrorReport, mirror_of_type};
+use crate::policy::{Candidate, Mirror, MirrorKind, MirrorReport, mirror_of_type};
 use crate::syntax::{Entries, is_compound, parse_json};
 use crate::terraform::{Mode, Object, Side, values_at};
 use crate::value::{for_each_scalar, members};
@@ -104,12 +104,6 @@ fn add_merged(mirror: &Mirror, side: &Side, report: &mut MirrorReport) -> Result
                 .extend(members(&list).into_iter().map(as_entry));
         }
     }
-    let (original, _) = &report.marked[0];
-    let copy = values_at(side, mirror.copy)?.find(Value::is_string);
-    report.merged = copy.map(|copy| Candidate {
-        claim: Claim::Declared,
-        ..original.with_value(copy)
-    });
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
 use crate::cli::input::{COMPRESSED, is_compressed};
-use crate::inventory::Evidence;
+use crate::inventory::Authority;
 use crate::policy::Policy;
 use crate::redact::{MaskReason, Masker, Sink, Stream};
 use crate::run::{Console, RunContext};
@@ -34,7 +34,7 @@ impl Lines<'_> {
         let is_guess = || match reason {
             MaskReason::Secret(index) => self
                 .masker
-                .inspect(|inventory| inventory.secrets()[index].evidence == Evidence::Guessed),
+                .inspect(|inventory| inventory.secrets()[index].authority == Authority::Guessed),
             other => matches!(other, MaskReason::Guess { .. }),
         };
         masked != self.masker.redactor().options.replacement.text()

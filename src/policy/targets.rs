@@ -1,16 +1,17 @@
-//! How far a text reaches, once a rule has said where it is masked.
+//! The texts to search for, once a rule has said how far a value reaches.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::evidence::Evidence;
 use super::names::Key;
 use super::public::Trust;
-use super::rules::{Basis, Masked, Question};
+use super::rules::{Question, Reach};
 use super::tables::{GENERIC, has_word, is_switch_word};
 use super::{harmless, looks};
 use crate::hidden::Hidden;
-use crate::inventory::{Reach, Rule, Targets, targets_of_private_keys};
+use crate::inventory::{Matching, Rule, Targets, targets_of_private_keys};
 use crate::syntax::parse_fields;
 
 /// Fewer characters than this turn up inside other words by chance.
@@ -25,39 +26,58 @@ static KEY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[a-z]{3,}(?:_[a-z]{3,})+").expect("a built-in pattern is valid"));
 
 /// A short text, or a guess that may be a word, is matched only as a whole word.
-pub fn everywhere(text: &str, rule: Rule) -> (String, Reach) {
+pub fn everywhere(text: &str, rule: Rule) -> (String, Matching) {
     let length = text.chars().count();
     let may_be_word =
         length < DISTINCTIVE_LETTERS || rule == Rule::Guessed && !looks::is_random(text);
     let is_word = length < DISTINCTIVE_LENGTH
         || looks::is_number(text)
         || may_be_word && text.chars().all(char::is_alphabetic);
-    let reach = if is_word {
-        Reach::Word
+    let matching = if is_word {
+        Matching::Word
     } else {
-        Reach::Anywhere
+        Matching::Anywhere
     };
-    (text.to_owned(), reach)
+    (text.to_owned(), matching)
 }
 
 impl Question<'_> {
-    pub fn targets(&self, rule: Rule, masked: Masked) -> Targets {
-        let (name, text) = (self.key.name, self.text);
-        let name = if has_word(GENERIC, name) { "" } else { name }.to_owned();
-        match masked {
-            Masked::Nowhere => Vec::new(),
-            Masked::InPlace => {
-                let reach = Reach::At {
-                    path: Hidden::new(vec![name]),
-                    // A switch stands under many a secret-like key.
-                    under_secret_keys: !is_switch_word(text),
-                };
-                vec![(text.into(), reach)]
+    pub fn targets(&self, rule: Rule, reach: Reach) -> Targets {
+        match reach {
+            Reach::Nowhere => Vec::new(),
+            Reach::InPlace => vec![self.in_place()],
+            Reach::Downstream => {
+                let mut targets = self.in_any_text(rule);
+                for (_, matching) in &mut targets {
+                    matching.limit_to_downstream();
+                }
+                targets
             }
-            _ if text.contains('\n') || text.contains("-----BEGIN ") => self.lines(),
-            _ if parse_fields(text).is_some() => vec![everywhere(text, rule)],
-            _ => [vec![everywhere(text, rule)], self.pieces()].concat(),
+            Reach::Everywhere => self.in_any_text(rule),
         }
+    }
+
+    fn in_place(&self) -> (String, Matching) {
+        let name = self.position.key.name;
+        let name = if has_word(GENERIC, name) { "" } else { name };
+        let matching = Matching::At {
+            path: Hidden::new(vec![name.to_owned()]),
+            // A switch stands under many a secret-like key.
+            under_secret_keys: !is_switch_word(self.text),
+        };
+        (self.text.into(), matching)
+    }
+
+    fn in_any_text(&self, rule: Rule) -> Targets {
+        let text = self.text;
+        if text.contains('\n') || text.contains("-----BEGIN ") {
+            return self.lines();
+        }
+        let mut targets = vec![everywhere(text, rule)];
+        if parse_fields(text).is_none() {
+            targets.extend(self.pieces());
+        }
+        targets
     }
 
     /// The generated stretches. A region, a host, a name that the plan shows, or a key such as `shop_admin`
@@ -89,7 +109,7 @@ impl Question<'_> {
         for word in hosts.chain(steps.chain(runs.take(FIRST_WORDS)).filter(is_open)) {
             leaf_ranges = leaf_ranges.iter().flat_map(|all| all.split(word)).collect();
         }
-        let target = |leaf_range: &str| (leaf_range.to_owned(), Reach::Pieces);
+        let target = |leaf_range: &str| (leaf_range.to_owned(), Matching::Pieces);
         leaf_ranges.into_iter().map(target).collect()
     }
 
@@ -97,16 +117,16 @@ impl Question<'_> {
     fn lines(&self) -> Targets {
         let (mut targets, outside) = targets_of_private_keys(self.text);
         let is_all_secret = outside == self.text && !outside.starts_with("#!");
-        targets.extend((outside == self.text).then(|| (outside.clone(), Reach::Anywhere)));
+        targets.extend((outside == self.text).then(|| (outside.clone(), Matching::Anywhere)));
         let mut follows_token = false;
         for line in outside.lines().map(str::trim) {
-            let question = self.policy.question(Key::default(), line, Basis::Part);
+            let question = self.policy.question(Evidence::PART, Key::default(), line);
             let is_boilerplate = line.starts_with("#!") || line.starts_with("set -");
             let is_telling = question.search().0 == Rule::Part && !is_boilerplate;
             if is_telling && is_all_secret && line.len() >= DISTINCTIVE_LENGTH {
                 targets.push(everywhere(line, Rule::Part));
             } else if is_telling || follows_token && line.contains(char::is_alphanumeric) {
-                targets.push((line.to_owned(), Reach::Line));
+                targets.push((line.to_owned(), Matching::Line));
             }
             follows_token = is_telling && !line.contains(' ');
         }

@@ -252,17 +252,18 @@ impl Options {
             .replacement
             .clone()
             .unwrap_or_else(|| DEFAULT_REPLACEMENT.to_owned());
+        let binary = self.engine();
+        let allow_list = AllowList::new(self.allow, &self.allow_value)?;
+        let mut policy = Policy::new(!is_on(self.no_guess), allow_list);
+        policy.explains = is_on(self.explain);
         Ok(Settings {
-            binary: self.engine(),
+            binary,
             output: OutputOptions {
                 patterns: patterns.collect::<Result<_>>().context("--mask-regex")?,
                 replacement: Replacement::new(replacement.clone()),
                 legend: is_on(self.explain).then(Arc::default),
             },
-            policy: Policy::new(
-                !is_on(self.no_guess),
-                AllowList::new(self.allow, &self.allow_value)?,
-            ),
+            policy,
             files: self.files_read,
             review: ReviewOptions {
                 shows_diff: is_on(self.diff),

@@ -13,9 +13,9 @@ mod variable;
 pub use self::assignments::{Assignments, GivenValue};
 pub use self::evaluate::{
     Evaluated, Extent, Input, Inputs, Instance, JsonSource, Link, Location, MadeBy, Marked,
-    MarkedBy, Member, Number, Omissions, Planned, Predictor, Recipe, Reference, SHARED_WEIGHT,
-    Shape, Templates, Trace, TraceSet, Traced, Traces, Type, UnknownCause, UnknownCauses, Values,
-    evaluate,
+    MarkedBy, Member, Number, Omissions, Planned, Predictor, ReadFile, Recipe, Reference,
+    SHARED_WEIGHT, Shape, Templates, Trace, TraceSet, Traced, Traces, Type, UnknownCause,
+    UnknownCauses, Values, evaluate,
 };
 pub use self::hcl::{VariablesFile, parse_body, parse_configuration, parse_value, parse_variables};
 pub use self::modules::{

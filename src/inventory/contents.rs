@@ -121,32 +121,30 @@ impl Inventory {
         mut value: Hidden<Arc<Value>>,
         decisions: Vec<Decision>,
     ) -> Result<()> {
-        let mut groups: BTreeMap<(Rule, Allow), Vec<Decision>> = BTreeMap::new();
+        let mut groups: BTreeMap<_, Vec<Decision>> = BTreeMap::new();
         for decision in decisions {
-            let (origin, key, rule) = (
-                &template.origin,
-                Hidden::new(decision.key.clone()),
-                decision.rule,
-            );
+            let key = Hidden::new(decision.key.clone());
+            let rule = decision.rule;
             if decision.targets.is_empty() {
-                let origin = origin.clone();
+                let origin = template.origin.clone();
                 self.spared.insert(Spared { origin, key, rule });
-                self.public
-                    .extend((rule == Rule::Public).then(|| Hidden::new(decision.text)));
-            } else if template.allow == Allow::OwnKey {
-                groups
-                    .entry((rule, Allow::Key(key)))
-                    .or_default()
-                    .push(decision);
-            } else {
-                groups
-                    .entry((rule, template.allow.clone()))
-                    .or_default()
-                    .push(decision);
+                if rule == Rule::Public {
+                    self.public.push(Hidden::new(decision.text));
+                }
+                continue;
             }
+            let allow = match &template.allow {
+                Allow::OwnKey => Allow::Key(key),
+                other => other.clone(),
+            };
+            let member = decision.member.clone().or(template.member.clone());
+            groups
+                .entry((rule, allow, member))
+                .or_default()
+                .push(decision);
         }
         let whole_length = scalar_text(value.expose()).map(|whole| whole.trim().len());
-        for ((rule, allow), decisions) in groups.into_iter().rev() {
+        for ((rule, allow, member), decisions) in groups.into_iter().rev() {
             let grown = self.weight + weight(value.expose());
             limits::check_size(grown, SECRET_BYTES)
                 .context("can't keep all the sensitive values in memory")?;
@@ -157,12 +155,11 @@ impl Inventory {
             } else {
                 Authority::Suspected
             };
-            self.secrets.push(Secret::new(
-                template.origin.clone(),
-                template.authority.max(least),
-                rule,
-                allow,
-            ));
+            let authority = template.authority.max(least);
+            self.secrets.push(Secret {
+                member,
+                ..Secret::new(template.origin.clone(), authority, rule, allow)
+            });
             self.values.push(std::mem::take(&mut value));
             for decision in decisions {
                 let is_whole =

@@ -61,6 +61,8 @@ pub struct KnownTexts {
     masked: FxHashSet<u64>,
     /// The entries of stores and the words of declared values that were judged to be no secrets.
     spared: FxHashSet<u64>,
+    /// Those of the `secrets` that are only a store's settings. Hidden text may show them.
+    stored_settings: FxHashSet<u64>,
     /// Of the secrets that are sought.
     pieces: FxHashSet<u64>,
     sought: Vec<Hidden<String>>,
@@ -77,7 +79,9 @@ pub struct KnownTexts {
 impl KnownTexts {
     /// One that `is_distinctive` is found inside longer texts too.
     pub fn add_secret(&mut self, text: &str, is_distinctive: bool) {
-        let is_new = self.secrets.insert(self.hasher.hash_one(text));
+        let hash = self.hasher.hash_one(text);
+        self.stored_settings.remove(&hash);
+        let is_new = self.secrets.insert(hash);
         if is_new && is_distinctive && text.len() <= LONGEST_SOUGHT {
             self.sought.push(Hidden::new(text.to_owned()));
             let has_room = self.sought.len() - self.indexed <= MOST_UNINDEXED;
@@ -89,6 +93,18 @@ impl KnownTexts {
             self.pieces
                 .extend(pieces(text).map(|piece| self.hasher.hash_one(piece)));
         }
+    }
+
+    pub fn add_stored_setting(&mut self, text: &str) {
+        if !self.is_secret(text) {
+            self.add_secret(text, true);
+            self.stored_settings.insert(self.hasher.hash_one(text));
+        }
+    }
+
+    /// Whether it is a secret, and more than a store's setting.
+    pub fn never_shows(&self, text: &str) -> bool {
+        self.is_secret(text) && !self.stored_settings.contains(&self.hasher.hash_one(text))
     }
 
     pub fn add_masked(&mut self, text: &str) {

@@ -1,6 +1,7 @@
 //! What the inventory holds.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,7 @@ pub enum Rule {
     Public,
     Plain,
     Explained,
+    Committed,
     Hidden,
     Mistyped,
     Suspected,
@@ -60,6 +62,7 @@ impl Rule {
             Self::Public => "public",
             Self::Plain => "plain",
             Self::Explained => "explained",
+            Self::Committed => "committed",
             Self::Hidden => "hidden",
             Self::Mistyped => "mistyped",
             Self::Suspected => "suspected",
@@ -88,6 +91,36 @@ pub enum Allow {
     DeclaredVariable(Hidden<String>),
 }
 
+impl Allow {
+    /// Whether it frees the value wherever else that is marked or guessed.
+    pub fn frees_value(&self) -> bool {
+        matches!(self, Self::Value(_) | Self::DeclaredVariable(_))
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        matches!(self, Self::Declaration(_) | Self::DeclaredVariable(_))
+    }
+}
+
+/// For `--explain`: the one member of a value that a secret stands for.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Member {
+    pub place: MemberPlace,
+    pub value: Hidden<String>,
+    /// Each name and address with which `--allow` would show it.
+    pub freed_by: Hidden<Vec<String>>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum MemberPlace {
+    /// It is all of the value.
+    Whole,
+    /// Its own address, such as `var.db.user`.
+    At(Hidden<String>),
+    /// It has no address that can be printed.
+    Unknown,
+}
+
 /// The parts of one value that one rule masks.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Secret {
@@ -95,6 +128,7 @@ pub struct Secret {
     pub authority: Authority,
     pub rule: Rule,
     pub allow: Allow,
+    pub member: Option<Arc<Member>>,
     /// How many parts are masked wherever they stand, and how many only in place.
     #[serde(skip)]
     pub everywhere: usize,
@@ -109,6 +143,7 @@ impl Secret {
             authority,
             rule,
             allow,
+            member: None,
             everywhere: 0,
             in_place: 0,
         }
@@ -129,6 +164,7 @@ pub struct Decision {
     pub targets: Targets,
     /// It is masked only because it is not known to be public.
     pub may_become_public: bool,
+    pub member: Option<Arc<Member>>,
 }
 
 impl Decision {
@@ -139,6 +175,7 @@ impl Decision {
             text: text.to_owned(),
             targets,
             may_become_public: false,
+            member: None,
         }
     }
 

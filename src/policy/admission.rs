@@ -1,6 +1,7 @@
 //! Puts what the sources report to the rules, and fills the inventory.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -8,6 +9,7 @@ use serde_json::Value;
 use super::evidence::{Evidence, Position};
 use super::hidden_text::HiddenText;
 use super::looks;
+use super::members::member_address;
 use super::parts::Splitter;
 use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
 use super::rules::{Policy, Reach};
@@ -15,13 +17,15 @@ use super::tables::Weight;
 use super::targets::{DISTINCTIVE_LENGTH, everywhere};
 use crate::hidden::Hidden;
 use crate::inventory::{
-    Decision, Inventory, KnownTexts, LeafRange, Matching, Rule, targets_of_secret_document,
+    Decision, Inventory, KnownTexts, LeafRange, Matching, Member, Rule, targets_of_secret_document,
 };
 use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value, ranges_outside};
 use crate::value::scalar_text;
 
 /// The values whose marks another secret may explain. Their own parts explain nothing.
 const LAST: u8 = 5;
+/// Each leaf that is explained apart costs a copy of its document.
+const MOST_EXPLAINED_LEAVES: usize = 200;
 
 /// Candidates are judged in this order, since each kind can explain the marks of the later ones.
 fn rank(candidate: &Candidate) -> u8 {
@@ -51,6 +55,9 @@ impl Policy {
                     == Rule::Public
             });
         }
+        if let Some(files) = report.committed {
+            self.committed.set(files);
+        }
         for candidate in &report.candidates {
             self.allow_texts(candidate);
         }
@@ -67,24 +74,36 @@ impl Policy {
 
     /// A key's name frees that key alone. A variable or an address frees the value, wherever it goes.
     fn allow_texts(&self, candidate: &Candidate) {
-        let (address, value) = (candidate.address.expose(), candidate.value.expose());
-        if address.starts_with("var.") && self.allow_list.frees(candidate)
-            || self.allow_list.has_address(address)
-        {
-            let leaves = leaves_of_value(value);
-            let texts = leaves.iter().map(Leaf::text).chain(scalar_text(value));
-            let is_marked = candidate.claim != Claim::Unmarked;
-            texts.for_each(|text| {
-                self.allow_list
-                    .add_text(text, is_marked && text.len() >= DISTINCTIVE_LENGTH)
-            });
+        let allow_list = &self.allow_list;
+        let address = candidate.address.expose();
+        let value = candidate.value.expose();
+        let holder = candidate.holder();
+        let is_whole = address.starts_with("var.") && allow_list.frees(candidate)
+            || allow_list.has_address(address)
+            || allow_list.has_member(holder);
+        if !is_whole && !allow_list.has_members_of(holder) {
+            return;
+        }
+        let mut leaves = leaves_of_value(value);
+        leaves
+            .retain(|leaf| is_whole || allow_list.has_member(&member_address(holder, &leaf.path)));
+        let mut texts = Vec::from_iter(leaves.iter().map(Leaf::text));
+        if is_whole {
+            texts.extend(scalar_text(value));
+        }
+        let is_marked = !matches!(candidate.claim, Claim::Unmarked | Claim::Arguments);
+        for text in texts {
+            allow_list.add_text(text, is_marked && text.len() >= DISTINCTIVE_LENGTH);
         }
     }
 
     fn admit_one(&self, candidate: Candidate, inventory: &mut Inventory) -> Result<()> {
         let splitter = Splitter::new(self, &inventory.known, &candidate);
         let is_declared = splitter.evidence.is_secret_as_a_whole();
-        let decisions = decisions(splitter, &candidate);
+        let mut decisions = decisions(splitter, &candidate);
+        if self.explains {
+            self.name_members(&candidate, &inventory.known, &mut decisions);
+        }
         if rank(&candidate) < LAST {
             remember(&candidate, &decisions, is_declared, &mut inventory.known);
         }
@@ -183,12 +202,48 @@ fn decisions(mut splitter: Splitter, candidate: &Candidate) -> Vec<Decision> {
         } else {
             Rule::Declared
         };
-        let hidden_text = HiddenText::new(policy, known, candidate);
-        let targets = targets_of_secret_document(name, value, &|leaf| hidden_text.hides(leaf));
-        let copies = targets.into_iter().map(|target| one(rule, target));
+        let copies = copies_of_document(policy, known, candidate, rule);
         splitter.decisions.extend(copies);
     }
     splitter.decisions
+}
+
+/// With `--explain`, each leaf gets a decision of its own.
+fn copies_of_document(
+    policy: &Policy,
+    known: &KnownTexts,
+    candidate: &Candidate,
+    rule: Rule,
+) -> Vec<Decision> {
+    let name = candidate.name.expose();
+    let value = candidate.value.expose();
+    let hidden_text = HiddenText::new(policy, known, candidate);
+    let decisions_for = |is_wanted: &dyn Fn(&Leaf) -> bool, member: Option<Arc<Member>>| {
+        let hides = |leaf: &Leaf| {
+            if is_wanted(leaf) {
+                hidden_text.hides(leaf)
+            } else {
+                Vec::new()
+            }
+        };
+        let targets = targets_of_secret_document(name, value, &hides).into_iter();
+        Vec::from_iter(targets.map(|target| Decision {
+            member: member.clone(),
+            ..Decision::new(rule, name, "", vec![target])
+        }))
+    };
+    if !policy.explains {
+        return decisions_for(&|_| true, None);
+    }
+    let leaves = leaves_of_value(value);
+    if leaves.len() > MOST_EXPLAINED_LEAVES {
+        return decisions_for(&|_| true, None);
+    }
+    let of_leaf = |leaf: &Leaf| {
+        let member = policy.member_at(candidate, leaf, known);
+        decisions_for(&|outer| leaf.path.starts_with(&outer.path), Some(member))
+    };
+    leaves.iter().flat_map(of_leaf).collect()
 }
 
 fn generated_words_beside_secrets<'t>(
@@ -234,7 +289,11 @@ fn remember(
         {
             let is_distinctive =
                 decision.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
-            known.add_secret(text, is_distinctive || decision.is_everywhere());
+            if decision.rule == Rule::Setting && !is_declared {
+                known.add_stored_setting(text);
+            } else {
+                known.add_secret(text, is_distinctive || decision.is_everywhere());
+            }
             if decision.is_everywhere() {
                 known.add_masked(text);
             }

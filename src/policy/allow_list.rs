@@ -98,6 +98,23 @@ impl AllowList {
         is_allowed(candidate.name.expose())
             || candidate.route.expose().iter().any(is_allowed)
             || self.has_address(candidate.address.expose())
+            || self.has_member(candidate.holder())
+    }
+
+    /// A member's address is matched letter for letter, so that `*.password` stays about attributes.
+    pub(super) fn has_member(&self, address: &str) -> bool {
+        let patterns = self.patterns.iter().enumerate();
+        let equal = patterns.filter(|(_, pattern)| *pattern == address);
+        address.contains(['.', '[']) && self.count_as_used(equal.map(|(index, _)| index))
+    }
+
+    /// A quick test that most values fail.
+    pub(super) fn has_members_of(&self, holder: &str) -> bool {
+        let mut below = self
+            .patterns
+            .iter()
+            .filter_map(|one| one.strip_prefix(holder));
+        !holder.is_empty() && below.any(|rest| rest.starts_with(['.', '[']))
     }
 
     pub fn has_name(&self, name: &str) -> bool {

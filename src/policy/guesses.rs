@@ -23,7 +23,8 @@ pub fn could_be_secret(key: Key, text: &str) -> bool {
     };
     let is_name = || {
         looks::is_name(text) && (!looks::is_mixed(text) || text.contains('/'))
-            || harmless::is_harmless("", text)
+            // People choose passwords that read like an e-mail address.
+            || harmless::is_harmless("", text) && !text.contains('@')
     };
     let has_no_secret_field = |fields: serde_json::Value| {
         fields

@@ -12,7 +12,7 @@ pub fn is_harmless(key: &str, text: &str) -> bool {
         looks::is_trivial(text)
             || is_well_known_word(text)
             || !text.contains(char::is_alphanumeric) && text.len() <= 2
-            || shapes::HARMLESS.matches(key, text)
+            || shapes::HARMLESS.matches(key, text) && !looks::has_random_label(text)
             || names::is_id(key) && shapes::IDS.matches(key, text)
     };
     let is_list = || {

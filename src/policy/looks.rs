@@ -1,6 +1,6 @@
 //! What a value looks like, judged from its characters alone.
 
-use super::tables::{PUBLIC_KEY_STARTS, is_switch_word};
+use super::tables::{CLOUD_DOMAINS, PUBLIC_KEY_STARTS, is_switch_word};
 use super::{names, shapes};
 use crate::syntax::{decode_base64, pem_blocks};
 
@@ -112,19 +112,24 @@ pub fn is_mixed(text: &str) -> bool {
     text.len() >= SHORTEST_MIXED && classes >= 3 && !text.contains(char::is_whitespace)
 }
 
-/// Random or mixed, and no URL, path or the like.
+/// Random or mixed, and no URL, path or the like. A host counts if it has a random label.
 pub fn is_generated(text: &str) -> bool {
     let is_locator = || {
         text.contains(['.', ':', '/', '-', '_'])
             && (shapes::LOCATORS.matches("", text) || shapes::HARMLESS.matches("", text))
     };
-    (is_mixed(text) || is_random(text)) && !is_locator()
+    let is_random_host = || !text.contains('/') && has_random_label(text);
+    (is_mixed(text) || is_random(text)) && (!is_locator() || is_random_host())
 }
 
-/// Whether a word of the text, or a step of a URL or path in it, is random or mixed.
-pub fn has_generated_word(text: &str) -> bool {
-    let mut words = text.split(|c: char| c.is_whitespace() || "/=:".contains(c));
-    is_generated(text) || words.any(|word| is_random(word) || is_mixed(word) && !is_name(word))
+/// Whether the host, URL or e-mail address has a random label, which may be all that it takes to call a webhook.
+pub fn has_random_label(text: &str) -> bool {
+    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
+    let host = rest.split(['/', ':']).next().unwrap_or_default();
+    let is_random_label = |label: &str| digits(label) > 0 && is_random(label);
+    host.contains('.')
+        && host.split(['.', '@']).any(is_random_label)
+        && !CLOUD_DOMAINS.iter().any(|domain| host.ends_with(domain))
 }
 
 /// A quick test that most words fail. If it is false, `is_generated` holds for no part of `word`.

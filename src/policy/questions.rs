@@ -11,10 +11,12 @@ use super::names::{self, Key};
 use super::report::{Candidate, Claim};
 use super::rules::{Policy, Reach};
 use super::tables::{
-    AUTHORIZATION_SCHEMES, SECRET_FLAGS, SECRET_TYPES, Weight, has_in_any_case, has_word,
-    is_placeholder_word, is_program_name, is_prose_word, is_terraform_word, secret_store,
+    AUTHORIZATION_SCHEMES, DESCRIBING_DOCUMENTS, SECRET_FILES, SECRET_FLAGS, SECRET_TYPES, Weight,
+    has_in_any_case, has_word, is_placeholder_word, is_program_name, is_prose_word,
+    is_terraform_word, secret_store,
 };
 use super::{looks, shapes};
+use crate::syntax::leaves_of_text;
 use crate::value::for_each_scalar;
 
 /// A token with fewer different characters is a placeholder, such as `ghp_xxxx…`.
@@ -205,6 +207,23 @@ impl Policy {
     /// Whether a value that can't be read, in a broken or very large file, may be a secret by its name.
     pub fn may_name_a_secret(name: &str) -> bool {
         names::weigh(name).says_secret()
+    }
+
+    /// Whether a file that the configuration reads is a store, by its `name`.
+    pub fn is_file_of_secrets(name: &str, text: &str) -> bool {
+        let only_describes = || {
+            let leaves = leaves_of_text(text).unwrap_or_default();
+            let mut top_keys = leaves.iter().filter_map(|leaf| leaf.keys().next());
+            top_keys.any(|key| has_word(DESCRIBING_DOCUMENTS, key))
+        };
+        name.split('.')
+            .any(|part| names::ends_in(part, SECRET_FILES))
+            && !only_describes()
+    }
+
+    /// Whether nobody would write the text by chance: it looks generated, or may be a passphrase.
+    pub fn is_unmistakable(text: &str) -> bool {
+        looks::is_generated(text) || looks::word_count(text) >= looks::PASSPHRASE_WORDS
     }
 
     /// Whether nobody would choose the text as a name. `Tr0ub4dor&3` is such a text, and `svcOrders01` is not.

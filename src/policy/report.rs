@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Error;
 use serde_json::Value;
 
+use super::committed::CommittedFiles;
 use super::own_text::OwnText;
 use crate::hidden::Hidden;
 use crate::inventory::{Allow, Authority, MirrorRule, Origin, Rule, Secret};
@@ -16,6 +17,8 @@ pub struct Report {
     pub mirrors: Vec<MirrorReport>,
     /// All that Terraform rightly prints in the clear. It takes the place of an earlier report's.
     pub open_leaves: Option<Vec<OpenLeaf>>,
+    /// What git has of the configuration's files, if it has been asked.
+    pub committed: Option<CommittedFiles>,
     pub gaps: Vec<Gap>,
 }
 
@@ -82,6 +85,8 @@ pub struct Candidate {
     pub route: Hidden<Vec<String>>,
     /// `var.NAME`, `output.NAME` or a resource's attribute. Empty if it has none.
     pub address: Hidden<String>,
+    /// Where the value stands, if that is deeper than `address` or it has none. Empty otherwise.
+    pub full_address: Hidden<String>,
     pub value: Hidden<Arc<Value>>,
 }
 
@@ -98,6 +103,7 @@ impl Candidate {
             name: Hidden::new(name.to_owned()),
             route: Hidden::default(),
             address: Hidden::default(),
+            full_address: Hidden::default(),
             value: Hidden::new(Arc::new(value.into())),
         }
     }
@@ -105,6 +111,21 @@ impl Candidate {
     pub fn at(self, address: impl Into<String>) -> Self {
         let address = Hidden::new(address.into());
         Self { address, ..self }
+    }
+
+    pub fn inside(self, full_address: impl Into<String>) -> Self {
+        let full_address = Hidden::new(full_address.into());
+        Self {
+            full_address,
+            ..self
+        }
+    }
+
+    /// What the addresses of its members start with.
+    pub fn holder(&self) -> &str {
+        let mut choices = [&self.full_address, &self.address].into_iter();
+        let holder = choices.find(|one| !one.expose().is_empty());
+        holder.unwrap_or(&self.name).expose()
     }
 
     pub fn through<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Self {
@@ -136,14 +157,13 @@ impl Candidate {
                 Authority::Suspected
             }
         };
-        let variable = self.address.expose().strip_prefix("var.");
-        let allow = match (&self.claim, variable.map(|name| Hidden::new(name.into()))) {
-            (Claim::Given | Claim::GivenFile | Claim::Mistyped(_), _) => Allow::Nothing,
-            (Claim::Declared, Some(variable)) => Allow::DeclaredVariable(variable),
-            (Claim::Declared, None) => Allow::Declaration(self.name),
-            (_, Some(variable)) => Allow::Value(variable),
+        let is_variable = self.address.expose().starts_with("var.");
+        let allow = match &self.claim {
+            Claim::Given | Claim::GivenFile | Claim::Mistyped(_) => Allow::Nothing,
+            Claim::Declared if is_variable => Allow::DeclaredVariable(self.address),
+            Claim::Declared => Allow::Declaration(self.name),
             _ if !self.address.expose().is_empty() => Allow::Value(self.address),
-            (Claim::Arguments | Claim::Derived(_), _) => Allow::OwnKey,
+            Claim::Arguments | Claim::Derived(_) => Allow::OwnKey,
             _ => Allow::Key(self.name),
         };
         let value = Some(self.value).filter(|_| allow != Allow::OwnKey);

@@ -3,11 +3,12 @@
 use std::sync::RwLock;
 
 use super::allow_list::AllowList;
+use super::committed::CommittedText;
 use super::evidence::{Depth, Evidence, Position};
 use super::names::{self, Key, UserChoice};
 use super::public::{self, PublicText, Trust};
 use super::report::{Claim, MarkCause, OpenLeaf};
-use super::tables::{Weight, is_stock_word, is_terraform_word};
+use super::tables::{Weight, is_password_argument, is_stock_word, is_terraform_word};
 use super::{guesses, harmless, looks};
 use crate::inventory::Rule;
 use crate::locking::{read, write};
@@ -16,6 +17,9 @@ use crate::syntax::url_password;
 pub struct Policy {
     pub makes_guesses: bool,
     pub allow_list: AllowList,
+    /// With `--explain`, each member of a value is a secret of its own, so that it gets advice of its own.
+    pub explains: bool,
+    pub(super) committed: CommittedText,
     public: RwLock<PublicText>,
 }
 
@@ -67,7 +71,8 @@ const SEARCH: Rules = {
     ]
 };
 
-/// What shows inside a value that Terraform hides. What is searched for is masked there besides.
+/// What shows inside a value that Terraform hides. What is searched for is masked there besides. Of a
+/// committed leaf, only the committed pieces show.
 #[rustfmt::skip]
 const HIDDEN_TEXT: Rules = {
     use Reach::*;
@@ -77,6 +82,7 @@ const HIDDEN_TEXT: Rules = {
         (Rule::Certificate, Nowhere, |q| looks::is_public_key(q.text)),
         (Rule::Harmless,    Nowhere, |q| q.may_be_spared() && q.is_harmless()),
         (Rule::Public,      Nowhere, |q| q.may_be_spared() && q.is_public()),
+        (Rule::Committed,   Nowhere, |q| q.may_show_committed_text() && q.has_committed_text()),
         (Rule::Hidden,      InPlace, |_| true),
     ]
 };
@@ -213,8 +219,23 @@ impl Question<'_> {
     fn is_setting(&self) -> bool {
         !self.position.key.weight.says_secret()
             && self.position.suggests_setting(self.text)
-            && !looks::has_generated_word(self.text)
+            && !looks::is_generated(self.text)
+            && self.policy.suspected_words(self.text).is_empty()
             && url_password(self.text).is_none()
+    }
+
+    /// People commit passwords too, and only the guesses tell those from other text.
+    fn may_show_committed_text(&self) -> bool {
+        let is_unlike_a_setting =
+            || matches!(self.evidence.claim, Claim::Stored(_)) && !self.is_setting();
+        self.policy.makes_guesses
+            && !self.is_guessed()
+            && !is_password_argument(self.position.key.name, self.text)
+            && !is_unlike_a_setting()
+    }
+
+    fn has_committed_text(&self) -> bool {
+        !self.policy.committed.pieces(self.text).is_empty()
     }
 
     /// Mixed words such as `Standard_D2s_v3` and `AmazonS3ReadOnly` are names, unless a key says otherwise.
@@ -245,13 +266,22 @@ impl Policy {
         Self {
             makes_guesses,
             allow_list,
+            explains: false,
+            committed: CommittedText::default(),
             public: RwLock::default(),
         }
     }
 
+    pub fn has_committed_text(&self) -> bool {
+        !self.committed.is_empty()
+    }
+
     /// It has learnt nothing yet.
     pub fn for_another_stack(&self) -> Self {
-        Self::new(self.makes_guesses, self.allow_list.unused_copy())
+        Self {
+            explains: self.explains,
+            ..Self::new(self.makes_guesses, self.allow_list.unused_copy())
+        }
     }
 
     pub(super) fn key<'a>(&self, name: &'a str) -> Key<'a> {

@@ -11,7 +11,7 @@ use super::public::Trust;
 use super::rules::{Policy, Reach};
 use super::tables::{Weight, is_terraform_word};
 use super::{harmless, looks, names};
-use crate::syntax::{range_in, scheme_and_host};
+use crate::syntax::range_in;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const OPENERS: [char; 7] = ['"', '\'', '`', '(', '[', '{', '<'];
@@ -62,11 +62,6 @@ impl Policy {
         harmless::is_harmless("id", id)
             || self.is_public(id, Trust::Shared)
             || self.allows_value(id)
-    }
-    /// Whether a harmless value is still worth a read that could show it to be declared sensitive:
-    /// knowing a webhook's random host may be all that it takes to call it.
-    pub fn doubts_harmless(text: &str) -> bool {
-        scheme_and_host(text).is_some_and(|[_, host]| looks::is_random(host))
     }
 
     pub fn is_harmless_anywhere(text: &str) -> bool {

@@ -25,7 +25,7 @@ mod supervisor;
 mod terminal;
 
 pub use self::capture::Capture;
-pub use self::channel::Output;
+pub use self::channel::{Output, is_same_file};
 pub use self::front::{Front, WORKER_ARGUMENT, run_front};
 pub use self::isolated::isolated;
 pub use self::log_file::LogFile;

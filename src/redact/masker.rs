@@ -7,9 +7,10 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
-use super::span::KeyNumber;
+use super::span::{KeyNumber, MaskReason, Pace};
 use super::unconfirmed::Unconfirmed;
-use crate::inventory::Inventory;
+use super::view::unescape;
+use crate::inventory::{Inventory, Rule};
 use crate::locking::lock;
 use crate::policy::{Candidate, Claim, JudgedLeaf, Policy, Report};
 
@@ -76,6 +77,18 @@ impl Masker {
 
     pub fn has_downstream_secrets(&self) -> bool {
         self.lock().redactor.downstream.longest() > 0
+    }
+
+    /// Whether `text` has a downstream secret that is more than a setting, such as an old password.
+    pub fn has_suspected_word(&self, text: &[u8]) -> bool {
+        let downstream = &self.redactor().downstream;
+        let found = downstream.find(text, unescape(text).as_ref(), Pace::Ended);
+        found.spans.iter().any(|span| match span.reason {
+            MaskReason::Secret(index) => {
+                self.inspect(|inventory| inventory.secrets()[index].rule == Rule::Suspected)
+            }
+            _ => true,
+        })
     }
 
     /// `look` must not mask anything: that would wait for this call to end.

@@ -10,7 +10,7 @@ pub enum MaskReason {
     /// The index of a collected secret.
     Secret(usize),
     Mirror(KeyNumber),
-    /// A leaf that `diff` does not show.
+    /// A leaf that `diff` does not show. Its key is its full address.
     HiddenLeaf(KeyNumber),
     Pattern,
     Guess {
@@ -30,9 +30,23 @@ pub enum MaskReason {
 pub struct KeyNumber(pub Option<u32>);
 
 impl MaskReason {
+    pub const PRIVATE_KEY: Self = Self::shape("a private key", false);
+    pub const KEY_FILE: Self = Self::shape("a key file", false);
+    pub const SUSPECTED_WORD: Self =
+        Self::Caution("a word that may be a secret that tfsafe can't read");
+
+    /// Whether `--allow` or `--allow-value` can show what it masks. Those of a `Secret` are in the inventory.
+    pub fn can_be_allowed(self) -> bool {
+        match self {
+            Self::PRIVATE_KEY | Self::KEY_FILE | Self::Pattern => false,
+            Self::Caution(_) => self == Self::SUSPECTED_WORD,
+            _ => true,
+        }
+    }
+
     /// A guess from a value's shape, which needs no key.
-    pub fn shape(what: &'static str, is_remembered: bool) -> Self {
-        let key = KeyNumber::default();
+    pub const fn shape(what: &'static str, is_remembered: bool) -> Self {
+        let key = KeyNumber(None);
         Self::Guess {
             what,
             key,
@@ -76,6 +90,15 @@ impl Span {
             reason,
             style: Style::Text,
         }
+    }
+
+    /// Whether it is a part of a string in the JSON `text`, and not all of it.
+    pub fn is_inside_string(&self, text: &[u8]) -> bool {
+        let before = &text[..self.range.start];
+        let is_whole = before.ends_with(b"\"")
+            && !before.ends_with(b"\\\"")
+            && text[self.range.end..].starts_with(b"\"");
+        matches!(self.style, Style::InJsonString | Style::NumberInJsonString) && !is_whole
     }
 
     pub fn with_range(&self, range: Range<usize>) -> Self {

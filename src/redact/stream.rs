@@ -58,6 +58,8 @@ pub struct Stream {
     redactor: Arc<Redactor>,
     /// The text is only searched, for guesses and unconfirmed values, and is released as it is.
     pub keeps_text: bool,
+    /// It has masked a part of a JSON string, and left the rest of that string.
+    pub has_masked_inside_string: bool,
     /// It releases no unconfirmed value until its owner has had the chance to read that value's state.
     pub awaits_states: bool,
     /// The groups of unconfirmed values that it is waiting for, and all that it has ever waited for.
@@ -98,10 +100,24 @@ impl Stream {
         Self::new(Arc::clone(redactor), false).masked(text)
     }
 
-    /// As `mask`, with the numbers of `--explain`, and with `hidden` masked besides.
-    pub fn mask_for_user(masker: &Arc<Masker>, text: &str, hidden: Vec<Span>) -> String {
+    /// As `mask`, for the type and name of a block, which no downstream secret can reach.
+    pub fn mask_names(redactor: &Arc<Redactor>, text: &str) -> String {
+        let mut stream = Self::new(Arc::clone(redactor), false);
+        stream.unreached.push(0..text.len());
+        stream.masked(text)
+    }
+
+    /// As `mask`, with the numbers of `--explain`, and with `hidden` masked besides. Nothing is masked as a
+    /// downstream secret in the ranges that are `unreached`.
+    pub fn mask_for_user(
+        masker: &Arc<Masker>,
+        text: &str,
+        hidden: Vec<Span>,
+        unreached: Vec<Range<usize>>,
+    ) -> String {
         let stream = Self {
             settled: hidden,
+            unreached,
             ..Self::following(masker, false)
         };
         stream.masked(text)
@@ -126,6 +142,7 @@ impl Stream {
         Self {
             masker: None,
             keeps_text: false,
+            has_masked_inside_string: false,
             awaits_states: false,
             awaited: Vec::new(),
             asked: FxHashSet::default(),
@@ -153,7 +170,7 @@ impl Stream {
     pub fn add_placed(&mut self, bytes: &[u8], places: Places, sink: &mut impl Sink) {
         let offset = self.buffer.len();
         let in_buffer = |range: Range<usize>| offset + range.start..offset + range.end;
-        let reason = MaskReason::Caution("a word that may be a secret that tfsafe can't read");
+        let reason = MaskReason::SUSPECTED_WORD;
         let suspected = places.suspected.into_iter().map(in_buffer);
         self.settled
             .extend(suspected.map(|range| Span::new(range, reason)));
@@ -264,6 +281,8 @@ impl Stream {
         if self.keeps_text {
             spans.clear();
         }
+        self.has_masked_inside_string |=
+            spans.iter().any(|span| span.is_inside_string(&self.buffer));
         self.writer.write(
             &raw[..upto],
             self.released,

@@ -4,10 +4,8 @@
 use anyhow::Result;
 
 use super::search::KnownSecrets;
-use crate::hidden::Hidden;
-use crate::inventory::{Inventory, Matching, Origin, Target};
+use crate::inventory::{Inventory, Origin, Target};
 use crate::policy::{Candidate, Policy, Report};
-use crate::value::for_each_scalar;
 
 /// One read settles a whole group of values.
 #[derive(Default)]
@@ -26,19 +24,6 @@ impl Unconfirmed {
     pub fn new(policy: &Policy, groups: Vec<(usize, Vec<Candidate>)>) -> Result<Self> {
         let (mut unconfirmed, mut targets) = (Self::default(), Vec::new());
         for (group, candidates) in groups {
-            for candidate in &candidates {
-                for_each_scalar("", candidate.value.expose(), &mut |_, text| {
-                    if Policy::doubts_harmless(text) {
-                        targets.push(Target {
-                            text: Hidden::new(text.to_owned()),
-                            matching: Matching::Anywhere,
-                            secret: group,
-                            part: Hidden::default(),
-                        });
-                        unconfirmed.origins.push((group, candidate.origin.clone()));
-                    }
-                });
-            }
             let mut inventory = Inventory::default();
             policy.admit(
                 Report {

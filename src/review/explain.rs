@@ -1,127 +1,45 @@
-//! The legend of `--explain`: for each masked place its origin, its rule, and what would show it.
+//! The legend of `--explain`: for each masked place its origin, its rule, and the option that shows it alone.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
 use super::paths::printable;
-use crate::inventory::{Allow, Inventory, Rule, Secret};
+use super::remedies::{Remedies, Remedy, remedy_options};
+use crate::inventory::{Inventory, Rule};
 use crate::notice;
-use crate::policy::Policy;
-use crate::redact::{KeyNumber, Legend, MaskReason, Masker};
-
-const NO_GUESS: &str = "--no-guess";
-const OFF: &str = "--off";
-
-/// What must change for a masked text to show.
-#[derive(Clone, PartialEq)]
-pub enum Remedy {
-    /// A name or address, not yet fit to print.
-    Allow(String),
-    Option(&'static str),
-}
+use crate::redact::{Legend, MaskReason, Masker};
 
 /// Its origin is not yet fit to print.
 struct Explanation {
     origin: String,
     rule: Rule,
-    remedies: Vec<Remedy>,
 }
 
-/// For the secret with this index, and for those that would mask the same text in its stead.
-pub fn remedies(policy: &Policy, inventory: &Inventory, index: usize) -> Vec<Remedy> {
-    let secret = &inventory.secrets()[index];
-    let frees_value = matches!(secret.allow, Allow::Value(_) | Allow::DeclaredVariable(_));
-    let twins = inventory.twins(index).filter(|twin| {
-        !frees_value
-            || matches!(
-                twin.allow,
-                Allow::Declaration(_) | Allow::DeclaredVariable(_) | Allow::Nothing
-            )
-    });
-    let remedy = |secret: &Secret| match &secret.allow {
-        Allow::Nothing | Allow::OwnKey => Remedy::Option(OFF),
-        Allow::Key(name)
-            if name.expose().is_empty() || !policy.shows_key(name.expose(), &inventory.known) =>
-        {
-            Remedy::Option(NO_GUESS)
-        }
-        Allow::Key(name)
-        | Allow::Value(name)
-        | Allow::Declaration(name)
-        | Allow::DeclaredVariable(name) => Remedy::Allow(name.expose().clone()),
-    };
-    [secret].into_iter().chain(twins).map(remedy).collect()
-}
-
-fn explanation(
-    reason: MaskReason,
-    policy: &Policy,
-    inventory: &Inventory,
-    legend: &Legend,
-) -> Explanation {
-    let allow = |key: KeyNumber, otherwise| match legend.key(key).expose() {
-        key if key.is_empty() => Remedy::Option(otherwise),
-        key => Remedy::Allow(key.clone()),
-    };
-    let (rule, remedy) = match reason {
+fn explanation(reason: MaskReason, inventory: &Inventory) -> Explanation {
+    let rule = match reason {
         MaskReason::Secret(index) => {
             let secret = &inventory.secrets()[index];
             return Explanation {
                 origin: secret.origin.text(),
                 rule: secret.rule,
-                remedies: remedies(policy, inventory, index),
             };
         }
-        MaskReason::Mirror(key) | MaskReason::HiddenLeaf(key) => (Rule::Hidden, allow(key, OFF)),
-        MaskReason::Pattern => (Rule::Given, Remedy::Option(OFF)),
-        MaskReason::Guess { key, .. } => (Rule::Guessed, allow(key, NO_GUESS)),
-        MaskReason::Caution(_) | MaskReason::Several(_) => (Rule::Suspected, Remedy::Option(OFF)),
+        MaskReason::Mirror(_) | MaskReason::HiddenLeaf(_) => Rule::Hidden,
+        MaskReason::Pattern => Rule::Given,
+        MaskReason::Guess { .. } => Rule::Guessed,
+        MaskReason::Caution(_) | MaskReason::Several(_) => Rule::Suspected,
     };
     Explanation {
         origin: reason.describe().to_owned(),
         rule,
-        remedies: vec![remedy],
     }
 }
 
-/// Each list of remedies as options that can be typed. No name in them gives a secret away.
-pub fn remedy_options(masker: &Masker, lists: &[Vec<Remedy>]) -> Result<Vec<String>> {
-    let names = lists.iter().flatten().filter_map(|remedy| match remedy {
-        Remedy::Allow(name) => Some(name.as_str()),
-        _ => None,
-    });
-    let mut names = printable(masker, &names.collect::<Vec<_>>())?.into_iter();
-    let replacement = masker.redactor().options.replacement.text().to_owned();
-    let mut option = |remedy: &Remedy| match remedy {
-        Remedy::Allow(_) => {
-            let name = names.next().unwrap_or_default();
-            let glob = if replacement.is_empty() {
-                name
-            } else {
-                name.replace(&replacement, "*")
-            };
-            match shlex::try_quote(&glob) {
-                Ok(quoted) if glob != "*" && !glob.contains(char::is_control) => {
-                    let joint = if glob.starts_with('-') { '=' } else { ' ' };
-                    format!("--allow{joint}{quoted}")
-                }
-                _ => OFF.to_owned(),
-            }
-        }
-        Remedy::Option(option) => (*option).to_owned(),
-    };
-    let of_list = |remedies: &Vec<Remedy>| {
-        let mut options: Vec<String> = remedies.iter().map(&mut option).collect();
-        options.sort();
-        options.dedup();
-        if options.iter().any(|option| option == OFF) {
-            OFF.to_owned()
-        } else {
-            options.join(" ")
-        }
-    };
-    Ok(lists.iter().map(of_list).collect())
+/// The first of the `reasons` that has the strongest rule.
+fn strongest(reasons: &BTreeSet<MaskReason>, inventory: &Inventory) -> Option<Explanation> {
+    let all = reasons.iter().map(|&reason| explanation(reason, inventory));
+    all.rev().max_by_key(|explanation| explanation.rule)
 }
 
 /// Ends the output of a command that masks, if `--explain` is on.
@@ -141,39 +59,19 @@ pub fn print_legend(masker: &Masker) {
 }
 
 fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
-    let places: Vec<Vec<Explanation>> = masker.inspect(|inventory| {
-        let explanations = |reasons: BTreeSet<MaskReason>| {
-            reasons
-                .into_iter()
-                .map(|reason| explanation(reason, &masker.policy, inventory, legend))
-                .collect()
-        };
-        legend.places().into_iter().map(explanations).collect()
+    let mut explanations = Vec::new();
+    let mut remedies: Vec<Vec<Remedy>> = Vec::new();
+    masker.inspect(|inventory| {
+        let all = Remedies::new(&masker.policy, inventory);
+        for reasons in legend.places() {
+            explanations.extend(strongest(&reasons, inventory));
+            remedies.push(all.for_place(&reasons, legend));
+        }
     });
-    let remedies = places.iter().map(|explanations| {
-        explanations
-            .iter()
-            .flat_map(|explanation| explanation.remedies.clone())
-            .collect()
-    });
-    let options = remedy_options(masker, &remedies.collect::<Vec<_>>())?;
-    let strongest: Vec<&Explanation> = places
-        .iter()
-        .filter_map(|explanations| {
-            explanations
-                .iter()
-                .rev()
-                .max_by_key(|explanation| explanation.rule)
-        })
-        .collect();
-    let origins = printable(
-        masker,
-        &strongest
-            .iter()
-            .map(|explanation| explanation.origin.as_str())
-            .collect::<Vec<_>>(),
-    )?;
-    let line = |(index, explanation): (usize, &&Explanation)| {
+    let options = remedy_options(masker, &remedies)?;
+    let origins = Vec::from_iter(explanations.iter().map(|one| one.origin.as_str()));
+    let origins = printable(masker, &origins)?;
+    let line = |(index, explanation): (usize, &Explanation)| {
         format!(
             "[{}] {}; rule: {}; shown by: {}",
             legend.first_number() + index,
@@ -182,5 +80,5 @@ fn lines(masker: &Masker, legend: &Legend) -> Result<Vec<String>> {
             options[index]
         )
     };
-    Ok(strongest.iter().enumerate().map(line).collect())
+    Ok(explanations.iter().enumerate().map(line).collect())
 }

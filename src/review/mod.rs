@@ -5,8 +5,10 @@ mod diff;
 mod explain;
 mod markdown;
 mod paths;
+mod remedies;
 
 pub use self::audit::{Acceptance, Audit, Exposure, find_exposures};
 pub use self::diff::{Diff, find_changes};
-pub use self::explain::{Remedy, print_legend, remedies, remedy_options};
+pub use self::explain::print_legend;
 pub use self::paths::{printable, printable_origins};
+pub use self::remedies::{Remedies, Remedy, remedy_options};

@@ -92,6 +92,21 @@ pub fn printable(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<Stri
         .collect())
 }
 
+/// An address that a plan has printed, so that its instance keys tell nothing new. One that is masked there
+/// becomes `[*]`.
+pub fn as_in_plan(masker: &Masker, address: &str) -> String {
+    let redactor = masker.redactor();
+    let hide = |key: &regex::Captures| {
+        if Stream::mask(&redactor, &key[0]) == key[0] {
+            key[0].to_owned()
+        } else {
+            "[*]".to_owned()
+        }
+    };
+    let address = KEY.replace_all(address, hide);
+    Stream::mask_names(&redactor, &address)
+}
+
 /// The origin of each secret in the inventory.
 pub fn printable_origins(masker: &Masker) -> Result<Vec<String>> {
     let origins = masker.inspect(|inventory| {

@@ -1,6 +1,7 @@
 //! One output stream of a run, on its way to being masked: cut into events, searched for a state or
 //! marks, reworded, and then passed on or held.
 
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -10,8 +11,9 @@ use super::hold::{LateSecrets, Queue, SecretSource};
 use super::parse::{Event, EventReader};
 use super::rescue::{Dump, Rescue, Sighting};
 use super::rewording::Rewording;
-use crate::process::Filter;
-use crate::redact::Sink;
+use crate::notice;
+use crate::process::{Filter, is_same_file};
+use crate::redact::{Sink, plain_text};
 use crate::sources::QUERY_RESULT_CLUE;
 use crate::terraform::json_in;
 
@@ -27,6 +29,9 @@ struct Stages {
     rewording: Rewording,
     queue: Queue,
 }
+
+const QUESTION: &[u8] = b"Do you ";
+const MASKED_DOCUMENT: &str = "show -json: a secret inside a document was masked; run a policy check under `tfsafe exec --` to give it the real plan";
 
 impl Console {
     pub fn new(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {
@@ -112,9 +117,27 @@ impl Stages {
         {
             self.rewording = Rewording::None;
         }
+        if event == Event::Valueless && plain_text(bytes).starts_with(QUESTION) {
+            self.hint_at_diff(sink);
+        }
         let reworded = self.rewording.apply(&event, bytes);
         self.queue
             .add(&event, reworded.as_deref().unwrap_or(bytes), batch, sink);
+    }
+
+    /// Says just before an apply's question why no diff has come.
+    fn hint_at_diff(&mut self, sink: &mut impl Sink) {
+        let Some(hint) = self.late.context.diff_hint_before_question() else {
+            return;
+        };
+        // Where both streams go to one file, only a line in this one keeps its place.
+        if is_same_file(io::stdout(), io::stderr()) {
+            let line = notice::as_lines(hint);
+            self.queue
+                .add(&Event::Valueless, line.as_bytes(), &[], sink);
+        } else {
+            notice::say(hint);
+        }
     }
 
     /// From a JSON document that flags its own sensitive values. A command that only reads prints the
@@ -176,5 +199,13 @@ impl Filter for Console {
 
     fn finish(&mut self, out: &mut Vec<u8>) {
         self.end(out);
+        // A program that reads the plan can't tell that it has been changed.
+        let Stages { late, queue, .. } = &self.stages;
+        if late.context.sources.invocation.is(&["show"])
+            && queue.has_masked_inside_string()
+            && !io::stdout().is_terminal()
+        {
+            notice::say(MASKED_DOCUMENT);
+        }
     }
 }

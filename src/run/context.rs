@@ -46,12 +46,9 @@ pub struct RunContext {
 /// Stdin goes to a helper call only if the run itself will not read it.
 fn access_for(sources: &Sources) -> PromptAccess {
     let invocation = &sources.invocation;
-    let asks_for_approval = invocation.is(&["apply", "destroy"])
-        && !invocation.has("auto-approve")
-        && invocation.saved_file().is_none();
     if invocation.stdin_carries_data() {
         PromptAccess::TerminalDevice
-    } else if asks_for_approval
+    } else if invocation.asks_for_approval()
         || invocation.prompts_for_variables() && !sources.project.missing.is_empty()
     {
         PromptAccess::Terminal

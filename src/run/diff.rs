@@ -8,12 +8,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::context::RunContext;
-use crate::policy::GapKind;
+use crate::policy::{GapKind, Report};
 use crate::process::isolated;
 use crate::review::{Diff, find_changes};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
 use crate::syntax::parse_json;
-use crate::terraform::{PromptAccess, Record, Schemas};
+use crate::terraform::{Object, PromptAccess, Record, Schemas};
 use crate::{files, notice};
 
 impl RunContext {
@@ -31,11 +31,17 @@ impl RunContext {
         let invocation = &self.sources.invocation;
         let plan = given.zip(invocation.saved_file().and_then(|file| files::stamp(&file)));
         let why = match invocation.saved_file() {
-            _ if invocation.is(&["refresh"]) => return,
+            _ if invocation.is(&["refresh"]) || invocation.asks_for_approval() => return,
             Some(_) => "the plan file can't be read",
             None => "add --plan-first, or apply a saved plan",
         };
         self.show_diff(plan.map(|(saved, (time, _))| (saved, time)).ok_or(why));
+    }
+
+    /// An apply that makes its own plan has no diff. With `--plan-first`, the engine does not ask.
+    pub(super) fn diff_hint_before_question(&self) -> Option<&'static str> {
+        let is_wanted = self.review.shows_diff && self.sources.invocation.asks_for_approval();
+        is_wanted.then_some("--diff: there is no plan to read yet; --plan-first would show the diff before this question")
     }
 
     /// Whatever goes wrong in here, the run goes on as it would have. The error says why there is no plan.
@@ -50,6 +56,7 @@ impl RunContext {
             }
         };
         match catch_unwind(AssertUnwindSafe(|| self.diff_of(saved, saved_at))) {
+            Ok(Ok(text)) if text.is_empty() => {}
             Ok(Ok(text)) => {
                 notice::pass_on(if io::stderr().is_terminal() { "\n" } else { "" });
                 if saved.has_failed() {
@@ -62,9 +69,13 @@ impl RunContext {
         }
     }
 
+    /// Empty if the engine has said that nothing changes.
     fn diff_of(&self, saved: &SavedFile, saved_at: SystemTime) -> Result<String> {
         ensure!(!self.gaps.suspects_all(), "not all secrets are known");
         let mut record = saved.record()?;
+        if !saved.has_failed() && !record.objects.iter().any(Object::may_change) {
+            return Ok(String::new());
+        }
         let marking = self.fetch(PromptAccess::None, |reader| {
             reader.add_marks(&mut record, false)
         });
@@ -72,8 +83,8 @@ impl RunContext {
         if !self.gaps.has(|unread| unread == GapKind::Schema) {
             marking?;
         }
-        // The copy of the process must find nothing left to ask a backend.
-        self.read_all_other_states();
+        // The copy of the process must find nothing left to ask a backend or git.
+        self.learn_all_for_diff();
         let (text, wants_schemas) =
             self.compare_apart((saved, saved_at), &record, &Schemas::default())?;
         match wants_schemas
@@ -83,6 +94,15 @@ impl RunContext {
             Some(schemas) => Ok(self.compare_apart((saved, saved_at), &record, &schemas)?.0),
             None => Ok(text),
         }
+    }
+
+    /// A diff opens values that no other text prints, so it needs every other state, and what is committed.
+    pub fn learn_all_for_diff(&self) {
+        self.read_all_other_states();
+        self.learn(Report {
+            committed: Some(self.sources.own_files.committed()),
+            ..Report::default()
+        });
     }
 
     /// Without them, the diff only leaves more unknown, and says so.

@@ -11,6 +11,7 @@ use anyhow::{Result, anyhow};
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::committed::OwnFiles;
 use super::exposure::{Flags, Flows, Receivers, Taint};
 use super::inputs::{
     ConfigurationFacts, Decryption, MissingVariable, Project, Replacements, RunFacts, UnnamedPipes,
@@ -100,6 +101,7 @@ pub struct Sources {
     /// `None` if every function has been evaluated.
     pub respellings: Option<Respellings>,
     pub recorded_text: RecordedText,
+    pub own_files: OwnFiles,
     /// The values of the root variables. Only one of tfsafe's own commands keeps them.
     pub given: Hidden<Assignments>,
 }
@@ -195,7 +197,10 @@ pub fn collect(
         variables,
         mut early_variables,
         decryption,
+        mut files,
     } = facts;
+    files.append(&mut given.files);
+    let own_files = OwnFiles::new(folder, files);
     // A saved plan holds the modules that it needs.
     if let Some(name) = missing_call(&modules).filter(|_| plan.is_none()) {
         let cause = anyhow!(
@@ -266,6 +271,7 @@ pub fn collect(
         test_modules,
         respellings,
         recorded_text,
+        own_files,
     };
     Ok(Collected { sources, report })
 }
@@ -298,7 +304,7 @@ fn copies_unlike(plan: &PlanFile, on_disk: &[Module], folder: &Path) -> Result<V
 
 impl Sources {
     /// Of the secrets so far, with the outputs that another stack's state calls sensitive.
-    pub(super) fn taint(&self) -> Taint {
+    pub fn taint(&self) -> Taint {
         let flags_of = |from: &Reference| {
             let (name, output) = (from.address.in_module(), from.steps.get(1));
             let folder = self.invocation.folder();

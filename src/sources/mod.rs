@@ -4,6 +4,7 @@
 //! `exposure/` says where the configuration puts a secret, and has the cells of a record judged by that.
 
 mod collector;
+mod committed;
 mod exposure;
 mod inputs;
 mod open_leaves;
@@ -20,8 +21,8 @@ mod tests;
 
 pub use self::collector::{CollectOptions, Collected, Purpose, Sources, collect};
 pub use self::exposure::{
-    EntryPoint, Exposures, Flags, Flows, Found, Position, Receivers, RecordedValues, Taint,
-    blocks_after, entry_point, instance_key_cells,
+    EntryPoint, Exposures, Flags, Flows, Found, Position, RecordedValues, Taint, blocks_after,
+    entry_point, instance_key_cells,
 };
 pub use self::inputs::{MissingVariable, Replacements};
 pub use self::other_states::RemoteState;

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::command::{is_flag, may_be_flag};
 use super::document::{as_json, parse_lines};
+use super::encoding::decode_base64;
 use super::json;
 use super::node::{Node, Scalar, range_in};
 use crate::value::scalar_text;
@@ -76,6 +77,11 @@ impl Leaf {
         scalar_text(&self.scalar.value).unwrap_or_default().trim()
     }
 
+    /// Whether it is a line of a script, or a comment.
+    pub fn is_line(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Line(_)))
+    }
+
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
         Step::keys(&self.path)
     }
@@ -125,13 +131,23 @@ pub fn name_of_pair<'k, V>(
     entries.find(|(key, _)| names_a_pair(key.as_bytes()))
 }
 
-/// Whether it is a structure, JSON, or several lines that are no key or certificate.
+/// Whether it is a structure, or a document or script, perhaps in base64.
 pub fn is_compound(value: &Value) -> bool {
     scalar_text(value).map_or(!value.is_null(), |text| {
-        let text = text.trim();
-        as_json(text).is_some_and(|json| json::parse_json::<IgnoredAny>(json).is_ok())
-            || text.contains('\n') && !text.starts_with("-----")
+        is_compound_text(text) || unpacked(text).is_some()
     })
+}
+
+/// Whether it is JSON, or several lines that are no key or certificate.
+fn is_compound_text(text: &str) -> bool {
+    let text = text.trim();
+    as_json(text).is_some_and(|json| json::parse_json::<IgnoredAny>(json).is_ok())
+        || text.contains('\n') && !text.starts_with("-----")
+}
+
+/// The document or script that `text` holds in base64, as `user_data` does.
+fn unpacked(text: &str) -> Option<String> {
+    decode_base64(text).filter(|inner| is_compound_text(inner))
 }
 
 /// The leaves and comments of JSON, or of YAML or dotenv of several lines.
@@ -157,8 +173,10 @@ pub fn leaves_of_structure(value: &Value) -> Vec<Leaf> {
 
 /// The leaves of the document or script that `outer` holds. Their ranges are in its text.
 pub fn leaves_inside(outer: &Leaf) -> Option<Vec<Leaf>> {
-    let is_line = matches!(outer.path.last(), Some(Step::Line(_)));
-    let text = outer.scalar.value.as_str().filter(|_| !is_line)?;
+    if outer.is_line() {
+        return None;
+    }
+    let text = outer.scalar.value.as_str()?;
     let mut leaves = leaves_of_text(text)
         .or_else(|| lines(text))
         .filter(|leaves| !leaves.is_empty())?;
@@ -171,7 +189,7 @@ pub fn leaves_inside(outer: &Leaf) -> Option<Vec<Leaf>> {
     Some(leaves)
 }
 
-/// The leaves of a value, and of the documents and scripts in it. Their ranges mean nothing.
+/// The leaves of a value, and of the documents and scripts in it, also in base64. Their ranges mean nothing.
 pub fn leaves_of_value(value: &Value) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     open_inner(leaves_of_structure(value), MOST_LAYERS, &mut leaves);
@@ -179,7 +197,13 @@ pub fn leaves_of_value(value: &Value) -> Vec<Leaf> {
 }
 
 fn open_inner(outer: Vec<Leaf>, layers_left: usize, leaves: &mut Vec<Leaf>) {
-    for leaf in outer {
+    for mut leaf in outer {
+        if layers_left > 0
+            && !leaf.is_line()
+            && let Some(inner) = unpacked(leaf.text())
+        {
+            leaf.scalar.value = inner.into();
+        }
         match (layers_left > 0).then(|| leaves_inside(&leaf)).flatten() {
             Some(inner) => open_inner(inner, layers_left - 1, leaves),
             None => leaves.push(leaf),

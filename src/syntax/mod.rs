@@ -28,7 +28,7 @@ pub use self::command::{command_words, is_flag, labelled_words, may_be_flag};
 pub use self::connection::parse_connection_string;
 pub use self::document::{is_json_or_yaml, parse_document, parse_fields, parse_one_line_yaml};
 pub use self::dotenv::assignments_in_script;
-pub use self::encoding::decode_base64;
+pub use self::encoding::{decode_base64, gunzip};
 pub use self::json::{Entries, parse_json, parse_json_tree};
 pub use self::json_end::{JsonEnd, Progress};
 pub use self::leaves::{

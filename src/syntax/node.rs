@@ -66,7 +66,8 @@ pub fn range_in(whole: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
-/// The stretches of `text` between those that are `shown`, less white space, joined with `hidden`.
+/// The ranges of `text` between those that are `shown`, less white space, joined with `hidden`. The `shown`
+/// ones are in the order of their starts, and may overlap.
 pub fn ranges_outside(
     text: &str,
     shown: impl Iterator<Item = Range<usize>>,
@@ -74,8 +75,8 @@ pub fn ranges_outside(
 ) -> Vec<Range<usize>> {
     let mut start = 0;
     for range in shown.chain(Some(text.len()..text.len())) {
-        hidden.push(range_in(text, text[start..range.start].trim()));
-        start = range.end;
+        hidden.push(range_in(text, text[start..range.start.max(start)].trim()));
+        start = range.end.max(start);
     }
     hidden.retain(|range| !range.is_empty());
     hidden.sort_by_key(|range| range.start);

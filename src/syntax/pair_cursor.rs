@@ -5,6 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 const NEARBY: usize = 128;
+/// The type of a pair that is no secret. As a name, the same word would say secret.
+const PLAIN_TYPE: &[u8] = b"PLAINTEXT";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Separator {
@@ -133,7 +135,9 @@ impl<'a> PairCursor<'a> {
                 return Some(Separator::Space);
             }
             // In `{"name": "DB_PASSWORD", "value": …}` and its like in XML, the name is the key.
-            if is_listed && (ahead.take(b"value") || ahead.take(b"Value")) {
+            ahead.skip_type();
+            let is_name = is_listed && name != PLAIN_TYPE;
+            if is_name && (ahead.take(b"value") || ahead.take(b"Value")) {
                 ahead.quote();
                 *self = ahead;
             }
@@ -146,6 +150,18 @@ impl<'a> PairCursor<'a> {
             self.spaces();
         }
         Some(separator)
+    }
+
+    /// Takes `type":"PLAINTEXT","`, which may stand between the name and the value of a pair.
+    fn skip_type(&mut self) {
+        let mut ahead = *self;
+        let mut is_next = ahead.take(b"type") && ahead.quote().is_some() && ahead.take(b":");
+        ahead.spaces();
+        is_next &= ahead.quoted().is_some() && ahead.take(b",");
+        ahead.spaces();
+        if is_next && ahead.quote().is_some() {
+            *self = ahead;
+        }
     }
 
     /// Takes the rest of an opening tag, and a `<Value>` that wraps its content.

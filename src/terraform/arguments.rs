@@ -258,6 +258,10 @@ impl Invocation {
         self.is(&["apply", "destroy", "refresh"])
     }
 
+    pub fn asks_for_approval(&self) -> bool {
+        self.is(&["apply", "destroy"]) && !self.has("auto-approve") && self.saved_file().is_none()
+    }
+
     pub fn stdin_carries_data(&self) -> bool {
         self.is(&["console"])
             || self.operands.iter().any(|operand| operand == "-")

@@ -95,6 +95,17 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// Whether a plan changes it, or has found it changed.
+    pub fn may_change(&self) -> bool {
+        match (self.role, &self.before, &self.after) {
+            (Role::State, ..) => false,
+            (_, Some(before), Some(after)) => {
+                before.json != after.json || !after.unknown.is_empty()
+            }
+            _ => true,
+        }
+    }
+
     /// With no sides yet. `provider` may have the trimmings of `provider["…"].alias`.
     pub fn resource(address: String, provider: &str, role: Role) -> Self {
         let address = Address::parse(address);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const LEGEND: &str = "tfsafe: why each value was masked:
-tfsafe: [1] var.phrase (terraform.tfvars); rule: declared; shown by: --allow phrase
+tfsafe: [1] var.phrase (terraform.tfvars); rule: declared; shown by: --allow var.phrase
 ";
 
 #[test]
@@ -71,7 +71,7 @@ fn secrets_also_lists_what_was_spared_and_the_settings_file() {
         serde_json::from_str::<Value>(&sandbox.run("tfsafe secrets --explain --json").ok())
             .unwrap(),
         json!({
-            "secrets": [{"origin": origin, "reason": "declared", "masked": "everywhere", "rule": "declared", "shown_by": "--allow phrase"}],
+            "secrets": [{"origin": origin, "reason": "declared", "masked": "everywhere", "rule": "declared", "shown_by": "--allow var.phrase"}],
             "spared": [{"origin": format!("{origin}, part place"), "rule": "harmless"}],
             "settings_files": [sandbox.path(".tfsafe.toml")],
         })
@@ -86,6 +86,6 @@ fn a_generated_key_is_not_offered_as_a_name_to_allow() {
         format!("resource \"a_b\" \"c\" {{\n  passwords = {{ {SECRET} = \"{OTHER}\" }}\n}}\n"),
     );
     let ran = sandbox.run("tfsafe secrets --explain");
-    assert!(ran.out.contains("--no-guess"), "{ran:?}");
+    assert!(ran.out.contains("--allow-value REGEX"), "{ran:?}");
     ran.is_clean();
 }

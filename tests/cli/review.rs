@@ -69,7 +69,7 @@ fn a_document_that_is_secret_as_a_whole_shows_paths_and_no_values() {
     assert_eq!(
         sandbox.run("tfsafe diff saved").ok(),
         format!(
-            "  # acme_app.a: body\n      ~ replicas = {MASK}\n\nValues that could be secrets are masked. To show one, use --allow KEY.\n"
+            "  # acme_app.a: body\n      ~ replicas = {MASK}\n\nValues that could be secrets are masked. In a git repository, committed text would show, and --explain names the option for any other.\n"
         )
     );
 }
@@ -274,11 +274,13 @@ fn the_legend_of_a_diff_names_the_options_that_show_each_leaf_and_no_other() {
     assert!(ran.out.contains(&format!("motto = {MASK}[1]")), "{ran:?}");
     assert!(
         ran.err.contains(
-            "[1] a part of a value that Terraform hides; rule: hidden; shown by: --allow motto\n"
+            "[1] a part of a value that Terraform hides; rule: hidden; shown by: --allow acme_app.a.body.motto\n"
         ),
         "{ran:?}"
     );
-    let shown = sandbox.run("tfsafe --allow motto diff saved").ok();
+    let shown = sandbox
+        .run("tfsafe --allow acme_app.a.body.motto diff saved")
+        .ok();
     assert!(
         shown.contains(r#"motto = "old oak" -> "silver birch""#),
         "{shown}"

@@ -43,7 +43,7 @@ fn trial(name: String, content: String) -> Trial {
             Some(transcript) => text.record(transcript),
             None => {
                 text.assert_masked_at_its_marks_and_nowhere_else();
-                text.assert_legend_shows_each_place_and_tells_no_secret();
+                text.assert_legend_shows_each_place_alone_and_tells_no_secret();
             }
         }
         Ok(())
@@ -129,23 +129,48 @@ impl Text {
         assert_eq!(found, wanted);
     }
 
-    fn assert_legend_shows_each_place_and_tells_no_secret(&self) {
+    fn assert_legend_shows_each_place_alone_and_tells_no_secret(&self) {
         let place = Regex::new(r"\(sensitive value\)\[(\d+)\]").unwrap();
         let ran = self.mask("--explain");
         let places: Vec<_> = place.captures_iter(&ran.out).collect();
         assert_eq!(places.len(), self.secrets.len(), "{ran:#?}");
+        let numbers = Vec::from_iter(places.iter().map(|place| &place[1]));
         for (index, secret) in self.secrets.iter().enumerate() {
-            let start = format!("tfsafe: [{}] ", &places[index][1]);
+            let start = format!("tfsafe: [{}] ", numbers[index]);
             let row = ran.err.lines().find(|line| line.starts_with(&start));
             let (_, options) = row.and_then(|row| row.split_once("; shown by: ")).unwrap();
-            let before = self.readable[index].rsplit('\n').next().unwrap();
-            let shown = self.mask(options).out;
-            assert!(
-                shown.contains(&format!("{before}{secret}")),
-                "{options} does not show {secret}"
-            );
+            if options != "nothing" {
+                self.assert_shows_alone(index, options, &numbers);
+            }
             let is_ordinary = self.readable.iter().any(|text| text.contains(secret));
             assert!(is_ordinary || !ran.err.contains(secret), "{}", ran.err);
+        }
+    }
+
+    /// `numbers` are those that the legend gives each place.
+    fn assert_shows_alone(&self, index: usize, options: &str, numbers: &[&str]) {
+        let secret = &self.secrets[index];
+        // A place may be a piece of a value, or a value together with one inside it.
+        let words = secret.split([' ', ':']).filter(|word| word.len() > 3);
+        let mut values = Vec::from_iter(words.map(regex::escape));
+        values.push(format!(".*{}.*", regex::escape(secret)));
+        let expression = shlex::try_quote(&values.join("|")).unwrap().into_owned();
+        let shown = self.mask(&options.replace("REGEX", &expression)).out;
+        let is_shown = |index: usize| {
+            let before = self.readable[index].rsplit('\n').next().unwrap();
+            shown.contains(&format!("{before}{}", self.secrets[index]))
+        };
+        assert!(is_shown(index), "{options} does not show {secret}");
+        for (other_index, other) in self.secrets.iter().enumerate() {
+            let is_same = numbers[other_index] == numbers[index]
+                || secret.to_lowercase().contains(&other.to_lowercase())
+                || other.contains(secret);
+            let is_ordinary = self.readable.iter().any(|text| text.contains(other));
+            let mut places = (0..self.secrets.len()).filter(|&at| self.secrets[at] == *other);
+            assert!(
+                is_same || is_ordinary || !places.all(is_shown),
+                "{options}, which is for {secret}, shows {other} too"
+            );
         }
     }
 }

@@ -67,7 +67,7 @@ fn exposures(context: &RunContext, saved: Option<&SavedFile>) -> Result<Vec<Expo
                 .learn_or_refuse(report, GapKind::Record, MOMENT)
                 .and_then(|()| {
                     context.read_all_other_states();
-                    find_exposures(&record, &sources.receivers, masker)
+                    find_exposures(&record, sources, masker)
                 }))
         };
         saved.map_or_else(|| reader.state(&audit), |saved| audit(saved.record()?))

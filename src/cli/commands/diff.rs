@@ -33,7 +33,7 @@ pub fn run_diff(inputs: CommandInputs, file: &Path, as_json: bool) -> Result<u8>
         RunStage::CanRefuse("nothing was compared"),
     )?;
     let saved_at = fs::metadata(sources.invocation.folder().join(file))?.modified()?;
-    context.read_all_other_states();
+    context.learn_all_for_diff();
     let compare = |schemas| find_changes((&saved, saved_at), &record, sources, masker, &schemas);
     let mut compared = compare(Schemas::default())?;
     if compared.wants_schemas

@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::cli::output::{print, print_json};
 use crate::files;
 use crate::inventory::{Authority, Rule};
+use crate::policy::Reach;
 use crate::redact::Masker;
-use crate::review::{Remedy, printable, printable_origins, remedies, remedy_options};
+use crate::review::{Remedies, Remedy, printable, printable_origins, remedy_options};
 use crate::run::RunContext;
 
 /// All but `secrets` is there only with `--explain`.
@@ -43,7 +44,7 @@ struct SparedRow {
 struct Summary {
     authority: Authority,
     rule: Rule,
-    is_everywhere: bool,
+    reach: Reach,
     remedies: Vec<Remedy>,
 }
 
@@ -74,6 +75,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     let mut summaries: BTreeMap<String, Summary> = BTreeMap::new();
     let origins = printable_origins(masker)?;
     masker.inspect(|inventory| {
+        let remedies = Remedies::new(&masker.policy, inventory);
         for (index, (secret, origin)) in inventory.secrets().iter().zip(origins).enumerate() {
             if secret.everywhere + secret.in_place == 0 {
                 continue;
@@ -81,16 +83,19 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
             let summary = summaries.entry(origin).or_insert(Summary {
                 authority: secret.authority,
                 rule: secret.rule,
-                is_everywhere: false,
+                reach: Reach::InPlace,
                 remedies: Vec::new(),
             });
             summary.authority = summary.authority.max(secret.authority);
             summary.rule = summary.rule.max(secret.rule);
-            summary.is_everywhere |= secret.everywhere > 0;
+            let reach = match secret.rule {
+                _ if secret.everywhere == 0 => Reach::InPlace,
+                Rule::Setting => Reach::Downstream,
+                _ => Reach::Everywhere,
+            };
+            summary.reach = summary.reach.max(reach);
             if explains {
-                summary
-                    .remedies
-                    .extend(remedies(&masker.policy, inventory, index));
+                summary.remedies.extend(remedies.for_origin(index));
             }
         }
     });
@@ -101,7 +106,7 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
         summaries.entry(origin).or_insert(Summary {
             authority: Authority::Suspected,
             rule: Rule::Part,
-            is_everywhere: true,
+            reach: Reach::Everywhere,
             remedies: Vec::new(),
         });
     }
@@ -112,10 +117,10 @@ fn rows(masker: &Masker, explains: bool) -> Result<Vec<Row>> {
     let row = |((origin, summary), options): ((_, Summary), _)| Row {
         origin,
         reason: summary.authority.word(),
-        masked: if summary.is_everywhere {
-            "everywhere"
-        } else {
-            "in place"
+        masked: match summary.reach {
+            Reach::Everywhere => "everywhere",
+            Reach::Downstream => "downstream",
+            Reach::InPlace | Reach::Nowhere => "in place",
         },
         rule: explains.then(|| summary.rule.name()),
         shown_by: explains.then_some(options),

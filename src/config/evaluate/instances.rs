@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluator::{Evaluator, Marked, Repetition, Repetitions};
+use super::functions::ReadFile;
 use super::inputs::Inputs;
 use super::scope::{Location, Scope};
 use super::value::{Link, Member, Omissions, Reference, Trace, Traced, Traces};
@@ -34,6 +35,7 @@ pub struct Evaluated<'a> {
     pub marked: Vec<Marked<'a>>,
     /// The documents that were computed and then decoded.
     pub decoded: Vec<(Location<'a>, Traced)>,
+    pub files: Vec<ReadFile>,
     /// By the id of its whole value: that value, and the name of a root variable.
     root_variables: FxHashMap<usize, (Traced, String)>,
     /// The first block in which something was left unknown for want of budget.
@@ -325,6 +327,7 @@ impl<'a> Walk<'a> {
             marked,
             decoded,
             root_variables,
+            resources,
             ..
         } = self.evaluator;
         let mut traces = values.traces;
@@ -336,6 +339,7 @@ impl<'a> Walk<'a> {
             instances: self.instances,
             marked,
             decoded,
+            files: resources.files.into_values().collect(),
             root_variables: root_variables.into_iter().map(by_id).collect(),
             too_costly: self.too_costly,
         }

@@ -54,6 +54,7 @@ mod value;
 mod variables;
 
 pub use self::evaluator::{Marked, MarkedBy};
+pub use self::functions::ReadFile;
 pub use self::inputs::{Inputs, Planned, Templates};
 pub use self::instances::{Evaluated, Extent, Instance, evaluate};
 pub use self::predictor::Predictor;

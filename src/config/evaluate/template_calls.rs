@@ -47,6 +47,13 @@ impl<'a> Evaluator<'a> {
                 source.clone()
             }
         };
+        if is_file
+            && let Some(read) = source
+                .text()
+                .and_then(|name| self.resources.files.get_mut(name))
+        {
+            read.is_template = true;
+        }
         let template = text.text().ok_or(Stop::Unknown)?;
         self.values.spend(template.len() as u64)?;
         let template = self

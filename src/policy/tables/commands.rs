@@ -27,6 +27,17 @@ pub const PASSWORD_FLAGS: &[(&str, &str, Argument, Examples)] = &[
     ("login", "-p", Following, ["docker login -p «marigold»", "docker login -p $token"]),
 ];
 
+/// Whether an item of a command's list, which follows `flag`, may be a password for one of those programs.
+pub fn is_password_argument(flag: &str, item: &str) -> bool {
+    PASSWORD_FLAGS.iter().any(|(_, flags, argument, _)| {
+        flags.split(' ').any(|own| match argument {
+            Attached => item.starts_with(own) && !item.contains(' '),
+            Following => own == flag,
+            AfterUser => own == flag && item.contains(':'),
+        })
+    })
+}
+
 /// A text that gives the statement away, and an expression whose one group that matches is the password.
 #[rustfmt::skip]
 pub const PASSWORD_PHRASES: &[(&str, &str, Examples)] = &[

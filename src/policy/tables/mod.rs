@@ -12,21 +12,21 @@ mod tokens;
 mod values;
 mod words;
 
-pub use self::commands::{Argument, PASSWORD_FLAGS, PASSWORD_PHRASES};
+pub use self::commands::{Argument, PASSWORD_FLAGS, PASSWORD_PHRASES, is_password_argument};
 pub use self::names::{
-    AMOUNT_WORDS, DESCRIBING, GENERIC, ID_WORDS, LOCATING, NAMING, PLURALS, QUALIFIERS,
-    RUN_TOGETHER, SECRET_FLAGS, SECRET_NAMES, SECRET_TYPES, SWITCHES, UNLOCKING_WORDS, WRAPPINGS,
-    Weight, has_word,
+    AMOUNT_WORDS, DESCRIBING, DESCRIBING_DOCUMENTS, GENERIC, ID_WORDS, LOCATING, NAMING, PLURALS,
+    QUALIFIERS, RUN_TOGETHER, SECRET_FILES, SECRET_FLAGS, SECRET_NAMES, SECRET_TYPES, SWITCHES,
+    UNLOCKING_WORDS, WRAPPINGS, Weight, has_word,
 };
 pub use self::providers::{
     BUILT_IN_TYPES, KEY_PREFIXES, Mirror, MirrorKind, PLAIN_TYPES, REMOTE_STATE, SECRET_KIND,
     STORE_LOG_CLUES, SecretStore, attribute_masked_by_provider, echoing_attributes, id_is_secret,
-    identifies_resource, is_secret_argument, is_secret_data, mirror_of_type, secret_store,
-    store_entry_name, type_suggests_secret,
+    identifies_resource, is_default_for_all, is_secret_argument, is_secret_data, merged_argument,
+    mirror_of_type, secret_store, store_entry_name, type_suggests_secret,
 };
 pub use self::tokens::{KEY_FILE_CLUES, KEY_FILE_STARTS, TOKENS};
 pub use self::values::{
-    HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
+    CLOUD_DOMAINS, HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
     REFERENCE_PATTERNS, VERSION, ValuePattern,
 };
 pub use self::words::{

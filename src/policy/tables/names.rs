@@ -82,17 +82,16 @@ pub const SECRET_NAMES: &[Ending] = &[
     ending(Token, "conn connection", "str string", ["connectionString", "connection_name"]),
     ending(Password, "pass recovery secret seed", "phrase", ["seed-phrase", "search_phrase"]),
     ending(Password, "tf", "encryption", ["TF_ENCRYPTION", "disk_encryption"]),
-    ending(Password, ACCOUNTS, "pw", ["rootPw", "pw"]),
     ending(Hint, "auth", "config", ["auth_config", "config"]),
     ending(Hint, "secret", "id", ["secret_id", "key_id"]),
     ending(Hint, "key", "material", ["keyMaterial", "material"]),
     ending(Hint, "activation auth authorization recovery registration", "code", ["activationCode", "status_code"]),
     ending(Hint, "callback hook presigned sas signed webhook", "uri url", ["webhook-url", "token_url"]),
-    ending(Password, "", "masterauth pass passcode psw pswd pwd", ["CREDS_PSW", "bypass"]),
-    ending(Token, "", "accesskey accountkey apikey connectionstring plaintext privatekey secretkey token", ["plaintext_value", "token_ttl"]),
-    ending(SecretOrName, "", "credential credentials psk secret tokens", ["DB_SECRET", "secret_arn"]),
-    ending(Hint, "", "auth authorization bearer community cookie cred creds dsn hmac jwt key keys keytab kubeconfig otp pat \
-        pepper pfx pw salt sas secrets totp webhook", ["githubPat", "path"]),
+    ending(Password, "", "masterauth pass passcode psw pswd pw pwd", ["CREDS_PSW", "bypass"]),
+    ending(Token, "", "accesskey accountkey apikey connectionstring cred plaintext privatekey secretkey token", ["plaintext_value", "token_ttl"]),
+    ending(SecretOrName, "", "cookie credential credentials creds psk secret tokens", ["DB_SECRET", "secret_arn"]),
+    ending(Hint, "", "auth authorization bearer community dsn hmac jwt key keys keytab kubeconfig otp pat \
+        pepper pfx salt sas secrets totp webhook", ["githubPat", "path"]),
 ];
 
 /// The end of a word that is run together with the one before it.
@@ -155,6 +154,12 @@ pub const SECRET_FLAGS: &[(&str, &str, Examples)] = &[
     ("masked secret secure secured sensitive", "true", ["is_secret = true", "sensitive = false"]),
     ("type", "secret secret_text sensitive", ["type = \"SECRET\"", "type = \"SECRETS_MANAGER\""]),
 ];
+
+/// Last words of the name of a file that holds secrets, as in `prod-secrets.dec.yaml`.
+pub const SECRET_FILES: &str = "credentials creds password passwords secret secrets token tokens";
+
+/// Top keys of the documents that only speak of secrets: a Kubernetes object, and an IAM policy.
+pub const DESCRIBING_DOCUMENTS: &str = "apiVersion Statement";
 
 /// Words in a resource's type which say that its `value` is a secret.
 pub const SECRET_TYPES: &str = "credential password secret token";

@@ -27,6 +27,13 @@ const fn under(under: &'static str, pattern: &'static str, examples: Examples) -
 pub const HOST: &str = r"(localhost | ([a-z0-9*_-]+\.)+(com|net|org|io|dev|app|cloud|ai|co|gov|edu|info|biz|internal
     |local|localdomain|lan|corp|svc|consul|example|test|us|uk|de|fr|nl|eu|ca|au|jp|cn|ch|se|br|in)\.? | \d{1,3}(\.\d{1,3}){3})
     (:\d{1,5})?";
+/// The domains below which a cloud makes up the labels. Those are ids, and unlock nothing.
+#[rustfmt::skip]
+pub const CLOUD_DOMAINS: &[&str] = &[
+    ".amazonaws.com", ".amazonaws.com.cn", ".azmk8s.io", ".azure.com", ".azure.net", ".azurecr.io", ".azurefd.net",
+    ".azurewebsites.net", ".cloudfront.net", ".googleapis.com", ".googleusercontent.com", ".gserviceaccount.com",
+    ".windows.net", ".internal", ".local",
+];
 /// `VERSION` in a pattern.
 pub const VERSION: &str = r"v?\d{1,4}(\.\d{1,4}){1,3}([-+][a-z]{1,12}[.-]?\d{0,3}(\.\d{1,3})?|-\d{1,3}|[-+][0-9a-f]{7,8}){0,3}";
 
@@ -74,9 +81,15 @@ pub const ID_PATTERNS: &[ValuePattern] = &[
 pub const REFERENCE_PATTERNS: &[ValuePattern] = &[
     // A shell's variables, and those of services
     shape(r#"\$[$.]*[A-Za-z_][\w.:/$\[\]()'"-]* | \$[\d@*] | %[A-Za-z_]\w*%"#, ["$dbPassword", "$9xK#{a4}"]),
-    shape(r"(\$*\$[({\[] | ` | \#\{ | \{\{ | <%) .* | .*\$\{.*\}.* | <[A-Za-z_\x20-]+>", ["$(cat /run/token", "a$b{c"]),
+    shape(r"(\$*\$[({\[] | ` | \#\{ | \{\{ | <%) .* | .*\$\{.*\}.* | <[A-Za-z_\x20-]+\d{0,2}>", ["$(cat /run/token", "a$b{c"]),
     // Code
     shape(r"\(?(ConvertTo|Get|Read)-[A-Z].* | (os\.environ|os\.getenv|process\.env|System\.getenv|ENV)[./(\[].* | !(Ref|Sub|GetAtt)\b.*", ["os.environ/TOKEN", "os-marigold"]),
+    // The start of a call or a subscript, and an attribute or a variable of CI that is named for a secret
+    shape(r"([a-z_]{2,}\.)*([a-z_]{3,}([A-Z][a-z]{2,})*|[A-Z_]{3,})[(\[][{\[]?[a-z_.]*", ["json.dumps(", "mari(g0ld"]),
+    shape(r"([a-z_]{2,}\.)+[a-z_]*(key|password|secret|token)", ["login.token", "quiet.walnut.lantern"]),
+    shape(r"[A-Z]+(_[A-Z]+\d?)*_(KEY|PASSWORD|SECRET|TOKEN)", ["STAGE_CLUSTER_TOKEN", "{c20}_TOKEN"]),
+    // A range of versions, as a lock file has it for a package such as `csrftoken`
+    shape(r"(([\^~]|[<>]=?)\x20?\d{1,3}(\.[\dx*]{1,3}){0,2}(-[a-z]+[.\d]*)?[\x20|]*)+", ["^3.0.0 || ^4.0.0", "^{d6}"]),
     shape(r"(arn: | projects/ | vault: | ref\+ | op:// | file: | env: | secretref: | keybase: | @Microsoft\.KeyVault\().*", ["vault:kv/shop#key", "vault-marigold"]),
     shape(r"\((sensitive | known\x20after | write-only | ephemeral).*", ["(known after apply)", "(marigold)"]),
     // Files, and the entries of a store
@@ -88,11 +101,10 @@ pub const REFERENCE_PATTERNS: &[ValuePattern] = &[
     shape(r"terraform-20[0-9a-f]{24}", ["terraform-20{d24}", "terraform-2026"]),
 ];
 
-/// What code and lock files have under a secret's name: a slot of a format, or a range of versions.
+/// What examples and formats have under a secret's name.
 #[rustfmt::skip]
 pub const PLACEHOLDER_PATTERNS: &[ValuePattern] = &[
     shape(r"%[sv] | \{[a-z_]*\} | [a-z_-]*[xX]{4,} | [xX]{3}", ["%s", "%{a8}"]),
-    shape(r"(?:(?:[\^~]|[<>]=?)\x20?[0-9]+(?:\.[0-9x*]+){0,2}(?:-[a-z]+[.0-9]*)?[\x20|]*)+", ["^3.0.0 || ^4.0.0", "^{a12}"]),
 ];
 
 /// Names of things that often hold random characters: any URL, host, path or digest.

@@ -49,8 +49,13 @@ const PROGRAMS: &str = "ansible aws az bash bundle createdb curl docker dropdb e
 /// How a public key starts: SSH's, and OpenPGP's in base64.
 pub const PUBLIC_KEY_STARTS: &[&str] = &[
     "ssh-rsa ",
+    "ssh-rsa-cert-",
     "ssh-ed25519 ",
+    "ssh-ed25519-cert-",
+    "ssh-ed448 ",
     "ssh-dss ",
+    "sk-ssh-ed25519@",
+    "sk-ecdsa-sha2-",
     "ecdsa-sha2-",
     "mQENB",
     "mQGNB",

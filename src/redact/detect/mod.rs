@@ -8,6 +8,7 @@ mod pairs;
 mod patterns;
 mod positions;
 mod private_keys;
+mod secret_data;
 mod shapes;
 mod suspected;
 

@@ -1,26 +1,20 @@
 //! Base64 that is masked whole: a key file, or a blob that unpacks to a secret.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bstr::ByteSlice;
-use flate2::read::MultiGzDecoder;
 
 use crate::policy::KEY_FILE_STARTS;
 use crate::redact::span::{Findings, MaskReason, Pace, Span};
 use crate::redact::view::in_base64;
-use crate::syntax::{indentation, is_base64_byte};
+use crate::syntax::{gunzip, indentation, is_base64_byte};
 
-/// How gzip starts, in bytes and in base64.
-const GZIP: &[u8] = b"\x1f\x8b\x08";
+/// How gzip starts in base64.
 const GZIP_IN_BASE64: &str = "H4sI";
 const KEY_ARMOUR: &[u8] = b"PRIVATE KEY-----";
-/// Past either bound, a blob is masked unread.
-const MOST_UNPACKED: usize = 4_000_000;
-const HIGHEST_RATIO: usize = 200;
 /// A line with less base64 than this does not go on in the next.
 const SHORTEST_WRAPPED: usize = 60;
 
@@ -130,7 +124,7 @@ pub fn key_file(text: &[u8], start: usize, found: &mut Findings) -> Range<usize>
     found.spans.extend(
         lines
             .into_iter()
-            .map(|line| Span::new(line, MaskReason::shape("a key file", false))),
+            .map(|line| Span::new(line, MaskReason::KEY_FILE)),
     );
     read
 }
@@ -160,7 +154,8 @@ pub fn blob(
     }
     let digits = digits_of(text, &lines);
     let secret = if is_gzip {
-        inflate(&decode(&digits)).map_or(Some(PACKED_SECRET), |unpacked| secret_in(&unpacked))
+        // A blob that unpacks to too much is masked unread.
+        gunzip(&decode(&digits)).map_or(Some(PACKED_SECRET), |unpacked| secret_in(&unpacked))
     } else {
         let readings = (0..4.min(digits.len())).map(|alignment| decode(&digits[alignment..]));
         readings
@@ -179,18 +174,4 @@ pub fn blob(
             .extend(lines.into_iter().map(|line| Span::new(line, reason)));
     }
     read
-}
-
-/// `None` past the bounds. A stream that is cut short gives what it has.
-fn inflate(packed: &[u8]) -> Option<Vec<u8>> {
-    let (most, mut unpacked) = (
-        MOST_UNPACKED.min(HIGHEST_RATIO * packed.len().max(1024)),
-        Vec::new(),
-    );
-    if packed.starts_with(GZIP) {
-        let _ = MultiGzDecoder::new(packed)
-            .take(most as u64 + 1)
-            .read_to_end(&mut unpacked);
-    }
-    (unpacked.len() <= most).then_some(unpacked)
 }

@@ -37,9 +37,7 @@ pub fn find(text: &[u8], pace: Pace, found: &mut Findings) {
             }
             if !is_header {
                 let range = at + lead..at + lead + base64.len();
-                found
-                    .spans
-                    .push(Span::new(range, MaskReason::shape("a private key", false)));
+                found.spans.push(Span::new(range, MaskReason::PRIVATE_KEY));
             }
             at += line.len() + 1;
         }

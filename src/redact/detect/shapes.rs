@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::command_line::CommandLine;
-use super::{packed, private_keys};
+use super::{packed, private_keys, secret_data};
 use crate::policy::{
     Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Placement, Policy, TOKENS,
 };
@@ -35,6 +35,7 @@ enum Trigger {
     Program,
     KeyFile,
     Packed,
+    SecretData,
 }
 
 struct Triggers {
@@ -74,6 +75,7 @@ static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
         .chain([
             (BEARER.into(), Trigger::Bearer),
             ("://".into(), Trigger::Url),
+            (secret_data::CLUE.into(), Trigger::SecretData),
         ])
         .chain(
             programs
@@ -125,6 +127,7 @@ pub fn find_shapes(
             Trigger::Bearer => search.bearer(hit),
             Trigger::Url => search.url(hit),
             Trigger::Program => search.command(hit),
+            Trigger::SecretData => search.secret_data(hit),
             Trigger::KeyFile => packed::key_file(text, hit.start, &mut search.found),
             Trigger::Packed => packed::blob(text, hit.start, pace, secret_in, &mut search.found),
         };
@@ -205,6 +208,17 @@ impl Search<'_> {
             self.guess_password(range, Placement::Argument, "a password in a statement");
         }
         read
+    }
+
+    fn secret_data(&mut self, hit: Range<usize>) -> Range<usize> {
+        let text = self.text;
+        for entry in secret_data::entries(text, hit.start, self.pace, &mut self.found) {
+            let key = text[entry.key].to_str_lossy();
+            let value = text[entry.value.clone()].to_str_lossy();
+            let guess = self.policy.guess(&key, &value, Placement::Flagged);
+            self.report_guess(entry.value.start, guess, "the data of a Kubernetes Secret");
+        }
+        hit
     }
 
     fn word_end(&self, from: usize) -> usize {

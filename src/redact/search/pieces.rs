@@ -5,8 +5,10 @@
 //! directions. As needles, the same runs would make the automaton thirty times larger.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use crate::redact::span::{Findings, MaskReason, Pace, Span};
 use crate::syntax::pem_blocks;
@@ -24,6 +26,10 @@ const SPARSE_STRIDE: usize = 16;
 const LONGEST_CHAIN: usize = 8;
 /// Stands between secrets in the corpus, and in no UTF-8 text.
 const BOUNDARY: u8 = 0xfe;
+
+static SSH_PUBLIC_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(?:ssh|ecdsa)-[\w@.-]+ AAAA[\w+/=]+").expect("a built-in pattern is valid")
+});
 
 struct Owner {
     start: usize,
@@ -223,11 +229,13 @@ impl Pieces {
     }
 }
 
+/// The base64 of each certificate and public key in `text`, in order.
 fn public_bodies(text: &[u8]) -> Vec<Range<usize>> {
-    pem_blocks(text)
-        .filter(|block| block.is_public)
-        .map(|block| block.body)
-        .collect()
+    let blocks = pem_blocks(text).filter(|block| block.is_public);
+    let mut bodies = Vec::from_iter(blocks.map(|block| block.body));
+    bodies.extend(SSH_PUBLIC_KEY.find_iter(text).map(|key| key.range()));
+    bodies.sort_by_key(|body| body.start);
+    bodies
 }
 
 /// Whether a piece is more than a coincidence.

@@ -30,7 +30,7 @@ pub fn find(
     has_plan: bool,
     unused_accepts: Vec<&str>,
 ) -> Vec<BlindSpot> {
-    let addresses = Vec::from_iter(reader.0.sources.receivers.addresses());
+    let addresses = Vec::from_iter(reader.0.sources.receivers.addresses_with_instances());
     let ephemeral = addresses.iter().filter(|address| address.is_ephemeral());
     let data_sources = addresses
         .iter()

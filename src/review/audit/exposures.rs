@@ -1,4 +1,8 @@
-//! The places where a given, declared or marked secret appears outside a sensitive attribute.
+//! The places outside a sensitive attribute where a given, declared or marked secret has been put.
+//!
+//! A text that looks generated counts wherever it stands. A word counts only where the configuration puts a
+//! secret, under a key that says secret, or where the provider repeats it from such a place. Anywhere else it
+//! merely matches.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -14,7 +18,7 @@ use crate::hidden::Hidden;
 use crate::policy::mirror_of_type;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
-use crate::sources::{Exposures, Position, Receivers, Taint, entry_point};
+use crate::sources::{Exposures, Flags, Found, Position, Sources, entry_point};
 use crate::syntax::Step;
 use crate::terraform::{Marks, Mode, Next, Object, Part, Record, Role, walk};
 
@@ -77,13 +81,16 @@ struct SecretsAtPath {
     reasons: Vec<MaskReason>,
     /// They are in the last key of that path.
     is_in_key: bool,
+    /// Terraform hides them there.
+    is_marked: bool,
 }
 
 pub fn find_exposures(
     record: &Record,
-    receivers: &Receivers,
+    sources: &Sources,
     masker: &Masker,
 ) -> Result<Vec<Exposure>> {
+    let receivers = &sources.receivers;
     let mut search = Search {
         marked: MarkedSecrets::new(masker, |matching| !matching.is_in_place())?,
         masker,
@@ -97,7 +104,7 @@ pub fn find_exposures(
         .filter(|object| object.role == Role::Change)
         .map(|object| object.address.as_str())
         .collect();
-    let configured = Exposures::new(Taint::new(&receivers.flows));
+    let configured = Exposures::new(sources.taint());
     let mut exposures = BTreeMap::new();
     for object in record.objects.iter().filter(|object| {
         object.role == Role::Change
@@ -105,7 +112,8 @@ pub fn find_exposures(
     }) {
         let address = &object.address;
         let position = receivers.position(address);
-        let places = search.in_object(object)?;
+        let mut places = search.in_object(object)?;
+        search.drop_chance_matches(&mut places, object, &configured);
         let kind = |place: &SecretsAtPath| kind_of(object, position, &place.path);
         let in_arguments = places
             .iter()
@@ -184,6 +192,7 @@ impl Search<'_> {
             object.address.as_str(),
             &[Step::Key("for_each".into())],
             true,
+            false,
         );
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
@@ -198,7 +207,56 @@ impl Search<'_> {
         Ok(places)
     }
 
-    fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool) {
+    /// Leaves the secrets that have been put in each place, and the places that then have any and are not marked.
+    fn drop_chance_matches(
+        &self,
+        places: &mut Vec<(SecretsAtPath, bool)>,
+        object: &Object,
+        configured: &Exposures,
+    ) {
+        let address = &object.address;
+        // `None` for an attribute that the provider computes.
+        let gets_secret = |place: &SecretsAtPath| {
+            let mut path = Vec::from_iter(Step::keys(&place.path));
+            if path == ["for_each"] {
+                let mut blocks = address.keyed_parts();
+                return Some(blocks.any(|block| configured.is_near(&block, &path)));
+            } else if place.is_in_key {
+                path.pop();
+            } else if path
+                .last()
+                .is_some_and(|key| self.masker.policy.is_secret_key(key))
+            {
+                return Some(true);
+            }
+            match configured.find(address, &path, None) {
+                Found::Computed(_) => None,
+                Found::Own(place) | Found::Parent(place) => {
+                    Some(place.flags.intersects(Flags::PRESENT | Flags::LEFT_OUT))
+                }
+            }
+        };
+        let is_put = |place: &SecretsAtPath| place.is_marked || gets_secret(place) == Some(true);
+        let given = places.iter().filter(|(place, _)| is_put(place));
+        let given: FxHashSet<MaskReason> = given.flat_map(|(one, _)| one.reasons.clone()).collect();
+        // All of a block that has left the configuration counts as computed.
+        let is_unaccounted = configured.arguments(address).is_empty();
+        places.retain_mut(|(place, _)| {
+            let gets_secret = gets_secret(place);
+            place.reasons.retain(|reason| match reason {
+                MaskReason::Secret(index) if !self.marked.secrets[*index].is_unmistakable => {
+                    match gets_secret {
+                        Some(gets_secret) if !is_unaccounted => gets_secret,
+                        _ => given.contains(reason),
+                    }
+                }
+                _ => true,
+            });
+            !place.is_marked && !place.reasons.is_empty()
+        });
+    }
+
+    fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool, is_marked: bool) {
         let reasons =
             Stream::new(Arc::clone(&self.marked.redactor), false).reasons_in(text.as_bytes());
         if !reasons.is_empty() {
@@ -207,6 +265,7 @@ impl Search<'_> {
                 path,
                 reasons,
                 is_in_key,
+                is_marked,
             });
         }
     }
@@ -214,14 +273,18 @@ impl Search<'_> {
     fn visit(&mut self, part: &Part) -> Result<Next> {
         let step = part.path.last();
         if let Some(Step::Key(key)) = step {
-            self.look_in(key, part.path, true);
+            self.look_in(key, part.path, true, false);
         }
         let allow_list = &self.masker.policy.allow_list;
-        if part.is_marked || step.is_some_and(|step| allow_list.has_name(&step.in_marks())) {
+        if part.is_marked {
+            self.look_in(part.json, part.path, false, true);
+            return Ok(Next::Skip);
+        }
+        if step.is_some_and(|step| allow_list.has_name(&step.in_marks())) {
             return Ok(Next::Skip);
         }
         if let Some(text) = part.text()? {
-            self.look_in(&text, part.path, false);
+            self.look_in(&text, part.path, false, false);
         }
         Ok(Next::Enter)
     }
@@ -231,7 +294,10 @@ impl Search<'_> {
         let mut parts: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for reason in reasons {
             let (origin, part) = match reason {
-                MaskReason::Secret(index) => self.marked.origins[*index].clone(),
+                MaskReason::Secret(index) => {
+                    let secret = &self.marked.secrets[*index];
+                    (secret.origin.clone(), secret.part.clone())
+                }
                 MaskReason::Pattern => ("--mask-regex".into(), Hidden::default()),
                 _ => ("a secret inside encoded data".into(), Hidden::default()),
             };

@@ -5,19 +5,28 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::hidden::Hidden;
-use crate::inventory::{Authority, Inventory, Matching, Origin};
+use crate::inventory::{Authority, Inventory, Matching, Origin, Rule};
 use crate::policy::{AllowList, Policy};
 use crate::redact::{Masker, Redactor};
 
 pub struct MarkedSecrets {
     pub redactor: Arc<Redactor>,
-    /// Of each secret that it reports, with the key of the part that this is.
-    pub origins: Vec<(Origin, Hidden<String>)>,
+    /// By the index that the redactor reports.
+    pub secrets: Vec<MarkedSecret>,
+}
+
+pub struct MarkedSecret {
+    pub origin: Origin,
+    /// The key of the part that this is.
+    pub part: Hidden<String>,
+    /// Nobody would write its text by chance, or the user has named it.
+    pub is_unmistakable: bool,
 }
 
 impl MarkedSecrets {
     pub fn new(masker: &Masker, counts: fn(&Matching) -> bool) -> Result<Self> {
-        let (mut marked, mut origins) = (Inventory::default(), Vec::new());
+        let mut marked = Inventory::default();
+        let mut secrets = Vec::new();
         masker.inspect(|inventory| {
             let targets = inventory.targets().iter();
             let mut targets = targets.filter(|target| {
@@ -25,7 +34,15 @@ impl MarkedSecrets {
             });
             targets.try_for_each(|target| {
                 let secret = &inventory.secrets()[target.secret];
-                origins.push((secret.origin.clone(), target.part.clone()));
+                let is_piece = matches!(target.matching, Matching::Pieces | Matching::KeyPieces);
+                secrets.push(MarkedSecret {
+                    origin: secret.origin.clone(),
+                    part: target.part.clone(),
+                    is_unmistakable: secret.rule == Rule::Given
+                        || is_piece
+                        || secret.rule != Rule::Setting
+                            && Policy::is_unmistakable(target.text.expose()),
+                });
                 marked.add(
                     secret.clone(),
                     vec![(target.text.expose().clone(), target.matching.clone())],
@@ -37,6 +54,6 @@ impl MarkedSecrets {
             Arc::clone(&masker.redactor().options),
         );
         let redactor = Arc::new(blank.caught_up(&marked)?.unwrap_or(blank));
-        Ok(Self { redactor, origins })
+        Ok(Self { redactor, secrets })
     }
 }

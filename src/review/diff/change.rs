@@ -25,6 +25,9 @@ pub struct Change {
     pub action: Action,
     pub before: Value,
     pub after: Value,
+    /// It is about a line of a script, or a comment.
+    #[serde(skip)]
+    pub is_line: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

@@ -34,11 +34,13 @@ impl<'a> Comparison<'a> {
     pub fn new(masker: &'a Arc<Masker>, object: &'a Object<'a>, path: &'a [Step]) -> Self {
         let last_key = path.iter().rposition(|step| matches!(step, Step::Key(_)));
         let (attribute, indices) = path.split_at(last_key.map_or(0, |last| last + 1));
-        let name = Step::keys(attribute).next_back().unwrap_or(&object.kind);
+        let keys = Vec::from_iter(Step::keys(attribute));
+        let holder = marked_candidate(object, Claim::Unmarked, &keys, Value::Null);
+        let holder = holder.holder().to_owned();
         Self {
             masker,
             object,
-            shown: ShownValues { masker, name },
+            shown: ShownValues { masker, holder },
             attribute,
             indices,
             named_items: FxHashSet::default(),
@@ -288,6 +290,7 @@ impl<'a> Comparison<'a> {
         };
         Change {
             path: self.path(path),
+            is_line: matches!(path.last(), Some(Step::Line(_))),
             action,
             before: before.unwrap_or_default(),
             after: after.unwrap_or_default(),

@@ -21,7 +21,7 @@ use serde_json::Value;
 use self::change::{HiddenValue, UnknownDocument};
 use self::comparison::Comparison;
 use self::prediction::{Prediction, Unknown};
-use super::paths::make_printable;
+use super::paths::{as_in_plan, make_printable};
 use crate::config::{Inputs, Module, Predictor, Templates};
 use crate::files;
 use crate::policy::MarkCause;
@@ -95,13 +95,13 @@ pub fn find_changes(
             values.push(value);
         }
     }
-    let documents_and_addresses = values.iter_mut().flat_map(|value| {
-        let documents = value.unknown_documents.iter_mut();
-        documents
-            .flat_map(UnknownDocument::texts)
-            .chain([&mut value.address])
-    });
-    make_printable(masker, documents_and_addresses.collect())?;
+    let documents = values
+        .iter_mut()
+        .flat_map(|value| &mut value.unknown_documents);
+    make_printable(masker, documents.flat_map(UnknownDocument::texts).collect())?;
+    for value in &mut values {
+        value.address = as_in_plan(masker, &value.address);
+    }
     Ok(Compared {
         diff: Diff(values),
         wants_schemas: predictor.wants_schemas(),

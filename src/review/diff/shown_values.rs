@@ -9,43 +9,53 @@ use super::change::UNKNOWN;
 use super::prediction::HOLE;
 use crate::policy::JudgedLeaf;
 use crate::redact::{KeyNumber, MaskReason, Masker, Span, Stream};
-use crate::syntax::range_in;
+use crate::syntax::{Step, range_in};
 use crate::value::scalar_text;
 
 pub struct ShownValues<'a> {
     pub masker: &'a Arc<Masker>,
-    /// Of the attribute or output that they are in.
-    pub name: &'a str,
+    /// The full address of the value that they are in.
+    pub holder: String,
 }
 
 impl ShownValues<'_> {
     pub fn hidden_whole(&self, value: &Value) -> Value {
-        self.replacement(scalar_text(value).unwrap_or_default(), self.name)
-            .into()
+        match scalar_text(value) {
+            Some("") => value.clone(),
+            text => self.replacement(text.unwrap_or_default(), &[]).into(),
+        }
     }
 
-    /// Why a value under `key` is hidden, if `--explain` asks.
-    fn reason(&self, key: &str) -> MaskReason {
-        let redactor = self.masker.redactor();
-        let Some(legend) = &redactor.options.legend else {
+    /// Why the leaf at `path` is hidden, if `--explain` asks.
+    fn reason(&self, path: &[Step]) -> MaskReason {
+        let Masker { policy, .. } = &**self.masker;
+        let Some(legend) = &self.masker.redactor().options.legend else {
             return MaskReason::HiddenLeaf(KeyNumber::default());
         };
-        let is_named = !key.is_empty() && self.masker.shows_key(key);
-        let key = if is_named { key } else { self.name };
-        MaskReason::HiddenLeaf(legend.key_number(key.as_bytes()))
+        let address = (self.masker)
+            .inspect(|inventory| policy.shown_address(&self.holder, path, &inventory.known));
+        MaskReason::HiddenLeaf(legend.key_number(address.unwrap_or_default().as_bytes()))
     }
 
-    /// What stands for the whole of a hidden `text` under `key`.
-    fn replacement(&self, text: &str, key: &str) -> String {
+    /// What stands for the whole of a hidden `text` at `path`.
+    fn replacement(&self, text: &str, path: &[Step]) -> String {
         let redactor = self.masker.redactor();
         let replacement = &redactor.options.replacement;
         let Some(legend) = &redactor.options.legend else {
             return replacement.text().to_owned();
         };
-        let reasons = Stream::new(Arc::clone(&redactor), false).reasons_in(text.as_bytes());
+        let mut reasons = Stream::new(Arc::clone(&redactor), false).reasons_in(text.as_bytes());
+        // What shows a known secret shows it here too.
+        let is_known = self
+            .masker
+            .inspect(|inventory| inventory.known.is_masked(text));
+        if !is_known {
+            reasons.push(self.reason(path));
+        }
         let reason = reasons
             .into_iter()
-            .fold(self.reason(key), |all, reason| legend.combine(all, reason));
+            .reduce(|all, one| legend.combine(all, one));
+        let reason = reason.unwrap_or_else(|| self.reason(path));
         replacement
             .numbered(legend.number(reason))
             .text()
@@ -60,14 +70,20 @@ impl ShownValues<'_> {
         if text == HOLE || is_whole && text.contains(HOLE) {
             return UNKNOWN.into();
         } else if is_all_hidden || is_whole || is_alias {
-            return self.replacement(text, leaf.meaning()).into();
+            return self.replacement(text, &leaf.path).into();
         }
-        let reason = self.reason(leaf.meaning());
+        let reason = self.reason(&leaf.path);
         let hidden = hidden
             .iter()
             .flat_map(|range| outside_holes(text, range.clone()));
         let hidden = hidden.map(|range| Span::new(range, reason)).collect();
-        let shown = Stream::mask_for_user(self.masker, &text.replace(HOLE, UNKNOWN), hidden);
+        // The policy has hidden the settings that must not show here, but it does not know the old secrets.
+        let mut unreached = Vec::new();
+        if !self.masker.has_suspected_word(text.as_bytes()) {
+            unreached.push(0..text.len());
+        }
+        let with_unknowns = text.replace(HOLE, UNKNOWN);
+        let shown = Stream::mask_for_user(self.masker, &with_unknowns, hidden, unreached);
         if shown == text {
             leaf.scalar.value.clone()
         } else {

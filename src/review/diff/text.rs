@@ -7,8 +7,10 @@ use crate::notice;
 use crate::redact::Masker;
 use crate::review::markdown::{self, Section, code};
 use crate::terraform::Invocation;
+use crate::value::scalar_text;
 
 const NOTHING: &str = "Nothing changes inside the values that the plan hides.";
+const NOTHING_KNOWN: &str = "No change is known yet inside the values that the plan hides.";
 const DRIFT: &str = "has changed outside of Terraform";
 /// One long path should not push every other row's values off the screen.
 const WIDEST_PATH: usize = 60;
@@ -45,8 +47,8 @@ impl Diff {
                 .map(|line| line + "\n")
                 .collect()
         };
-        let mut blocks: Vec<String> = self.0.iter().map(block).collect();
-        blocks.extend(self.ending(&style).map(|ending| ending + "\n"));
+        let mut blocks: Vec<String> = self.values().map(block).collect();
+        blocks.extend(self.ending(&style, masker).map(|ending| ending + "\n"));
         blocks.join("\n")
     }
 
@@ -84,28 +86,54 @@ impl Diff {
                 rows: style.rows(value),
             }
         };
-        let sections = opening.map(Section::from).chain(self.0.iter().map(section));
+        let sections = opening.map(Section::from).chain(self.values().map(section));
         markdown::document(
-            &Vec::from_iter(sections.chain(self.ending(&style).map(Section::from))),
+            &Vec::from_iter(sections.chain(self.ending(&style, masker).map(Section::from))),
             "tfsafe diff",
         )
     }
 
-    fn ending(&self, style: &Style) -> Option<String> {
-        let changes = self.0.iter().flat_map(|value| &value.changes);
+    /// Those of which there is more to say than the plan does.
+    fn values(&self) -> impl Iterator<Item = &HiddenValue> {
+        self.0.iter().filter(|value| {
+            !value.unknown_documents.is_empty() || value.telling_changes().next().is_some()
+        })
+    }
+
+    fn ending(&self, style: &Style, masker: &Masker) -> Option<String> {
+        if self.0.is_empty() {
+            return Some(NOTHING.to_owned());
+        } else if self.values().next().is_none() {
+            return Some(NOTHING_KNOWN.to_owned());
+        }
+        let changes = self.values().flat_map(HiddenValue::telling_changes);
         let mut texts = changes
             .flat_map(|change| [&change.before, &change.after])
             .filter_map(Value::as_str);
+        let committed = if masker.policy.has_committed_text() {
+            "Text shows once it is staged or committed"
+        } else {
+            "In a git repository, committed text would show"
+        };
         let how_to_open = format!(
-            "Values that could be secrets are masked. To show one, use {}.",
-            (style.quote)("--allow KEY")
+            "Values that could be secrets are masked. {committed}, and {} names the option for any other.",
+            (style.quote)("--explain")
         );
-        match self.0.is_empty() {
-            true => Some(NOTHING.to_owned()),
-            false => texts
-                .any(|text| text.contains(style.replacement))
-                .then_some(how_to_open),
-        }
+        let has_masked = texts.any(|text| text.contains(style.replacement));
+        has_masked.then_some(how_to_open)
+    }
+}
+
+impl HiddenValue {
+    /// Without an empty text that goes, and without the whole value becoming unknown, unless a note explains that.
+    fn telling_changes(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| {
+            let is_only_unknown = change.path.is_empty()
+                && change.after == UNKNOWN
+                && self.unknown_documents.is_empty();
+            let loses_empty_text = change.before == "" && change.after.is_null();
+            !is_only_unknown && !loses_empty_text
+        })
     }
 }
 
@@ -159,36 +187,62 @@ impl Style<'_> {
         }
     }
 
-    fn rows(&self, HiddenValue { changes, .. }: &HiddenValue) -> Vec<String> {
-        let widths = changes.iter().map(|change| change.path.chars().count());
-        let width = widths
-            .filter(|&width| width <= WIDEST_PATH)
-            .max()
-            .unwrap_or(0);
-        let row = |Change {
-                       path,
-                       action,
-                       before,
-                       after,
-                   }: &Change| {
-            let (before, after) = (self.value(before), self.value(after));
-            let (sign, values) = match action {
-                Action::Create => (self.paint(32, "+"), after),
-                Action::Delete => (
-                    self.paint(31, "-"),
-                    format!("{before} {}", self.paint(90, "-> null")),
-                ),
-                Action::Update if before == after => (self.paint(33, self.update_sign), after),
-                Action::Update => (
-                    self.paint(33, self.update_sign),
-                    format!("{before} {} {after}", self.paint(33, "->")),
-                ),
-            };
-            match path.is_empty() {
-                true => format!("{sign} {values}"),
-                false => format!("{sign} {path:width$} = {values}"),
+    fn rows(&self, value: &HiddenValue) -> Vec<String> {
+        let paths = value.telling_changes().filter(|change| !change.is_line);
+        let widths = paths.map(|change| change.path.chars().count());
+        let width = widths.filter(|&width| width <= WIDEST_PATH).max();
+        let mut rows = Vec::new();
+        for change in value.telling_changes() {
+            if change.is_line {
+                rows.extend(self.rows_of_line(change));
+            } else {
+                rows.push(self.row(change, width.unwrap_or(0)));
             }
+        }
+        rows
+    }
+
+    fn sign(&self, action: Action) -> String {
+        match action {
+            Action::Create => self.paint(32, "+"),
+            Action::Delete => self.paint(31, "-"),
+            Action::Update => self.paint(33, self.update_sign),
+        }
+    }
+
+    fn row(&self, change: &Change, width: usize) -> String {
+        let before = self.value(&change.before);
+        let after = self.value(&change.after);
+        let values = match change.action {
+            Action::Create => after,
+            Action::Delete => format!("{before} {}", self.paint(90, "-> null")),
+            Action::Update if before == after => after,
+            Action::Update => format!("{before} {} {after}", self.paint(33, "->")),
         };
-        changes.iter().map(row).collect()
+        let sign = self.sign(change.action);
+        match &*change.path {
+            "" => format!("{sign} {values}"),
+            path => format!("{sign} {path:width$} = {values}"),
+        }
+    }
+
+    /// The old line above the new one, as a script has them: without quotes or escapes.
+    fn rows_of_line(&self, change: &Change) -> Vec<String> {
+        let row = |action, line: &Value| {
+            let line = scalar_text(line).unwrap_or_default().replace('\t', " ");
+            // A control character could redraw the terminal, and so hide a line.
+            let line = line.replace(char::is_control, "\u{fffd}");
+            format!("{} {} {line}", self.sign(action), change.path)
+        };
+        let removed = row(Action::Delete, &change.before);
+        let added = row(Action::Create, &change.after);
+        match change.action {
+            Action::Create => vec![added],
+            Action::Delete => vec![removed],
+            Action::Update if change.before == change.after => {
+                vec![row(Action::Update, &change.after)]
+            }
+            Action::Update => vec![removed, added],
+        }
     }
 }

@@ -140,6 +140,10 @@ impl Queue {
         self.stream.keeps_text = true;
     }
 
+    pub fn has_masked_inside_string(&self) -> bool {
+        self.stream.has_masked_inside_string
+    }
+
     pub fn keeps_text(&self) -> bool {
         self.stream.keeps_text
     }

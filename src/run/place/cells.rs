@@ -14,10 +14,10 @@ use crate::syntax::Address;
 use crate::syntax::{PlanLine, PlanReader, Separator, parse_json_tree, unescape_quoted, unquote};
 use crate::value::{for_each_scalar, members};
 
-const STRING: &str = r#""(?:[^"\\\n]|\\.)*""#;
+pub const STRING: &str = r#""(?:[^"\\\n]|\\.)*""#;
 
 /// The pattern of `[0]`, `["key"]` or nothing.
-fn optional_key() -> String {
+pub fn optional_key() -> String {
     format!(r"(?:\[(?:\d+|{STRING})\])?")
 }
 

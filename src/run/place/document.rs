@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::syntax::{Address, Step, range_in};
 use crate::terraform::{Next, Part, ShownJson};
 
-/// Their ranges in `document`, in order. What can't be read gives none, and so counts as free text.
+/// The ranges of the values in `document` that no secret can reach, in order. What can't be read gives none, and so counts as free text.
 pub fn unreached_values(
     document: &[u8],
     is_unreached: impl Fn(&Address, &[&str]) -> bool,

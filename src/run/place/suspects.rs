@@ -11,7 +11,7 @@ use crate::config::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::{BUILT_IN_TYPES, Gap, GapKind, identifies_resource};
 use crate::run::context::RunContext;
-use crate::sources::{Exposures, Flags, Flows, Found, Sources, Taint, blocks_after};
+use crate::sources::{Exposures, Flags, Flows, Sources, Taint, blocks_after};
 use crate::syntax::Address;
 use crate::terraform::PromptAccess;
 
@@ -173,13 +173,7 @@ impl Suspects {
     /// Whether it is certain that no secret can reach `path` of this instance, whether tfsafe holds it or not.
     pub fn is_unreached(&self, sources: &Sources, address: &Address, path: &[&str]) -> bool {
         let recorded = self.recorded(&sources.receivers.flows);
-        let is_near = |exposures: &Exposures| {
-            let place = match exposures.find(address, path, None) {
-                Found::Own(place) => place,
-                Found::Parent(_) | Found::Computed(_) => exposures.arguments(address),
-            };
-            place.flags.contains(Flags::NEAR)
-        };
+        let is_near = |exposures: &Exposures| exposures.is_near(address, path);
         let by_schema = self.by_schema.get();
         recorded.own_arguments(address).is_some()
             && !is_near(&recorded)

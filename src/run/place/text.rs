@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::addresses::{opens_block, unreached_in_line};
 use super::cells::{PrintedPlan, cells_in, text_with_cells};
 use super::document::unreached_values;
 use super::ids::new_ids;
@@ -16,6 +17,7 @@ use crate::policy::{OwnText, STORE_LOG_CLUES};
 use crate::redact::{Places, find_suspected_entries, find_suspected_words, plain_text};
 use crate::run::context::RunContext;
 use crate::run::parse::Event;
+use crate::syntax::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
 /// The end of a longer line is not waited for.
@@ -69,13 +71,23 @@ impl PlacedText {
             search.learn(|take| cells_in(&text, take));
         }
         let mut places = Places::default();
-        if !is_free_text && (search.may_be_in_plans() || context.masker.has_downstream_secrets()) {
+        let has_downstream_secrets = context.masker.has_downstream_secrets();
+        let is_unreached = |address: &Address, path: &[&str]| {
+            suspects.is_unreached(&context.sources, address, path)
+        };
+        if *event == Event::Document {
+            if has_downstream_secrets {
+                places.unreached = unreached_values(&text, is_unreached);
+            }
+        } else if !is_free_text && (has_downstream_secrets || search.may_be_in_plans()) {
             self.read_plan(search, &text, &mut places);
-        }
-        if *event == Event::Document && context.masker.has_downstream_secrets() {
-            places.unreached = unreached_values(&text, |address, path| {
-                suspects.is_unreached(&context.sources, address, path)
-            });
+            if places.unreached.is_empty() && has_downstream_secrets {
+                // An id may repeat an old secret that its block no longer gets.
+                let is_unreached = |address: &Address, path: &[&str]| {
+                    is_unreached(address, path) && !context.masker.has_suspected_word(&text)
+                };
+                places.unreached = unreached_in_line(event, &text, is_unreached);
+            }
         }
         let suspected = self.suspected_in_free_text(search, event, &text, facts);
         places.suspected.extend(suspected);
@@ -88,7 +100,8 @@ impl PlacedText {
         } = search;
         let mut start = 0;
         for line in text.lines_with_terminator() {
-            if let Some(printed) = self.plan.read(plain_text(line).trim_ascii_end()) {
+            let plain = plain_text(line);
+            if let Some(printed) = self.plan.read(plain.trim_ascii_end()) {
                 if search.may_be_in_plans() {
                     search.learn(|take| printed.cells(take));
                     let words = search.in_plan(&printed, line).into_iter();
@@ -100,6 +113,8 @@ impl PlacedText {
                 if suspects.is_unreached(&context.sources, printed.address, &printed.keys()) {
                     places.unreached.push(start..start + line.len());
                 }
+            } else if opens_block(plain.trim_ascii_end()) {
+                places.unreached.push(start..start + line.len());
             }
             start += line.len();
         }

@@ -23,6 +23,8 @@ pub struct Flows {
     pub moves: Moves,
     /// The values that are declared secret, or go into a store.
     pub secrets: Vec<Trace>,
+    /// The texts of the files that are stores by their names. Terraform does not mark them.
+    pub stored_files: Vec<Trace>,
     /// The secrets whose values no file has.
     pub unheld: Vec<Trace>,
     /// The results of functions that could not be evaluated without a record.

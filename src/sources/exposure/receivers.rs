@@ -35,6 +35,8 @@ impl Position {
 pub struct Receivers {
     /// By address, less any instance keys.
     by_address: BTreeMap<String, (Arc<Address>, Position)>,
+    /// Those of them that have an instance, or may have one.
+    with_instances: BTreeSet<Arc<Address>>,
     /// What they take from each `data.terraform_remote_state.NAME`. `None` is all of its outputs.
     used_outputs: BTreeMap<String, BTreeSet<Option<String>>>,
     /// Each `terraform_remote_state` whose settings can be worked out, as `data.TYPE.NAME`.
@@ -64,6 +66,9 @@ impl Receivers {
                     let position = position(instance.location.file, instance.block);
                     (Arc::clone(&instance.address), position)
                 });
+            if instance.exists {
+                self.with_instances.insert(Arc::clone(&instance.address));
+            }
             if instance.exists && instance.address.is_remote_state() {
                 let name = instance.address.in_module().to_owned();
                 self.other_states
@@ -90,6 +95,11 @@ impl Receivers {
 
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.by_address.values().map(|(address, _)| &**address)
+    }
+
+    /// Without the blocks that are switched off.
+    pub fn addresses_with_instances(&self) -> impl Iterator<Item = &Address> {
+        self.with_instances.iter().map(|address| &**address)
     }
 
     /// Those of the data source `name`. `None` is all of them.

@@ -196,6 +196,10 @@ fn flags_of_traces(
     for trace in flows.unheld.iter().filter(|trace| **trace != Trace::NONE) {
         flags[trace.index()] |= Flags::PRESENT | Flags::UNHELD;
     }
+    for trace in &flows.stored_files {
+        flags[trace.index()] |=
+            Flags::PRESENT | Flags::UNMARKED | Flags::DOUBTFUL | Flags::BY_OTHER;
+    }
     for own in &mut flags {
         if own.intersects(Flags::PRESENT | Flags::DOUBTFUL) {
             *own |= Flags::NEAR;

@@ -327,9 +327,14 @@ impl<'a> Reporter<'a> {
         } else {
             ""
         };
-        self.report
-            .candidates
-            .push(Candidate::new(Claim::Arguments, origin, kind, json));
+        let arguments = Candidate::new(Claim::Arguments, origin, kind, json);
+        // An output's name is the key of its value already.
+        let holder = match &*block.kind {
+            "output" => "output",
+            "locals" => "local",
+            _ => instance.address.as_str(),
+        };
+        self.report.candidates.push(arguments.inside(holder));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Evaluates a configuration, and gathers all that it says.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use globset::GlobSet;
@@ -10,6 +12,7 @@ use super::decryption::Decryption;
 use super::derived::report_derived;
 use super::project::early_variables;
 use super::root_variables::{claim_marked_variables, of_root_variables};
+use super::stored_files::report_stored_files;
 use super::variable_claims::VariableClaims;
 use super::variables::GivenValues;
 use super::variants::{self, Variant};
@@ -27,6 +30,8 @@ pub struct ConfigurationFacts {
     pub decryption: Decryption,
     pub receivers: Receivers,
     pub variables: VariableClaims,
+    /// Those of the modules, and those that the modules read.
+    pub files: BTreeSet<PathBuf>,
 }
 
 /// What is known of the run that a configuration is evaluated for.
@@ -73,9 +78,15 @@ impl ConfigurationFacts {
         self.early_variables.extend(early_variables(&evaluated));
         self.decryption = Decryption::find(&evaluated);
         self.receivers.add(&evaluated);
+        let stored_files = report_stored_files(&evaluated.files, &mut self.report);
+        let of_modules = modules.iter().flat_map(|module| &module.files);
+        self.files.extend(of_modules.map(|file| file.path.clone()));
+        self.files
+            .extend(evaluated.files.iter().map(|file| file.path.clone()));
 
         let mut flows = Flows::new(evaluated);
         flows.secrets = secrets.all;
+        flows.stored_files = stored_files;
         flows.unknown_results = unknown_results;
         let unseen = traces_of_variables(&flows.traces, run.unseen_variables);
         let computed = made_of_secrets(&flows);

@@ -9,6 +9,7 @@ mod masked_input;
 mod mistyped;
 mod project;
 mod root_variables;
+mod stored_files;
 mod test_files;
 mod test_modules;
 mod unknown_values;

@@ -40,6 +40,8 @@ pub struct GivenValues {
     pub unknown_secrets: Vec<String>,
     /// Each as a module of its own. Their values are yet to be evaluated.
     pub test_files: Vec<Module>,
+    /// The variables files.
+    pub files: BTreeSet<PathBuf>,
     pub broken: Vec<BrokenFile>,
     pub gaps: Vec<Gap>,
 }
@@ -63,8 +65,6 @@ pub struct BrokenFile {
 struct Reader<'a> {
     declared: BTreeMap<&'a str, Variable<'a>>,
     given: GivenValues,
-    /// One may be named twice, and a pipe can be read only once.
-    read_files: BTreeSet<PathBuf>,
 }
 
 pub fn read_variables(
@@ -76,7 +76,6 @@ pub fn read_variables(
     let mut reader = Reader {
         declared: root.variables(),
         given: GivenValues::default(),
-        read_files: BTreeSet::new(),
     };
     for (name, text) in env::vars_os() {
         let source = name.to_string_lossy();
@@ -137,7 +136,8 @@ impl Reader<'_> {
 
     fn file(&mut self, path: &Path, piped_files: &mut PipedFiles) -> Result<()> {
         let source = files::shown(path);
-        if self.read_files.insert(path.to_owned()) {
+        // A file may be named twice, and a pipe can be read only once.
+        if self.given.files.insert(path.to_owned()) {
             let is_wanted =
                 |name: &str| self.declared.contains_key(name) || Policy::may_name_a_secret(name);
             for (name, expr) in read_file(path, piped_files, &mut self.given.broken, is_wanted)? {

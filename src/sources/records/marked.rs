@@ -12,11 +12,11 @@ use crate::policy::{
     Report, SecretStore, StoreEntry, echoing_attributes, mirror_of_type, secret_store,
     store_entry_name, type_suggests_secret,
 };
-use crate::sources::collector::Sources;
+use crate::sources::collector::{Purpose, Sources};
 use crate::sources::exposure::{Exposures, Flags, RecordedValues, judge_object, mark_cause_at};
 use crate::sources::open_leaves;
 use crate::sources::planned::PlannedValues;
-use crate::syntax::Step;
+use crate::syntax::{Step, is_compound};
 use crate::terraform::{
     Extract, Extraction, Mode, Object, Record, RecordedVariable, Schemas, Side, values_at,
 };
@@ -85,6 +85,13 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
             report.gaps.extend(failures.map(|cause| gap(&cause)));
         }
     }
+    // A whole repository's stacks are read for their secrets, and print no mirror.
+    let mut mirrored = report.mirrors.iter().flat_map(|mirror| &mirror.marked);
+    if sources.collect_options.purpose != Purpose::OneOfMany
+        && mirrored.any(|(marked, _)| is_compound(marked.value.expose()))
+    {
+        report.committed = Some(sources.own_files.committed());
+    }
     if !record.is_partial
         && record
             .objects
@@ -130,9 +137,11 @@ pub fn marked_candidate(object: &Object, claim: Claim, keys: &[&str], value: Val
         (Mode::Output, _) | (_, []) => (object.address.to_string(), &*object.kind),
         (_, [first, ..]) => (format!("{}.{first}", object.address), keys[keys.len() - 1]),
     };
-    Candidate::new(claim, &*address, name, value)
-        .at(address)
-        .through(keys.iter().copied())
+    let mut candidate = Candidate::new(claim, &*address, name, value);
+    if object.mode != Mode::Output && keys.len() > 1 {
+        candidate = candidate.inside(format!("{}.{}", object.address, keys.join(".")));
+    }
+    candidate.at(address).through(keys.iter().copied())
 }
 
 fn report_marked(
@@ -244,12 +253,9 @@ fn report_unmarked(
                     .is_some_and(|marks| marks.is_whole)
             });
         }
-        report.candidates.push(Candidate::new(
-            Claim::Arguments,
-            object.address.as_str(),
-            kind,
-            attributes,
-        ));
+        let address = object.address.as_str();
+        let arguments = Candidate::new(Claim::Arguments, address, kind, attributes);
+        report.candidates.push(arguments.inside(address));
     }
     for path in echoing_attributes(kind) {
         if gets_ephemeral(object) || has_write_only_values(side) {

@@ -1,5 +1,6 @@
 //! One call of a function: its arguments, converted as Terraform converts them to a parameter's type.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
@@ -13,15 +14,22 @@ pub struct Resources {
     /// The root module's folder, from which relative paths start.
     pub root: PathBuf,
     /// By their path as it was given.
-    pub(super) files: FxHashMap<String, Traced>,
+    pub files: BTreeMap<String, ReadFile>,
     pub(super) patterns: FxHashMap<String, Option<Regex>>,
+}
+
+/// A file that `file` or `templatefile` has read.
+pub struct ReadFile {
+    pub path: PathBuf,
+    pub text: Traced,
+    pub is_template: bool,
 }
 
 impl Resources {
     pub fn new(root: &Path) -> Self {
         Self {
             root: root.to_owned(),
-            files: FxHashMap::default(),
+            files: BTreeMap::new(),
             patterns: FxHashMap::default(),
         }
     }

@@ -11,7 +11,7 @@ use base64::engine::general_purpose::STANDARD;
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 
-use super::call::Call;
+use super::call::{Call, ReadFile};
 use crate::config::evaluate::value::{Outcome, Stop, Traced, Type, UnknownCauses};
 use crate::files;
 use crate::limits::{FILE_BYTES, SMALL_INPUT_BYTES};
@@ -56,8 +56,8 @@ pub fn bytes(call: &mut Call) -> Outcome<Vec<u8>> {
 /// A file is read once, however many instances use it.
 pub fn file(call: &mut Call) -> Outcome {
     let name = call.text(0)?;
-    if let Some(text) = call.resources.files.get(&name) {
-        return Ok(text.clone());
+    if let Some(read) = call.resources.files.get(&name) {
+        return Ok(read.text.clone());
     }
     let bytes = bytes(call)?;
     call.values.budget.add_input(bytes.len() as u64);
@@ -70,7 +70,12 @@ pub fn file(call: &mut Call) -> Outcome {
             call.values.perhaps(text, causes)
         }
     };
-    call.resources.files.insert(name, text.clone());
+    let read = ReadFile {
+        path: path(call)?,
+        text: text.clone(),
+        is_template: false,
+    };
+    call.resources.files.insert(name, read);
     Ok(text)
 }
 

@@ -21,7 +21,7 @@ mod times;
 mod yaml;
 mod yaml_layout;
 
-pub use self::call::{Call, Resources};
+pub use self::call::{Call, ReadFile, Resources};
 pub use self::table::{Flow, Function, find};
 #[cfg(test)]
 pub use self::table::{IN_THE_EVALUATOR, LEFT_UNKNOWN, names};

@@ -1,0 +1,70 @@
+//! Finds the data of a Kubernetes Secret as `kubectl` prints it, in YAML or JSON. The keys are in
+//! alphabetical order, so `kind: Secret` comes only after the data.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::policy::SECRET_KIND;
+use crate::redact::span::{Findings, Pace};
+
+/// The key with which such an object starts.
+pub const CLUE: &str = "apiVersion";
+
+/// From the clue to the first entry of the data.
+static OPENING: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"\AapiVersion"?: \s* "?v1"?,? \s* "?data"?: \s* \{?"#));
+/// One entry whose value is a single word, as base64 is.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"\A[\s,}]* "?(?<key>[\w.-]+)"?: \x20* "?(?<value>[\w+/=]*)"? [,}\r\n]"#)
+});
+/// What may yet become the opening or an entry.
+static BEGUN: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"\A( apiVersion"?: \s* "?(v1?)?"?,? \s* "?(d|da|dat|data)?"?
+             | [\s,}]* "?[\w.-]*"?:? \x20* "?[\w+/=]*"? )\z"#,
+    )
+});
+
+fn regex(pattern: &str) -> Regex {
+    let mut builder = RegexBuilder::new(pattern);
+    let built = builder.unicode(false).ignore_whitespace(true).build();
+    built.expect("a built-in pattern is valid")
+}
+
+/// An entry of a Secret's data.
+pub struct DataEntry {
+    pub key: Range<usize>,
+    pub value: Range<usize>,
+}
+
+/// The data of the object whose `CLUE` is at `start`, if it is a Secret. Until its kind has come, it is held.
+pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> Vec<DataEntry> {
+    let mut at = start;
+    let mut entries = Vec::new();
+    if let Some(opening) = OPENING.find(&text[start..]) {
+        at += opening.end();
+        while let Some(entry) = ENTRY.captures(&text[at..]) {
+            if &entry["key"] == b"kind" && &entry["value"] == SECRET_KIND.as_bytes() {
+                return entries;
+            }
+            if &entry["key"] == CLUE.as_bytes() {
+                return Vec::new();
+            }
+            let range_of = |name| {
+                let range = entry.name(name).map_or(0..0, |group| group.range());
+                at + range.start..at + range.end
+            };
+            entries.push(DataEntry {
+                key: range_of("key"),
+                value: range_of("value"),
+            });
+            at += entry.get_match().end();
+        }
+    }
+    if pace != Pace::Ended && BEGUN.is_match(&text[at..]) {
+        found.hold_from(start);
+    }
+    Vec::new()
+}

@@ -1,0 +1,80 @@
+//! What no secret can reach in a line that names one block: a heading, a progress line or a JSON event.
+//!
+//! The type and the name of a block never hold a secret. Its instance keys may, and so may the rest of the
+//! line, such as `[id=…]`.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::cells::{STRING, optional_key};
+use crate::redact::plain_text;
+use crate::run::parse::Event;
+use crate::syntax::{Address, unescape_quoted, unquote};
+
+static LEADING_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    let key = optional_key();
+    regex(&format!(r"\A(?:[\w-]+{key}\.)+[\w-]+{key}"))
+});
+static IN_JSON: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r#""addr":({STRING})"#)));
+static KEY: LazyLock<Regex> = LazyLock::new(|| regex(STRING));
+static BLOCK_OPENING: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"\A[ ~+/<=.-]*(?:resource|data) "[\w-]+" "[\w-]+" \{\z"#));
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a built-in pattern is valid")
+}
+
+/// Whether the line, which has no colours, is only the type and name of a block.
+pub fn opens_block(line: &[u8]) -> bool {
+    line.ends_with(b"\" {") && BLOCK_OPENING.is_match(line)
+}
+
+/// The ranges of the `line` that no secret can reach, in order.
+pub fn unreached_in_line(
+    event: &Event,
+    line: &[u8],
+    is_unreached: impl Fn(&Address, &[&str]) -> bool,
+) -> Vec<Range<usize>> {
+    let Some(address) = address_in(event, line) else {
+        return Vec::new();
+    };
+    let has_open_key =
+        |block: Address| !block.as_str().ends_with("\"]") || is_unreached(&block, &["for_each"]);
+    let has_open_keys = address.keyed_parts().all(has_open_key);
+    if has_open_keys && is_unreached(&address, &[]) {
+        return Vec::from_iter(Some(0..line.len()));
+    }
+    let mut ranges = Vec::new();
+    let text = address.as_str().as_bytes();
+    for start in line.find_iter(text) {
+        let mut from = start;
+        if !has_open_keys {
+            for key in KEY.find_iter(text) {
+                ranges.push(from..start + key.start());
+                from = start + key.end();
+            }
+        }
+        ranges.push(from..start + text.len());
+    }
+    ranges
+}
+
+fn address_in(event: &Event, line: &[u8]) -> Option<Address> {
+    let is_json = line.starts_with(b"{");
+    match event {
+        Event::Heading(address) => Some(Address::parse(address)),
+        _ if is_json && (event.is_progress() || *event == Event::PlanStart) => {
+            let quoted = IN_JSON.captures(line)?.get(1)?.as_bytes().to_str_lossy();
+            Some(Address::parse(unescape_quoted(unquote(&quoted))))
+        }
+        _ if event.is_progress() => {
+            let plain = plain_text(line);
+            let address = LEADING_ADDRESS.find(&plain)?.as_bytes().to_str_lossy();
+            Some(Address::parse(address))
+        }
+        _ => None,
+    }
+}

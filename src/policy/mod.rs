@@ -53,6 +53,6 @@ pub use self::tables::{
     Argument, BUILT_IN_TYPES, KEY_FILE_CLUES, KEY_FILE_STARTS, KEY_PREFIXES, Mirror, MirrorKind,
     PASSWORD_FLAGS, PASSWORD_PHRASES, PLAIN_TYPES, REMOTE_STATE, SECRET_KIND, STORE_LOG_CLUES,
     SecretStore, TOKENS, attribute_masked_by_provider, echoing_attributes, id_is_secret,
-    identifies_resource, is_default_for_all, is_secret_argument, is_secret_data, merged_argument,
-    mirror_of_type, secret_store, store_entry_name, type_suggests_secret,
+    identifies_resource, is_secret_argument, is_secret_data, mirror_of_type, secret_store,
+    store_entry_name, type_suggests_secret,
 };

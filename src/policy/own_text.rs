@@ -33,6 +33,10 @@ impl OwnText {
         }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.trim().is_empty()
     }

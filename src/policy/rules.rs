@@ -64,7 +64,7 @@ const SEARCH: Rules = {
         (Rule::Declared,    Everywhere, |q| q.is_declared()),
         (Rule::Suspected,   Everywhere, |q| q.is_placed() && (q.evidence.was_rotated || q.is_distinctive())),
         (Rule::Suspected,   Downstream, |q| q.is_placed()),
-        (Rule::Setting,     Downstream, |q| q.is_part() && q.is_setting()),
+        (Rule::Setting,     Downstream, |q| q.is_traced_part() && q.is_setting()),
         (Rule::Part,        Everywhere, |q| !q.is_unmarked()),
         (Rule::Guessed,     Everywhere, |q| q.key_leaves_no_doubt() || q.is_generated()),
         (Rule::Guessed,     InPlace,    |_| true),
@@ -159,6 +159,11 @@ impl Question<'_> {
         let is_from_secret =
             is_member_of_declared || self.evidence.is_part() || self.position.is_in_secret_member;
         is_from_secret && self.position.depth != Depth::Piece
+    }
+
+    /// The data of an unmarked Secret manifest has no trace that could tell where it arrives.
+    fn is_traced_part(&self) -> bool {
+        self.is_part() && !self.evidence.is_unmarked()
     }
 
     pub fn is_unmarked(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The inventory of one run with its policy and its redactor, shared by all streams.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::redactor::{OutputOptions, Redactor};
-use super::span::{KeyNumber, MaskReason, Pace};
+use super::span::{self, KeyNumber, MaskReason, Pace};
 use super::unconfirmed::Unconfirmed;
 use super::view::unescape;
 use crate::inventory::{Inventory, Rule};
@@ -79,16 +80,23 @@ impl Masker {
         self.lock().redactor.downstream.longest() > 0
     }
 
-    /// Whether `text` has a downstream secret that is more than a setting, such as an old password.
-    pub fn has_suspected_word(&self, text: &[u8]) -> bool {
-        let downstream = &self.redactor().downstream;
-        let found = downstream.find(text, unescape(text).as_ref(), Pace::Ended);
-        found.spans.iter().any(|span| match span.reason {
-            MaskReason::Secret(index) => {
-                self.inspect(|inventory| inventory.secrets()[index].rule == Rule::Suspected)
-            }
-            _ => true,
-        })
+    /// Where `text` has the downstream secrets that this `rule` masks, in order.
+    pub fn find_downstream(&self, text: &[u8], rule: Rule) -> Vec<Range<usize>> {
+        let redactor = self.redactor();
+        if redactor.downstream.longest() == 0 {
+            return Vec::new();
+        }
+        let mut spans = redactor
+            .downstream
+            .find(text, unescape(text).as_ref(), Pace::Ended)
+            .spans;
+        self.inspect(|inventory| {
+            spans.retain(|span| {
+                matches!(span.reason, MaskReason::Secret(index) if inventory.secrets()[index].rule == rule)
+            })
+        });
+        span::merge(&mut spans, MaskReason::min);
+        spans.into_iter().map(|span| span.range).collect()
     }
 
     /// `look` must not mask anything: that would wait for this call to end.

@@ -154,7 +154,21 @@ impl<'a> ShownJson<'a> {
         record
     }
 
-    /// Those of `record`, and the planned values that it leaves out because the changes repeat them.
+    /// The name of each root variable, with the JSON of its value and of its default.
+    pub fn variable_values(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        let declared = self
+            .configuration
+            .iter()
+            .flat_map(|all| &all.root_module.variables);
+        self.variables
+            .iter()
+            .chain(declared)
+            .filter_map(|(name, variable)| {
+                Some((name.as_str(), variable.value.or(variable.default)?.get()))
+            })
+    }
+
+    /// Every resource and output, also the planned values that repeat the changes.
     pub fn all_objects(&self) -> Vec<Object<'a>> {
         let mut record = self.record();
         if let Some(planned) = &self.planned_values

@@ -89,3 +89,32 @@ fn a_generated_key_is_not_offered_as_a_name_to_allow() {
     assert!(ran.out.contains("--allow-value REGEX"), "{ran:?}");
     ran.is_clean();
 }
+
+#[test]
+fn the_advice_for_one_member_shows_no_other() {
+    let sandbox = Sandbox::with_secret();
+    let members = format!(
+        "phrase = {{ user = \"shopkeeper\", password = \"{SECRET}\", more = {{ user = \"{OTHER}\" }} }}"
+    );
+    sandbox.write("terraform.tfvars", members);
+    let text = format!("shopkeeper {SECRET} {OTHER}");
+    let ran = sandbox.run(&format!("echo {text} | tfsafe --explain mask"));
+    assert_has(
+        &ran.err,
+        &["rule: setting; shown by: --allow var.phrase.user "],
+    );
+    assert_eq!(
+        sandbox.mask("--allow var.phrase.user", &text).trim(),
+        format!("shopkeeper {MASK} {MASK}")
+    );
+}
+
+#[test]
+fn a_glob_does_not_match_the_address_of_a_member() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.write(
+        "terraform.tfvars",
+        format!("phrase = {{ word = \"{SECRET}\" }}"),
+    );
+    assert_clean(&sandbox.mask("--allow '*.word'", SECRET));
+}

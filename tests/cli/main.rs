@@ -14,6 +14,7 @@ mod exec_state;
 mod explain;
 mod gaps;
 mod helpers;
+mod hidden_text;
 mod holding;
 mod install;
 mod late;

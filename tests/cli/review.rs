@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::support::*;
 
 /// A folder whose `saved` plan changes `acme_app.a.body`, which is marked, and reads `stored`.
-fn planned(configuration: &str, [before, after]: [Value; 2], stored: &str) -> Sandbox {
+pub fn planned(configuration: &str, [before, after]: [Value; 2], stored: &str) -> Sandbox {
     let sandbox = Sandbox::with_secret();
     sandbox.write("app.tf", configuration);
     let marked = json!({"body": true});
@@ -453,4 +453,32 @@ fn drift_inside_a_hidden_value_is_listed_unless_a_change_starts_from_it() {
         (&report["changes"], &report["drift"][0]["after"]),
         (&json!([]), &json!("720h"))
     );
+}
+
+#[test]
+fn audit_reports_a_word_only_where_it_was_put() {
+    let sandbox = Sandbox::with_secret();
+    let members = format!(
+        "phrase = {{ password = \"{SECRET}\", user = \"shopkeeper\", org = \"commerce\" }}"
+    );
+    sandbox.write("terraform.tfvars", members);
+    sandbox.write(
+        "app.tf",
+        "resource \"acme_app\" \"a\" {\n  login = nonsensitive(var.phrase.user)\n  team = \"other\"\n}\n\
+         ephemeral \"acme_token\" \"off\" { count = 0 }\n",
+    );
+    let attributes = json!({"login": "shopkeeper", "echo": "shopkeeper", "team": "commerce", "unit": "commerce"});
+    let resource = json!({
+        "mode": "managed", "type": "acme_app", "name": "a", "provider": "provider[\"example.test/acme/acme\"]",
+        "instances": [{"attributes": attributes}],
+    });
+    let state = json!({"version": 4, "terraform_version": "1.15.5", "resources": [resource]});
+    sandbox.write("terraform.tfstate", state.to_string());
+    let audit: Value = sandbox.run("tfsafe audit --json").out.parse().unwrap();
+    let exposures = audit["exposures"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(exposures.map(|one| &one["path"])),
+        ["login", "echo"]
+    );
+    assert_eq!(audit["blind_spots"], json!([]));
 }

@@ -150,16 +150,22 @@ impl Text {
     /// `numbers` are those that the legend gives each place.
     fn assert_shows_alone(&self, index: usize, options: &str, numbers: &[&str]) {
         let secret = &self.secrets[index];
-        // A place may be a piece of a value, or a value together with one inside it.
-        let words = secret.split([' ', ':']).filter(|word| word.len() > 3);
-        let mut values = Vec::from_iter(words.map(regex::escape));
-        values.push(format!(".*{}.*", regex::escape(secret)));
-        let expression = shlex::try_quote(&values.join("|")).unwrap().into_owned();
-        let shown = self.mask(&options.replace("REGEX", &expression)).out;
-        let is_shown = |index: usize| {
+        let with_value = |expression: &str| {
+            let quoted = shlex::try_quote(expression).unwrap();
+            self.mask(&options.replace("REGEX", &quoted)).out
+        };
+        let has_place = |shown: &str, index: usize| {
             let before = self.readable[index].rsplit('\n').next().unwrap();
             shown.contains(&format!("{before}{}", self.secrets[index]))
         };
+        let mut shown = with_value(&regex::escape(secret));
+        // A place may also be a piece of a value, or have another value inside it.
+        if !has_place(&shown, index) {
+            let words = secret.split([' ', ':']).chain(secret.split('-'));
+            let words = Vec::from_iter(words.map(regex::escape)).join("|");
+            shown = with_value(&format!("{words}|.*{}.*", regex::escape(secret)));
+        }
+        let is_shown = |index: usize| has_place(&shown, index);
         assert!(is_shown(index), "{options} does not show {secret}");
         for (other_index, other) in self.secrets.iter().enumerate() {
             let is_same = numbers[other_index] == numbers[index]

@@ -21,8 +21,8 @@ pub use self::names::{
 pub use self::providers::{
     BUILT_IN_TYPES, KEY_PREFIXES, Mirror, MirrorKind, PLAIN_TYPES, REMOTE_STATE, SECRET_KIND,
     STORE_LOG_CLUES, SecretStore, attribute_masked_by_provider, echoing_attributes, id_is_secret,
-    identifies_resource, is_default_for_all, is_secret_argument, is_secret_data, merged_argument,
-    mirror_of_type, secret_store, store_entry_name, type_suggests_secret,
+    identifies_resource, is_secret_argument, is_secret_data, mirror_of_type, secret_store,
+    store_entry_name, type_suggests_secret,
 };
 pub use self::tokens::{KEY_FILE_CLUES, KEY_FILE_STARTS, TOKENS};
 pub use self::values::{

@@ -100,14 +100,6 @@ const ECHOES: &[(&str, &[&str])] = &[
     ("helm_release", &["manifest"]),
 ];
 
-/// Computed attributes that only merge one argument with a default of the provider's: the attribute, the
-/// argument, and the default.
-const MERGED: &[[&str; 3]] = &[
-    ["tags_all", "tags", "default_tags"],
-    ["effective_labels", "labels", "default_labels"],
-    ["terraform_labels", "labels", "default_labels"],
-];
-
 /// Attributes into which a provider itself writes `(sensitive value)`.
 const MASKED_BY_PROVIDER: &[(&str, &str)] = &[
     ("kubectl_manifest", "yaml_body_parsed"),
@@ -183,17 +175,6 @@ pub fn echoing_attributes(resource_type: &str) -> impl Iterator<Item = &'static 
         .iter()
         .filter(move |(resource, _)| *resource == resource_type)
         .map(|&(_, path)| path)
-}
-
-/// The only argument of its own resource that goes into the computed `attribute`.
-pub fn merged_argument(attribute: &str) -> Option<&'static str> {
-    let [_, argument, _] = MERGED.iter().find(|[merged, ..]| *merged == attribute)?;
-    Some(argument)
-}
-
-/// Whether a provider copies this argument of its own into each resource.
-pub fn is_default_for_all(argument: &str) -> bool {
-    MERGED.iter().any(|[.., default]| *default == argument)
 }
 
 pub fn attribute_masked_by_provider(resource_type: &str) -> Option<&'static str> {

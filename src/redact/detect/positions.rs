@@ -34,6 +34,10 @@ impl Positions {
         mirrors: &Mirrors,
         report: &mut impl FnMut(Span),
     ) {
+        // The next document of YAML has a kind of its own.
+        if self.secret_column.is_some() && line.trim_ascii() == b"---" {
+            self.secret_column = None;
+        }
         let column = match self.reader.start(line) {
             PlanLine::Value { column } => column,
             PlanLine::Resource => return self.enter_resource(mirrors),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::change::UNKNOWN;
 use super::prediction::HOLE;
+use crate::inventory::Rule;
 use crate::policy::JudgedLeaf;
 use crate::redact::{KeyNumber, MaskReason, Masker, Span, Stream};
 use crate::syntax::{Step, range_in};
@@ -77,12 +78,11 @@ impl ShownValues<'_> {
             .iter()
             .flat_map(|range| outside_holes(text, range.clone()));
         let hidden = hidden.map(|range| Span::new(range, reason)).collect();
-        // The policy has hidden the settings that must not show here, but it does not know the old secrets.
-        let mut unreached = Vec::new();
-        if !self.masker.has_suspected_word(text.as_bytes()) {
-            unreached.push(0..text.len());
-        }
         let with_unknowns = text.replace(HOLE, UNKNOWN);
+        // Each setting that must not show here is among the hidden ranges.
+        let unreached = self
+            .masker
+            .find_downstream(with_unknowns.as_bytes(), Rule::Setting);
         let shown = Stream::mask_for_user(self.masker, &with_unknowns, hidden, unreached);
         if shown == text {
             leaf.scalar.value.clone()

@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::cells::{STRING, optional_key};
+use super::reach::Reach;
 use crate::redact::plain_text;
 use crate::run::parse::Event;
 use crate::syntax::{Address, unescape_quoted, unquote};
@@ -20,38 +21,25 @@ static LEADING_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static IN_JSON: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r#""addr":({STRING})"#)));
 static KEY: LazyLock<Regex> = LazyLock::new(|| regex(STRING));
-static BLOCK_OPENING: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"\A[ ~+/<=.-]*(?:resource|data) "[\w-]+" "[\w-]+" \{\z"#));
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a built-in pattern is valid")
 }
 
-/// Whether the line, which has no colours, is only the type and name of a block.
-pub fn opens_block(line: &[u8]) -> bool {
-    line.ends_with(b"\" {") && BLOCK_OPENING.is_match(line)
-}
-
-/// The ranges of the `line` that no secret can reach, in order.
-pub fn unreached_in_line(
-    event: &Event,
-    line: &[u8],
-    is_unreached: impl Fn(&Address, &[&str]) -> bool,
-) -> Vec<Range<usize>> {
+/// The unreached ranges of the `line`, in order.
+pub fn unreached_in_line(event: &Event, line: &[u8], reach: &Reach) -> Vec<Range<usize>> {
     let Some(address) = address_in(event, line) else {
         return Vec::new();
     };
-    let has_open_key =
-        |block: Address| !block.as_str().ends_with("\"]") || is_unreached(&block, &["for_each"]);
-    let has_open_keys = address.keyed_parts().all(has_open_key);
-    if has_open_keys && is_unreached(&address, &[]) {
-        return Vec::from_iter(Some(0..line.len()));
-    }
+    let is_unreached_key = |block: Address| {
+        !block.as_str().ends_with("\"]") || reach.is_unreached(&block, &["for_each"])
+    };
+    let has_unreached_keys = address.keyed_parts().all(is_unreached_key);
     let mut ranges = Vec::new();
     let text = address.as_str().as_bytes();
     for start in line.find_iter(text) {
         let mut from = start;
-        if !has_open_keys {
+        if !has_unreached_keys {
             for key in KEY.find_iter(text) {
                 ranges.push(from..start + key.start());
                 from = start + key.end();
@@ -59,6 +47,13 @@ pub fn unreached_in_line(
         }
         ranges.push(from..start + text.len());
     }
+    // An id may repeat an old secret that its block no longer gets, so only settings are spared in it.
+    if has_unreached_keys {
+        let mut settings = reach.unreached_settings(0..line.len(), &address, &["id"]);
+        settings.retain(|setting| !ranges.iter().any(|one| one.contains(&setting.start)));
+        ranges.extend(settings);
+    }
+    ranges.sort_by_key(|range| range.start);
     ranges
 }
 

@@ -45,6 +45,8 @@ pub struct PrintedPlan {
     reader: PlanReader,
     /// Of the resource, action or output that is being printed. Empty if no heading has named it.
     address: Address,
+    /// The last line was `resource "TYPE" "NAME" {`.
+    pub has_opened_block: bool,
 }
 
 /// A line inside a block or an output.
@@ -64,7 +66,9 @@ impl PrintedPlan {
 
     /// `line` has no colours.
     pub fn read(&mut self, line: &[u8]) -> Option<PrintedLine<'_>> {
-        let column = match self.reader.start(line) {
+        let kind = self.reader.start(line);
+        self.has_opened_block = matches!(kind, PlanLine::Resource);
+        let column = match kind {
             PlanLine::Value { column } => column,
             PlanLine::Resource => {
                 let address = self.reader.addresses().first();

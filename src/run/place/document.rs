@@ -1,15 +1,13 @@
-//! The values that no secret can reach in a plan or state that is printed as JSON.
+//! What no secret can reach in a plan or state that is printed as JSON.
 
 use std::ops::Range;
 
-use crate::syntax::{Address, Step, range_in};
+use super::reach::Reach;
+use crate::syntax::{Step, range_in};
 use crate::terraform::{Next, Part, ShownJson};
 
-/// The ranges of the values in `document` that no secret can reach, in order. What can't be read gives none, and so counts as free text.
-pub fn unreached_values(
-    document: &[u8],
-    is_unreached: impl Fn(&Address, &[&str]) -> bool,
-) -> Vec<Range<usize>> {
+/// The unreached ranges of `document`, in order. One that can't be read has none, and so is free text.
+pub fn unreached_in_document(document: &[u8], reach: &Reach) -> Vec<Range<usize>> {
     let Ok(text) = str::from_utf8(document) else {
         return Vec::new();
     };
@@ -17,12 +15,23 @@ pub fn unreached_values(
         return Vec::new();
     };
     let mut ranges = Vec::new();
+    for (name, value) in shown.variable_values() {
+        if reach.is_unreached_variable(name) {
+            ranges.extend_from_slice(reach.settings_in(range_in(text, value)));
+        }
+    }
     for object in shown.all_objects() {
+        let address = &object.address;
         let mut visit = |part: &Part| {
-            if !is_unreached(&object.address, &Vec::from_iter(Step::keys(part.path))) {
+            let path = Vec::from_iter(Step::keys(part.path));
+            let range = range_in(text, part.json);
+            if reach.is_unreached(address, &path) {
+                ranges.push(range);
+            } else if part.json.starts_with(['{', '[']) {
                 return Ok(Next::Enter);
+            } else {
+                ranges.extend(reach.unreached_settings(range, address, &path));
             }
-            ranges.push(range_in(text, part.json));
             Ok(Next::Skip)
         };
         for side in object.sides() {

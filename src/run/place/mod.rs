@@ -8,15 +8,16 @@
 //! 3. What is no cell is free text, such as an error. If `mentions.rs` finds that it is about a block which
 //!    such a secret reaches, it loses the words that look generated. `ids.rs` does so for progress lines.
 //!
-//! `text.rs` also tells the masker which lines of a plan no secret can reach, so that a setting or a
-//! suspected word stays readable there. `addresses.rs` does so for headings and progress lines, and
-//! `document.rs` for the output of `show -json`.
+//! `text.rs` also tells the masker what is unreached, so that a setting or a suspected word stays readable
+//! there. `reach.rs` answers for one value. `addresses.rs` asks it about headings and progress lines, and
+//! `document.rs` about the output of `show -json`.
 
 mod addresses;
 mod cells;
 mod document;
 mod ids;
 mod mentions;
+mod reach;
 mod search;
 mod state_readers;
 mod suspects;

@@ -180,6 +180,20 @@ impl Suspects {
             && !by_schema.is_some_and(|arrivals| is_near(&arrivals.exposures))
     }
 
+    /// Whether this one `setting` can have got to `path` of this instance.
+    pub fn may_bring(
+        &self,
+        sources: &Sources,
+        address: &Address,
+        path: &[&str],
+        setting: &str,
+    ) -> bool {
+        let recorded = self.recorded(&sources.receivers.flows);
+        recorded.own_arguments(address).is_none()
+            || !self.is_unreached(sources, address, path)
+                && recorded.may_bring(address, path, setting)
+    }
+
     fn recorded(&self, flows: &Arc<Flows>) -> Arc<Exposures> {
         let mut recorded = lock(&self.recorded);
         recorded.take_if(|earlier| !Arc::ptr_eq(&earlier.taint.marks, &flows.marks()));

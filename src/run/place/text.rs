@@ -6,18 +6,18 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::addresses::{opens_block, unreached_in_line};
+use super::addresses::unreached_in_line;
 use super::cells::{PrintedPlan, cells_in, text_with_cells};
-use super::document::unreached_values;
+use super::document::unreached_in_document;
 use super::ids::new_ids;
 use super::mentions::Mentions;
+use super::reach::Reach;
 use super::search::Search;
 use super::suspects::Suspects;
 use crate::policy::{OwnText, STORE_LOG_CLUES};
 use crate::redact::{Places, find_suspected_entries, find_suspected_words, plain_text};
 use crate::run::context::RunContext;
 use crate::run::parse::Event;
-use crate::syntax::Address;
 
 const FAILED_ASSERTION: &str = "Test assertion failed";
 /// The end of a longer line is not waited for.
@@ -72,21 +72,15 @@ impl PlacedText {
         }
         let mut places = Places::default();
         let has_downstream_secrets = context.masker.has_downstream_secrets();
-        let is_unreached = |address: &Address, path: &[&str]| {
-            suspects.is_unreached(&context.sources, address, path)
-        };
+        let reach = Reach::new(suspects, context, &text);
         if *event == Event::Document {
             if has_downstream_secrets {
-                places.unreached = unreached_values(&text, is_unreached);
+                places.unreached = unreached_in_document(&text, &reach);
             }
         } else if !is_free_text && (has_downstream_secrets || search.may_be_in_plans()) {
-            self.read_plan(search, &text, &mut places);
+            self.read_plan(search, &reach, &text, &mut places);
             if places.unreached.is_empty() && has_downstream_secrets {
-                // An id may repeat an old secret that its block no longer gets.
-                let is_unreached = |address: &Address, path: &[&str]| {
-                    is_unreached(address, path) && !context.masker.has_suspected_word(&text)
-                };
-                places.unreached = unreached_in_line(event, &text, is_unreached);
+                places.unreached = unreached_in_line(event, &text, &reach);
             }
         }
         let suspected = self.suspected_in_free_text(search, event, &text, facts);
@@ -94,14 +88,10 @@ impl PlacedText {
         (text, places)
     }
 
-    fn read_plan(&mut self, search: Search, text: &[u8], places: &mut Places) {
-        let Search {
-            suspects, context, ..
-        } = search;
+    fn read_plan(&mut self, search: Search, reach: &Reach, text: &[u8], places: &mut Places) {
         let mut start = 0;
         for line in text.lines_with_terminator() {
-            let plain = plain_text(line);
-            if let Some(printed) = self.plan.read(plain.trim_ascii_end()) {
+            if let Some(printed) = self.plan.read(plain_text(line).trim_ascii_end()) {
                 if search.may_be_in_plans() {
                     search.learn(|take| printed.cells(take));
                     let words = search.in_plan(&printed, line).into_iter();
@@ -110,10 +100,10 @@ impl PlacedText {
                 }
                 // This is noted even if no word is suspected yet, since a later line may make one
                 // suspected before this line is masked.
-                if suspects.is_unreached(&context.sources, printed.address, &printed.keys()) {
-                    places.unreached.push(start..start + line.len());
-                }
-            } else if opens_block(plain.trim_ascii_end()) {
+                let range = start..start + line.len();
+                let unreached = reach.unreached(range, printed.address, &printed.keys());
+                places.unreached.extend(unreached);
+            } else if self.plan.has_opened_block {
                 places.unreached.push(start..start + line.len());
             }
             start += line.len();

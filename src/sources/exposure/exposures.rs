@@ -1,6 +1,6 @@
 //! Leads from a cell's address and path to its place, and has the policy judge it there.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -8,11 +8,8 @@ use super::expression::exposure_of;
 use super::place::{Place, Placed};
 use super::recorded_values::RecordedValues;
 use super::taint::{Flags, Taint};
-use crate::config::Traced;
 use crate::locking::lock;
-use crate::policy::{
-    Age, Candidate, Cell, CellKind, Exposure, is_default_for_all, judge, merged_argument,
-};
+use crate::policy::{Age, Candidate, Cell, CellKind, Exposure, judge};
 use crate::syntax::Address;
 use crate::syntax::is_a_pairs_value;
 
@@ -23,7 +20,6 @@ pub struct Exposures {
     last: Mutex<Option<(Address, Arc<Place>)>>,
     /// By block, the arguments that an instance which is gone may have had.
     of_any_instance: Mutex<FxHashMap<String, Arc<Place>>>,
-    has_secret_defaults: OnceLock<bool>,
 }
 
 /// What the configuration has at a path.
@@ -41,7 +37,6 @@ impl Exposures {
             taint: Arc::new(taint),
             last: Mutex::default(),
             of_any_instance: Mutex::default(),
-            has_secret_defaults: OnceLock::new(),
         }
     }
 
@@ -82,31 +77,22 @@ impl Exposures {
         (flags.shows_secret() || cell.age == Age::Old && was_reached()).then_some(place)
     }
 
-    /// Whether anything that may be a secret can get to `path`, in any branch or through the provider.
+    /// Whether anything that may be a secret can get to `path`, in any branch or through the provider, or
+    /// may have its source there.
     pub fn is_near(&self, address: &Address, path: &[&str]) -> bool {
-        let merged = path
-            .first()
-            .and_then(|attribute| merged_argument(attribute));
-        let place = match (self.find(address, path, None), merged) {
-            (Found::Own(place), _) => place,
-            (Found::Computed(block), Some(argument)) if !self.has_secret_defaults() => {
-                block.member(argument)
-            }
-            (Found::Parent(_) | Found::Computed(_), _) => self.arguments(address),
+        let place = match self.find(address, path, None) {
+            Found::Own(place) => place,
+            Found::Parent(_) | Found::Computed(_) => self.arguments(address),
         };
         place.flags.contains(Flags::NEAR)
+            || address.is_data_source()
+            || self.is_marked(address, path)
     }
 
-    /// Whether a secret can get into the tags that a provider gives each of its resources.
-    fn has_secret_defaults(&self) -> bool {
-        let is_secret_default = |(name, value): (Option<&str>, &Traced)| {
-            name.is_some_and(is_default_for_all) && self.taint.of(value).contains(Flags::NEAR)
-        };
-        *self.has_secret_defaults.get_or_init(|| {
-            let flows = &self.taint.flows;
-            let mut blocks = flows.blocks_with(|all| all.children().any(is_secret_default));
-            blocks.next().is_some()
-        })
+    /// Whether a record marks anything at `path`, in any instance of the block.
+    pub fn is_marked(&self, address: &Address, path: &[&str]) -> bool {
+        let marks = self.taint.marks.get(address.unkeyed());
+        marks.is_some_and(|marks| !marks.at_path(path.iter().copied()).is_empty())
     }
 
     /// The last of the keys in `path` is one of the name/value pair called `pair`, if that is given.

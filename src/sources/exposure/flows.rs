@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dropped_marks;
 use super::moves::Moves;
 use crate::config::{Evaluated, Link, Omissions, Reference, Trace, Traced, Traces};
+use crate::hidden::Hidden;
 use crate::locking::lock;
 use crate::syntax::Address;
 use crate::terraform::{Marks, Record};
@@ -31,6 +32,8 @@ pub struct Flows {
     pub unknown_results: Vec<Trace>,
     /// The attributes whose mark comes from the configuration and is dropped again.
     pub dropped_marks: FxHashSet<Reference>,
+    /// For each recorded instance that a secret reaches, the JSON of the arguments that it reaches.
+    pub(super) secret_arguments: Mutex<FxHashMap<Address, FxHashSet<Hidden<String>>>>,
     /// Of all the records that have been read. A change makes a new `Arc`.
     marks: Mutex<Arc<MarksByBlock>>,
 }

@@ -17,7 +17,7 @@
 //! 6. `policy::judge` finds that the cell lacks that secret, and that `marigold` stands in its place.
 //!
 //! `causes.rs` answers two more questions from the same flags: why a value is marked, and how a secret got
-//! into an argument.
+//! into an argument. `settings.rs` narrows a place's secrets down to one setting.
 
 mod causes;
 mod cells;
@@ -29,6 +29,7 @@ mod moves;
 mod place;
 mod receivers;
 mod recorded_values;
+mod settings;
 mod taint;
 
 pub use self::causes::{EntryPoint, entry_point, mark_cause_at};

@@ -64,6 +64,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
         for object in &record.objects {
             let judged = judge_object(&exposures, &recorded, object, &mut report.candidates);
             report.gaps.extend(judged.err().as_ref().map(gap));
+            exposures.note_secret_arguments(object);
         }
     }
     if let Some(respellings) = &sources.respellings {

@@ -382,3 +382,23 @@ resource "terraform_data" "a" {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the lab"]
+fn diff_says_nothing_after_no_changes_and_an_apply_hints_at_it_just_before_its_question() {
+    let sandbox = Sandbox::new().with_lab("terraform");
+    sandbox.write("main.tf", "resource \"terraform_data\" \"a\" {}\n");
+    let text = sandbox
+        .run("echo yes | tfsafe --diff apply -no-color 2>&1")
+        .ok();
+    assert_has(
+        &text,
+        &["--plan-first would show the diff before this question Do you want"],
+    );
+    assert_eq!(text.matches("tfsafe:").count(), 1, "{text}");
+    let ran = sandbox.run("tfsafe --diff plan");
+    assert!(
+        ran.out.contains("No changes.") && ran.err.is_empty(),
+        "{ran:?}"
+    );
+}

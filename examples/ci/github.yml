@@ -21,6 +21,8 @@ jobs:
       TF_VAR_db_password: ${{ secrets.DB_PASSWORD }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2 # so that diff can show the old side of a committed value
       - uses: actions/checkout@v4
         with:
           repository: ${{ vars.TFSAFE_REPOSITORY }}

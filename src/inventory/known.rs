@@ -104,7 +104,11 @@ impl KnownTexts {
 
     /// Whether it is a secret, and more than a store's setting.
     pub fn never_shows(&self, text: &str) -> bool {
-        self.is_secret(text) && !self.stored_settings.contains(&self.hasher.hash_one(text))
+        self.is_secret(text) && !self.is_stored_setting(text)
+    }
+
+    pub fn is_stored_setting(&self, text: &str) -> bool {
+        self.stored_settings.contains(&self.hasher.hash_one(text))
     }
 
     pub fn add_masked(&mut self, text: &str) {

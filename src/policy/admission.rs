@@ -10,6 +10,7 @@ use super::evidence::{Evidence, Position};
 use super::hidden_text::HiddenText;
 use super::looks;
 use super::members::member_address;
+use super::names::names_a_setting;
 use super::parts::Splitter;
 use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
 use super::rules::{Policy, Reach};
@@ -33,7 +34,7 @@ fn rank(candidate: &Candidate) -> u8 {
         Claim::Given | Claim::GivenFile | Claim::Declared => 0,
         Claim::Marked(MarkCause::Whole | MarkCause::Part) => 1,
         Claim::Marked(MarkCause::Unknown) if !is_compound(candidate.value.expose()) => 1,
-        Claim::Stored(_) | Claim::Input { .. } => 2,
+        Claim::Stored(_) | Claim::Input(_) => 2,
         Claim::Derived(_) => 3,
         Claim::Unmarked | Claim::Arguments | Claim::Echo => 4,
         Claim::Marked(_)
@@ -289,7 +290,8 @@ fn remember(
         {
             let is_distinctive =
                 decision.rule != Rule::Ordinary && text.len() >= DISTINCTIVE_LENGTH;
-            if decision.rule == Rule::Setting && !is_declared {
+            // A word that only stands beside a password may be another one.
+            if decision.rule == Rule::Setting && !is_declared && names_a_setting(&decision.key) {
                 known.add_stored_setting(text);
             } else {
                 known.add_secret(text, is_distinctive || decision.is_everywhere());

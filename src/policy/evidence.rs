@@ -180,10 +180,12 @@ impl<'a> Position<'a> {
     }
 
     /// Whether the key or a sibling suggests a setting for `text`, such as `user = "shop"`. Beside a
-    /// password, three words or more may be a passphrase.
+    /// password, three words or more may be a passphrase, and a number may be a PIN.
     pub fn suggests_setting(&self, text: &str) -> bool {
         names::names_a_setting(self.key.name)
-            || self.has_secret_sibling && looks::word_count(text) < looks::PASSPHRASE_WORDS
+            || self.has_secret_sibling
+                && looks::word_count(text) < looks::PASSPHRASE_WORDS
+                && !looks::is_number(text)
     }
 }
 

@@ -16,8 +16,8 @@ use super::rules::{Policy, Question};
 use super::tables::{is_program_name, is_prose_word};
 use crate::inventory::{KnownTexts, Rule};
 use crate::syntax::{
-    COMMENT_KEY, Leaf, Step, command_words, is_flag, leaves_of_value, range_in, ranges_outside,
-    scheme_and_host, unquote,
+    COMMENT_KEY, Leaf, Step, command_words, is_flag, leaves_of_value, may_be_flag, range_in,
+    ranges_outside, scheme_and_host, unquote,
 };
 
 pub struct JudgedLeaf {
@@ -155,6 +155,7 @@ impl<'a> HiddenText<'a> {
             // The quotes around it are too short to be found as pieces.
             let inserted = text[gap].trim_matches(['"', '\'']);
             let shown = match self.rule_for(key, inserted) {
+                _ if self.known.never_shows(inserted) => Vec::new(),
                 Rule::Hidden => self.shown_words(key, inserted),
                 Rule::Committed => {
                     let pieces = policy.committed.pieces(inserted).into_iter();
@@ -184,7 +185,7 @@ impl<'a> HiddenText<'a> {
                 .policy
                 .question(Evidence::HIDDEN_DOCUMENT, key, pair[1]);
             if is_name
-                && !is_flag(pair[1])
+                && !may_be_flag(pair[1])
                 && !is_prose_word(pair[1])
                 && question.is_guessed()
                 && question.in_hidden_text() != Rule::Allowed

@@ -46,7 +46,8 @@ pub use self::own_text::OwnText;
 pub use self::place::{Age, Cell, CellKind, Exposure, judge};
 pub use self::questions::{Guess, Placement};
 pub use self::report::{
-    Candidate, Claim, Gap, GapKind, MarkCause, MirrorReport, OpenLeaf, Report, StoreEntry,
+    Candidate, Claim, Gap, GapKind, InputRole, MarkCause, MirrorReport, OpenLeaf, Report,
+    StoreEntry,
 };
 pub use self::rules::{Policy, Reach};
 pub use self::tables::{

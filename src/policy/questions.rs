@@ -211,14 +211,20 @@ impl Policy {
 
     /// Whether a file that the configuration reads is a store, by its `name`.
     pub fn is_file_of_secrets(name: &str, text: &str) -> bool {
-        let only_describes = || {
-            let leaves = leaves_of_text(text).unwrap_or_default();
-            let mut top_keys = leaves.iter().filter_map(|leaf| leaf.keys().next());
-            top_keys.any(|key| has_word(DESCRIBING_DOCUMENTS, key))
-        };
-        name.split('.')
+        if !name
+            .split('.')
             .any(|part| names::ends_in(part, SECRET_FILES))
-            && !only_describes()
+        {
+            return false;
+        }
+        match leaves_of_text(text) {
+            Some(leaves) => {
+                let mut top_keys = leaves.iter().filter_map(|leaf| leaf.keys().next());
+                !top_keys.any(|key| has_word(DESCRIBING_DOCUMENTS, key))
+            }
+            // Several lines of words are a script, such as `rotate-secrets.sh`.
+            None => !text.trim().contains('\n') || !text.contains(' '),
+        }
     }
 
     /// Whether nobody would write the text by chance: it looks generated, or may be a passphrase.

@@ -148,7 +148,7 @@ impl Candidate {
     pub(super) fn into_secret(self) -> (Secret, Hidden<Arc<Value>>) {
         let authority = match self.claim {
             Claim::Given | Claim::GivenFile => Authority::Given,
-            Claim::Declared | Claim::Input { .. } | Claim::Derived(_) | Claim::Marked(_) => {
+            Claim::Declared | Claim::Input(_) | Claim::Derived(_) | Claim::Marked(_) => {
                 Authority::Declared
             }
             Claim::Stored(_) => Authority::Marked,
@@ -181,8 +181,8 @@ pub enum Claim {
     GivenFile,
     /// The configuration calls it sensitive, ephemeral or write-only.
     Declared,
-    /// It went into a declared text, alone or among other inputs.
-    Input { is_alone: bool },
+    /// It went into a declared text.
+    Input(InputRole),
     /// A function made each text in it of these arguments. Each is the texts that stand in a row in it.
     Derived(Hidden<Vec<Vec<String>>>),
     /// It is in a store, whose schema marks all that it holds.
@@ -218,6 +218,16 @@ pub struct StoreEntry {
     pub is_plain: bool,
     /// The keys inside it under which the configuration puts a secret.
     pub secret_keys: Vec<String>,
+}
+
+/// How a value went into a declared text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InputRole {
+    /// It is the only value in a template: `"Bearer ${var.x}"`.
+    Alone,
+    /// Functions made the text of it alone: `lower(replace(var.x, " ", "_"))`.
+    Changed,
+    AmongOthers,
 }
 
 /// Why a value is marked, as far as the configuration says.

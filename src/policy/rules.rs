@@ -7,7 +7,7 @@ use super::committed::CommittedText;
 use super::evidence::{Depth, Evidence, Position};
 use super::names::{self, Key, UserChoice};
 use super::public::{self, PublicText, Trust};
-use super::report::{Claim, MarkCause, OpenLeaf};
+use super::report::{Claim, InputRole, MarkCause, OpenLeaf};
 use super::tables::{Weight, is_password_argument, is_stock_word, is_terraform_word};
 use super::{guesses, harmless, looks};
 use crate::inventory::Rule;
@@ -106,7 +106,7 @@ impl Evidence<'_> {
     fn is_part(&self) -> bool {
         match self.claim {
             Claim::Marked(MarkCause::Part) | Claim::Stored(_) | Claim::Derived(_) => true,
-            Claim::Input { is_alone } => *is_alone,
+            Claim::Input(role) => *role == InputRole::Alone,
             Claim::Placed { .. } => !self.was_spared,
             // A line whose secret is not known, such as an old one, goes whole.
             Claim::Marked(MarkCause::Inside(_)) => {
@@ -156,8 +156,13 @@ impl Question<'_> {
 
     fn is_part(&self) -> bool {
         let is_member_of_declared = self.evidence.is_declared() && !self.is_declared();
-        let is_from_secret =
-            is_member_of_declared || self.evidence.is_part() || self.position.is_in_secret_member;
+        // A secret is often made of a name too, as in `upper(var.project)`, but a name has fewer words.
+        let is_changed_passphrase = *self.evidence.claim == Claim::Input(InputRole::Changed)
+            && looks::word_count(self.text) >= looks::PASSPHRASE_WORDS;
+        let is_from_secret = is_member_of_declared
+            || is_changed_passphrase
+            || self.evidence.is_part()
+            || self.position.is_in_secret_member;
         is_from_secret && self.position.depth != Depth::Piece
     }
 
@@ -231,12 +236,9 @@ impl Question<'_> {
 
     /// People commit passwords too, and only the guesses tell those from other text.
     fn may_show_committed_text(&self) -> bool {
-        let is_unlike_a_setting =
-            || matches!(self.evidence.claim, Claim::Stored(_)) && !self.is_setting();
         self.policy.makes_guesses
             && !self.is_guessed()
             && !is_password_argument(self.position.key.name, self.text)
-            && !is_unlike_a_setting()
     }
 
     fn has_committed_text(&self) -> bool {

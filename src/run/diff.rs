@@ -13,7 +13,7 @@ use crate::process::isolated;
 use crate::review::{Diff, find_changes};
 use crate::sources::{PLAN_HAS_FAILED, SavedFile};
 use crate::syntax::parse_json;
-use crate::terraform::{Object, PromptAccess, Record, Schemas};
+use crate::terraform::{Object, PromptAccess, Record, Role, Schemas};
 use crate::{files, notice};
 
 impl RunContext {
@@ -69,13 +69,10 @@ impl RunContext {
         }
     }
 
-    /// Empty if the engine has said that nothing changes.
+    /// Empty if it could only repeat the engine's `No changes`.
     fn diff_of(&self, saved: &SavedFile, saved_at: SystemTime) -> Result<String> {
         ensure!(!self.gaps.suspects_all(), "not all secrets are known");
         let mut record = saved.record()?;
-        if !saved.has_failed() && !record.objects.iter().any(Object::may_change) {
-            return Ok(String::new());
-        }
         let marking = self.fetch(PromptAccess::None, |reader| {
             reader.add_marks(&mut record, false)
         });
@@ -128,7 +125,14 @@ impl RunContext {
                 schemas,
             );
             let compared = compared.map_err(|error| format!("{error:#}"))?;
-            let text = self.diff_as_text(&compared.diff, saved, is_terminal);
+            let is_planned_change = |one: &Object| one.role == Role::Change && one.may_change();
+            let mut text = String::new();
+            if !compared.diff.0.is_empty()
+                || saved.has_failed()
+                || record.objects.iter().any(is_planned_change)
+            {
+                text = self.diff_as_text(&compared.diff, saved, is_terminal);
+            }
             Ok((text, compared.wants_schemas))
         };
         let timeout = self.sources.collect_options.helper_timeout;

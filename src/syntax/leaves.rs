@@ -146,7 +146,7 @@ fn is_compound_text(text: &str) -> bool {
 }
 
 /// The document or script that `text` holds in base64, as `user_data` does.
-fn unpacked(text: &str) -> Option<String> {
+pub fn unpacked(text: &str) -> Option<String> {
     decode_base64(text).filter(|inner| is_compound_text(inner))
 }
 

@@ -33,7 +33,7 @@ pub use self::json::{Entries, parse_json, parse_json_tree};
 pub use self::json_end::{JsonEnd, Progress};
 pub use self::leaves::{
     COMMENT_KEY, Leaf, Step, is_a_pairs_value, is_compound, leaves_inside, leaves_of_structure,
-    leaves_of_text, leaves_of_value, name_of_pair, names_a_pair,
+    leaves_of_text, leaves_of_value, name_of_pair, names_a_pair, unpacked,
 };
 pub use self::line::{indentation, line_lead, line_prefixes};
 pub use self::node::{range_in, ranges_outside};

@@ -177,3 +177,46 @@ fn show_json_says_nothing_of_a_value_that_it_masks_whole() {
     let ran = sandbox.run("tfsafe show -json");
     assert!(ran.out.contains(MASK) && ran.err.is_empty(), "{ran:?}");
 }
+
+#[test]
+fn an_ordinary_secret_stays_hidden_in_a_committed_line_although_its_word_is_committed() {
+    let script =
+        |verb: &str, word: &str| format!("#!/bin/sh\n# the admin is ann\n{verb} as {word} now\n");
+    let sides = ["join", "enrol"].map(|verb| script(verb, "admin").into());
+    let body = r#"templatefile("body.tftpl", { word = var.phrase })"#;
+    let sandbox = planned(
+        &format!("resource \"acme_app\" \"a\" {{ body = {body} }}"),
+        sides,
+        OTHER,
+    );
+    sandbox.write("terraform.tfvars", "phrase = \"admin\"");
+    sandbox.write("body.tftpl", script("enrol", "${word}"));
+    sandbox.run("git init -q && git add body.tftpl").ok();
+    assert_has(
+        &diff(&sandbox),
+        &[&format!("+ [line 3] enrol as {MASK} now")],
+    );
+}
+
+#[test]
+fn a_packed_script_is_compared_although_nothing_marks_it() {
+    let script = |mode: &str| format!("#!/bin/sh\njoin ${{word}}\nchmod {mode} /etc/app\n");
+    let sandbox = edited(&script("600"), &script("644"), as_user_data);
+    sandbox.write(
+        "shown",
+        sandbox.read("shown").replace(r#"{"body":true}"#, "{}"),
+    );
+    sandbox.run("git add body.tftpl").ok();
+    assert_has(&diff(&sandbox), &["+ [line 3] chmod 644 /etc/app"]);
+}
+
+#[test]
+fn the_options_of_a_java_virtual_machine_show() {
+    let values = |size: &str| format!("a: ${{word}}\nopts: -Xmx{size} -XX:+UseG1GC\n");
+    let sandbox = edited(&values("512m"), &values("768m"), |text| text);
+    assert_has(&diff(&sandbox), &[r#""-Xmx512m -XX:+UseG1GC" ->"#]);
+    assert_has(
+        &sandbox.run("tfsafe show -json saved").out,
+        &["-Xmx768m -XX:+UseG1GC"],
+    );
+}

@@ -42,6 +42,8 @@ pub const HARMLESS_PATTERNS: &[ValuePattern] = &[
     // Amounts
     shape(r"\d{1,5}(\.\d{1,2})?(ms|[smhd%]|[KMGT]i?B?|[kmgt]b?) | (\d{1,3}[hms]){2,3}", ["512Mi", "4815qz"]),
     under(AMOUNT_WORDS, r"\d{1,6}", ["86400", "4815162"]),
+    // The options of a Java virtual machine
+    shape(r"-X[a-z]{2}\d{1,6}[kmgKMG] | -XX:[+-]?[A-Z][A-Za-z1]{2,40}(=[\d.]{1,6}[kmgKMG]?)?", ["-XX:+UseG1GC", "-X{a20}"]),
     // Versions
     shape(r"VERSION | ([a-z0-9.]+/)?v\d{1,2}((alpha|beta)\d)?", ["2.14.0-rc.1", "1.{a12}"]),
     under("commit revision sha tag version", r"([a-z]{1,12}-)?([0-9a-f]{7,8}|[0-9a-f]{40}|\d{1,4})", ["main-{h7}", "{h32}"]),

@@ -1,10 +1,11 @@
 //! Finds the data of a Kubernetes Secret as `kubectl` prints it, in YAML or JSON. The keys are in
-//! alphabetical order, so `kind: Secret` comes only after the data.
+//! alphabetical order, so `kind: Secret` comes only after the data. An annotation may repeat the
+//! Secret as it was applied, with its `stringData`, in one line of JSON.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use crate::policy::SECRET_KIND;
 use crate::redact::span::{Findings, Pace};
@@ -12,6 +13,14 @@ use crate::redact::span::{Findings, Pace};
 /// The key with which such an object starts.
 pub const CLUE: &str = "apiVersion";
 
+/// The end of a longer entry of `stringData` is not looked for.
+const LONGEST_ENTRY: usize = 16 * 1024;
+/// Only a Secret has this key.
+pub const STRING_DATA_CLUE: &str = "\"stringData\":{";
+
+/// An entry of `stringData`. Its escapes have been undone, so a quote ends it only before the next entry.
+static STRING_ENTRY: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"\A"(?<key>[\w.-]+)":"(?<value>(?s:.*?))"(,"[\w.-]+":"|\})"#));
 /// From the clue to the first entry of the data.
 static OPENING: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"\AapiVersion"?: \s* "?v1"?,? \s* "?data"?: \s* \{?"#));
@@ -39,6 +48,36 @@ pub struct DataEntry {
     pub value: Range<usize>,
 }
 
+impl DataEntry {
+    /// `entry` was found in the text from `offset` on.
+    fn of(entry: &Captures, offset: usize) -> Self {
+        let range_of = |name| {
+            let range = entry.name(name).map_or(0..0, |group| group.range());
+            offset + range.start..offset + range.end
+        };
+        Self {
+            key: range_of("key"),
+            value: range_of("value"),
+        }
+    }
+}
+
+/// The entries that follow a `STRING_DATA_CLUE`, which ends at `start`.
+pub fn string_entries(text: &[u8], start: usize) -> Vec<DataEntry> {
+    let mut at = start;
+    let mut entries = Vec::new();
+    while let Some(found) = STRING_ENTRY.captures(&text[at..text.len().min(at + LONGEST_ENTRY)]) {
+        let entry = DataEntry::of(&found, at);
+        // Past its closing quote and the comma.
+        at = entry.value.end + 2;
+        entries.push(entry);
+        if text[at - 1] == b'}' {
+            break;
+        }
+    }
+    entries
+}
+
 /// The data of the object whose `CLUE` is at `start`, if it is a Secret. Until its kind has come, it is held.
 pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> Vec<DataEntry> {
     let mut at = start;
@@ -52,14 +91,7 @@ pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> V
             if &entry["key"] == CLUE.as_bytes() {
                 return Vec::new();
             }
-            let range_of = |name| {
-                let range = entry.name(name).map_or(0..0, |group| group.range());
-                at + range.start..at + range.end
-            };
-            entries.push(DataEntry {
-                key: range_of("key"),
-                value: range_of("value"),
-            });
+            entries.push(DataEntry::of(&entry, at));
             at += entry.get_match().end();
         }
     }

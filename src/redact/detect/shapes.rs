@@ -8,7 +8,8 @@ use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::command_line::CommandLine;
-use super::{packed, private_keys, secret_data};
+use super::secret_data::{self, DataEntry};
+use super::{packed, private_keys};
 use crate::policy::{
     Guess, KEY_FILE_CLUES, PASSWORD_FLAGS, PASSWORD_PHRASES, Placement, Policy, TOKENS,
 };
@@ -36,6 +37,7 @@ enum Trigger {
     KeyFile,
     Packed,
     SecretData,
+    StringData,
 }
 
 struct Triggers {
@@ -76,6 +78,7 @@ static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
             (BEARER.into(), Trigger::Bearer),
             ("://".into(), Trigger::Url),
             (secret_data::CLUE.into(), Trigger::SecretData),
+            (secret_data::STRING_DATA_CLUE.into(), Trigger::StringData),
         ])
         .chain(
             programs
@@ -127,7 +130,13 @@ pub fn find_shapes(
             Trigger::Bearer => search.bearer(hit),
             Trigger::Url => search.url(hit),
             Trigger::Program => search.command(hit),
-            Trigger::SecretData => search.secret_data(hit),
+            Trigger::SecretData => {
+                let entries = secret_data::entries(text, hit.start, pace, &mut search.found);
+                search.secret_data(entries, hit)
+            }
+            Trigger::StringData => {
+                search.secret_data(secret_data::string_entries(text, hit.end), hit)
+            }
             Trigger::KeyFile => packed::key_file(text, hit.start, &mut search.found),
             Trigger::Packed => packed::blob(text, hit.start, pace, secret_in, &mut search.found),
         };
@@ -210,9 +219,9 @@ impl Search<'_> {
         read
     }
 
-    fn secret_data(&mut self, hit: Range<usize>) -> Range<usize> {
+    fn secret_data(&mut self, entries: Vec<DataEntry>, hit: Range<usize>) -> Range<usize> {
         let text = self.text;
-        for entry in secret_data::entries(text, hit.start, self.pace, &mut self.found) {
+        for entry in entries {
             let key = text[entry.key].to_str_lossy();
             let value = text[entry.value.clone()].to_str_lossy();
             let guess = self.policy.guess(&key, &value, Placement::Flagged);

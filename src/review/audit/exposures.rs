@@ -19,7 +19,7 @@ use crate::policy::mirror_of_type;
 use crate::redact::{MaskReason, Masker, Stream};
 use crate::review::paths::{shown_key, shown_path};
 use crate::sources::{Exposures, Flags, Found, Position, Sources, entry_point};
-use crate::syntax::Step;
+use crate::syntax::{Address, Step};
 use crate::terraform::{Marks, Mode, Next, Object, Part, Record, Role, walk};
 
 /// Its address and origin are not yet fit to print.
@@ -79,10 +79,17 @@ struct Search<'a> {
 struct SecretsAtPath {
     path: Vec<Step>,
     reasons: Vec<MaskReason>,
-    /// They are in the last key of that path.
-    is_in_key: bool,
-    /// Terraform hides them there.
-    is_marked: bool,
+    holder: Holder,
+}
+
+/// What has the secrets at a path.
+#[derive(Clone, Copy, PartialEq)]
+enum Holder {
+    /// The last key of the path.
+    Key,
+    Value,
+    /// A value that Terraform hides. It is no exposure, but tells what the provider was given.
+    MarkedValue,
 }
 
 pub fn find_exposures(
@@ -113,7 +120,7 @@ pub fn find_exposures(
         let address = &object.address;
         let position = receivers.position(address);
         let mut places = search.in_object(object)?;
-        search.drop_chance_matches(&mut places, object, &configured);
+        search.drop_chance_matches(&mut places, address, &configured);
         let kind = |place: &SecretsAtPath| kind_of(object, position, &place.path);
         let in_arguments = places
             .iter()
@@ -128,7 +135,7 @@ pub fn find_exposures(
                 entry_point: &|| entry_point(&configured.arguments(address).at(&place.path)),
                 // A module's blocks may be missing only because it is not installed.
                 is_old: *is_old || position.is_none() && address.in_module() == address.unkeyed(),
-                is_in_key: place.is_in_key,
+                is_in_key: place.holder == Holder::Key,
                 is_in_data_source: object.mode == Mode::Data,
                 is_in_argument: place
                     .reasons
@@ -191,8 +198,7 @@ impl Search<'_> {
         self.look_in(
             object.address.as_str(),
             &[Step::Key("for_each".into())],
-            true,
-            false,
+            Holder::Key,
         );
         for (side, is_old) in [(&object.after, false), (&object.before, true)] {
             if let Some(side) = side {
@@ -207,56 +213,60 @@ impl Search<'_> {
         Ok(places)
     }
 
-    /// Leaves the secrets that have been put in each place, and the places that then have any and are not marked.
+    /// Drops the words that merely match, and then the places that are marked or have nothing left.
     fn drop_chance_matches(
         &self,
         places: &mut Vec<(SecretsAtPath, bool)>,
-        object: &Object,
+        address: &Address,
         configured: &Exposures,
     ) {
-        let address = &object.address;
-        // `None` for an attribute that the provider computes.
-        let gets_secret = |place: &SecretsAtPath| {
-            let mut path = Vec::from_iter(Step::keys(&place.path));
-            if path == ["for_each"] {
-                let mut blocks = address.keyed_parts();
-                return Some(blocks.any(|block| configured.is_near(&block, &path)));
-            } else if place.is_in_key {
-                path.pop();
-            } else if path
-                .last()
-                .is_some_and(|key| self.masker.policy.is_secret_key(key))
+        let mut given_to_provider = FxHashSet::default();
+        for (place, _) in places.iter() {
+            if place.holder == Holder::MarkedValue
+                || self.gets_secret(place, address, configured) == Some(true)
             {
-                return Some(true);
+                given_to_provider.extend(place.reasons.iter().copied());
             }
-            match configured.find(address, &path, None) {
-                Found::Computed(_) => None,
-                Found::Own(place) | Found::Parent(place) => {
-                    Some(place.flags.intersects(Flags::PRESENT | Flags::LEFT_OUT))
-                }
-            }
-        };
-        let is_put = |place: &SecretsAtPath| place.is_marked || gets_secret(place) == Some(true);
-        let given = places.iter().filter(|(place, _)| is_put(place));
-        let given: FxHashSet<MaskReason> = given.flat_map(|(one, _)| one.reasons.clone()).collect();
-        // All of a block that has left the configuration counts as computed.
-        let is_unaccounted = configured.arguments(address).is_empty();
+        }
         places.retain_mut(|(place, _)| {
-            let gets_secret = gets_secret(place);
+            let gets_secret = self.gets_secret(place, address, configured);
             place.reasons.retain(|reason| match reason {
                 MaskReason::Secret(index) if !self.marked.secrets[*index].is_unmistakable => {
-                    match gets_secret {
-                        Some(gets_secret) if !is_unaccounted => gets_secret,
-                        _ => given.contains(reason),
-                    }
+                    gets_secret.unwrap_or_else(|| given_to_provider.contains(reason))
                 }
                 _ => true,
             });
-            !place.is_marked && !place.reasons.is_empty()
+            place.holder != Holder::MarkedValue && !place.reasons.is_empty()
         });
     }
 
-    fn look_in(&mut self, text: &str, path: &[Step], is_in_key: bool, is_marked: bool) {
+    /// Whether the configuration puts a secret there, or its key says that it has one. `None` for what the
+    /// provider computes, and in a block that has left the configuration.
+    fn gets_secret(
+        &self,
+        place: &SecretsAtPath,
+        address: &Address,
+        configured: &Exposures,
+    ) -> Option<bool> {
+        let mut path = Vec::from_iter(Step::keys(&place.path));
+        let says_secret = |key: &&str| self.masker.policy.is_secret_key(key);
+        if path == ["for_each"] {
+            let mut blocks = address.keyed_parts();
+            return Some(blocks.any(|block| configured.is_near(&block, &path)));
+        } else if place.holder == Holder::Key {
+            path.pop();
+        } else if path.last().is_some_and(says_secret) {
+            return Some(true);
+        }
+        match configured.find(address, &path, None) {
+            Found::Own(place) | Found::Parent(place) if !place.is_empty() => {
+                Some(place.flags.intersects(Flags::PRESENT | Flags::LEFT_OUT))
+            }
+            _ => None,
+        }
+    }
+
+    fn look_in(&mut self, text: &str, path: &[Step], holder: Holder) {
         let reasons =
             Stream::new(Arc::clone(&self.marked.redactor), false).reasons_in(text.as_bytes());
         if !reasons.is_empty() {
@@ -264,8 +274,7 @@ impl Search<'_> {
             self.found.push(SecretsAtPath {
                 path,
                 reasons,
-                is_in_key,
-                is_marked,
+                holder,
             });
         }
     }
@@ -273,18 +282,18 @@ impl Search<'_> {
     fn visit(&mut self, part: &Part) -> Result<Next> {
         let step = part.path.last();
         if let Some(Step::Key(key)) = step {
-            self.look_in(key, part.path, true, false);
+            self.look_in(key, part.path, Holder::Key);
         }
         let allow_list = &self.masker.policy.allow_list;
         if part.is_marked {
-            self.look_in(part.json, part.path, false, true);
+            self.look_in(part.json, part.path, Holder::MarkedValue);
             return Ok(Next::Skip);
         }
         if step.is_some_and(|step| allow_list.has_name(&step.in_marks())) {
             return Ok(Next::Skip);
         }
         if let Some(text) = part.text()? {
-            self.look_in(&text, part.path, false, false);
+            self.look_in(&text, part.path, Holder::Value);
         }
         Ok(Next::Enter)
     }

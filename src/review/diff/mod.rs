@@ -1,5 +1,5 @@
-//! What changes inside the values that a plan hides: those that are sensitive, and the documents that
-//! are not known until the apply. What has changed inside them outside Terraform comes last.
+//! What changes inside the values that a plan hides: those that are sensitive, the documents in base64,
+//! and those that are not known until the apply. What has changed inside them outside Terraform comes last.
 
 mod change;
 mod comparison;
@@ -27,9 +27,9 @@ use crate::files;
 use crate::policy::MarkCause;
 use crate::redact::Masker;
 use crate::sources::{Exposures, PlannedValues, SavedFile, Sources, Taint, mark_cause, modules_in};
-use crate::syntax::Step;
+use crate::syntax::{Step, unpacked};
 use crate::terraform::{
-    Extract, Extraction, Marks, Mode, Object, Record, Role, Schemas, workspace,
+    Extract, Extraction, Marks, Mode, Next, Object, Record, Role, Schemas, Side, workspace,
 };
 
 /// A diff, and what would make it better.
@@ -117,6 +117,20 @@ fn modules_unchanged_since(time: SystemTime, sources: &Sources) -> Result<Vec<Mo
     Ok(if is_same { modules } else { Vec::new() })
 }
 
+/// Nobody can review a script in base64, and tfsafe masks one whole if it is gzipped and holds a secret.
+fn add_packed_documents(side: &Side, hidden: &mut Marks) -> Result<()> {
+    side.walk(|part| {
+        if part.is_marked {
+            return Ok(Next::Skip);
+        }
+        if part.text()?.is_some_and(|text| unpacked(&text).is_some()) {
+            let steps = Vec::from_iter(part.path.iter().map(Step::in_marks));
+            hidden.add_path(steps.iter().map(String::as_str));
+        }
+        Ok(Next::Enter)
+    })
+}
+
 fn compare(
     object: &Object,
     Prediction { after, unknowns }: &Prediction,
@@ -129,6 +143,11 @@ fn compare(
         .sides()
         .for_each(|side| marks.merge(side.marks.clone()));
     let mut hidden = marks.clone();
+    if object.may_change() {
+        for side in object.sides() {
+            add_packed_documents(side, &mut hidden)?;
+        }
+    }
     for Unknown {
         path, is_document, ..
     } in unknowns

@@ -13,6 +13,8 @@ use crate::redact::{KeyNumber, MaskReason, Masker, Span, Stream};
 use crate::syntax::{Step, range_in};
 use crate::value::scalar_text;
 
+const OLD_SECRET: MaskReason = MaskReason::Caution("an old value in the place of a secret");
+
 pub struct ShownValues<'a> {
     pub masker: &'a Arc<Masker>,
     /// The full address of the value that they are in.
@@ -21,32 +23,32 @@ pub struct ShownValues<'a> {
 
 impl ShownValues<'_> {
     pub fn hidden_whole(&self, value: &Value) -> Value {
-        match scalar_text(value) {
-            Some("") => value.clone(),
-            text => self.replacement(text.unwrap_or_default(), &[]).into(),
-        }
+        let text = scalar_text(value).unwrap_or_default();
+        self.replacement(text, &[]).into()
     }
 
     /// Why the leaf at `path` is hidden, if `--explain` asks.
     fn reason(&self, path: &[Step]) -> MaskReason {
-        let Masker { policy, .. } = &**self.masker;
-        let Some(legend) = &self.masker.redactor().options.legend else {
+        let masker = self.masker;
+        let Some(legend) = &masker.redactor().options.legend else {
             return MaskReason::HiddenLeaf(KeyNumber::default());
         };
-        let address = (self.masker)
-            .inspect(|inventory| policy.shown_address(&self.holder, path, &inventory.known));
+        let address = masker.inspect(|inventory| {
+            masker
+                .policy
+                .shown_address(&self.holder, path, &inventory.known)
+        });
         MaskReason::HiddenLeaf(legend.key_number(address.unwrap_or_default().as_bytes()))
     }
 
     /// What stands for the whole of a hidden `text` at `path`.
     fn replacement(&self, text: &str, path: &[Step]) -> String {
         let redactor = self.masker.redactor();
-        let replacement = &redactor.options.replacement;
         let Some(legend) = &redactor.options.legend else {
-            return replacement.text().to_owned();
+            return self.numbered(self.reason(path));
         };
         let mut reasons = Stream::new(Arc::clone(&redactor), false).reasons_in(text.as_bytes());
-        // What shows a known secret shows it here too.
+        // The option that shows a known secret shows it in a leaf too.
         let is_known = self
             .masker
             .inspect(|inventory| inventory.known.is_masked(text));
@@ -56,11 +58,20 @@ impl ShownValues<'_> {
         let reason = reasons
             .into_iter()
             .reduce(|all, one| legend.combine(all, one));
-        let reason = reason.unwrap_or_else(|| self.reason(path));
-        replacement
-            .numbered(legend.number(reason))
-            .text()
-            .to_owned()
+        self.numbered(reason.unwrap_or_else(|| self.reason(path)))
+    }
+
+    /// The replacement, with the number of this `reason` if `--explain` asks.
+    fn numbered(&self, reason: MaskReason) -> String {
+        let options = &self.masker.redactor().options;
+        match &options.legend {
+            Some(legend) => options
+                .replacement
+                .numbered(legend.number(reason))
+                .text()
+                .to_owned(),
+            None => options.replacement.text().to_owned(),
+        }
     }
 
     /// What shows is masked like any output too, in the light of what is hidden beside it.
@@ -70,7 +81,9 @@ impl ShownValues<'_> {
         let is_alias = leaf.scalar.value.is_null() && leaf.scalar.markup.is_some();
         if text == HOLE || is_whole && text.contains(HOLE) {
             return UNKNOWN.into();
-        } else if is_all_hidden || is_whole || is_alias {
+        } else if is_all_hidden {
+            return self.numbered(OLD_SECRET).into();
+        } else if is_whole || is_alias {
             return self.replacement(text, &leaf.path).into();
         }
         let reason = self.reason(&leaf.path);
@@ -79,16 +92,23 @@ impl ShownValues<'_> {
             .flat_map(|range| outside_holes(text, range.clone()));
         let hidden = hidden.map(|range| Span::new(range, reason)).collect();
         let with_unknowns = text.replace(HOLE, UNKNOWN);
-        // Each setting that must not show here is among the hidden ranges.
-        let unreached = self
-            .masker
-            .find_downstream(with_unknowns.as_bytes(), Rule::Setting);
+        let unreached = self.stored_settings_in(&with_unknowns);
         let shown = Stream::mask_for_user(self.masker, &with_unknowns, hidden, unreached);
         if shown == text {
             leaf.scalar.value.clone()
         } else {
             shown.into()
         }
+    }
+
+    /// These are not searched for in a leaf, since they may show there if they are committed.
+    fn stored_settings_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut settings = self.masker.find_downstream(text.as_bytes(), Rule::Setting);
+        self.masker.inspect(|inventory| {
+            let is_stored = |setting| inventory.known.is_stored_setting(setting);
+            settings.retain(|range| text.get(range.clone()).is_some_and(is_stored));
+        });
+        settings
     }
 }
 

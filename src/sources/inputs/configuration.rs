@@ -17,8 +17,8 @@ use crate::config::{
 use crate::hidden::Hidden;
 use crate::inventory::Origin;
 use crate::policy::{
-    Candidate, Claim, Gap, GapKind, MarkCause, PLAIN_TYPES, Report, SecretStore, StoreEntry,
-    id_is_secret, is_secret_argument, secret_store, store_entry_name,
+    Candidate, Claim, Gap, GapKind, InputRole, MarkCause, PLAIN_TYPES, Report, SecretStore,
+    StoreEntry, id_is_secret, is_secret_argument, secret_store, store_entry_name,
 };
 
 /// A longer text that nothing marks is left to the detectors.
@@ -225,16 +225,30 @@ impl<'a> Reporter<'a> {
             } else {
                 named
             };
-            let claim = Claim::Input {
-                is_alone: is_template && rivals == 1,
+            let role = if is_template && rivals == 1 {
+                InputRole::Alone
+            } else {
+                InputRole::AmongOthers
             };
-            for Input { name, value } in iter::successors(Some(input), |one| one.value.original()) {
-                self.report.candidates.push(Candidate {
-                    claim: claim.clone(),
-                    ..declared.with_value(json!({ name: value.possible_json() }))
-                });
+            for input in iter::successors(Some(input), |one| one.value.original()) {
+                self.report_input(input, role, declared);
             }
         }
+        if let Some(input) = changed_input(text) {
+            self.report_input(input, InputRole::Changed, declared);
+        }
+    }
+
+    fn report_input(
+        &mut self,
+        Input { name, value }: &Input,
+        role: InputRole,
+        declared: &Candidate,
+    ) {
+        self.report.candidates.push(Candidate {
+            claim: Claim::Input(role),
+            ..declared.with_value(json!({ name: value.possible_json() }))
+        });
     }
 
     fn store_entry(
@@ -336,6 +350,18 @@ impl<'a> Reporter<'a> {
         };
         self.report.candidates.push(arguments.inside(holder));
     }
+}
+
+/// The one text of which functions have made `text`: `var.x` in `lower(replace(var.x, " ", "_"))`.
+fn changed_input(text: &Traced) -> Option<&Input> {
+    fn only_input(made: &Traced) -> Option<&Input> {
+        let [only] = made.inputs() else {
+            return None;
+        };
+        let is_changed = matches!(made.made_by()?, MadeBy::Function | MadeBy::Respelling);
+        (is_changed && only.value.text().is_some()).then_some(only)
+    }
+    iter::successors(only_input(text), |input| only_input(&input.value)).last()
 }
 
 fn marked_candidate(

@@ -4,7 +4,7 @@ use super::variables::{BrokenFile, read_file};
 use crate::config::{Assignments, GivenValue, to_value};
 use crate::files;
 use crate::inventory::Origin;
-use crate::policy::{Candidate, Claim, Gap, GapKind, Policy, Report, id_is_secret};
+use crate::policy::{Candidate, Claim, Gap, GapKind, InputRole, Policy, Report, id_is_secret};
 use crate::process::PipedFiles;
 use crate::terraform::{Backend, Invocation, inputs_lack_flags};
 use crate::value::for_each_scalar;
@@ -114,9 +114,14 @@ pub fn report_terragrunt_inputs(given: &Assignments, folder: &Path, report: &mut
         let origin = Origin::of_variable(name, &source);
         for_each_scalar(name, value, &mut |key, text| {
             let candidate = || {
-                Candidate::new(Claim::Input { is_alone: false }, origin.clone(), key, text)
-                    .at(format!("var.{name}"))
-                    .through([&**name])
+                Candidate::new(
+                    Claim::Input(InputRole::AmongOthers),
+                    origin.clone(),
+                    key,
+                    text,
+                )
+                .at(format!("var.{name}"))
+                .through([&**name])
             };
             report
                 .candidates

@@ -26,6 +26,8 @@ pub struct JudgedLeaf {
     pub hidden: Vec<Range<usize>>,
     /// A known secret is in it, so its old value was probably one too.
     pub holds_secret: bool,
+    /// `--allow` or `--allow-value` matches it.
+    pub is_allowed: bool,
 }
 
 impl Policy {
@@ -35,6 +37,7 @@ impl Policy {
         let judge = |leaf: Leaf| JudgedLeaf {
             hidden: text.hides(&leaf),
             holds_secret: known.is_in(leaf.text()),
+            is_allowed: text.question(&leaf).is_allowed(),
             leaf,
         };
         let leaves = leaves_of_value(marked.value.expose());
@@ -117,12 +120,7 @@ impl<'a> HiddenText<'a> {
     pub fn hides(&self, leaf: &Leaf) -> Vec<Range<usize>> {
         let policy = self.policy;
         let text = leaf.text();
-        let question = Question {
-            policy,
-            evidence: self.evidence,
-            position: self.position_of(leaf),
-            text,
-        };
+        let question = self.question(leaf);
         let key = question.position.key;
         let shown = match question.in_hidden_text() {
             Rule::Allowed => return Vec::new(),
@@ -188,7 +186,7 @@ impl<'a> HiddenText<'a> {
                 && !may_be_flag(pair[1])
                 && !is_prose_word(pair[1])
                 && question.is_guessed()
-                && question.in_hidden_text() != Rule::Allowed
+                && !question.is_allowed()
             {
                 found.push(range_in(text, pair[1]));
             }
@@ -202,7 +200,7 @@ impl<'a> HiddenText<'a> {
         question.in_hidden_text()
     }
 
-    fn position_of<'l>(&self, leaf: &'l Leaf) -> Position<'l>
+    fn question<'l>(&self, leaf: &'l Leaf) -> Question<'l>
     where
         'a: 'l,
     {
@@ -221,7 +219,12 @@ impl<'a> HiddenText<'a> {
         let is_its_key = |key: &String| leaf.path.is_empty() || names().any(|name| name == key);
         position.is_in_secret_member = self.known.never_shows(leaf.text())
             || self.evidence.secret_keys().iter().any(is_its_key);
-        position
+        Question {
+            policy: self.policy,
+            evidence: self.evidence,
+            position,
+            text: leaf.text(),
+        }
     }
 
     /// What shows of a command or a URL: flags, the names of variables, and harmless words.

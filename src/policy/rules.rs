@@ -191,7 +191,7 @@ impl Question<'_> {
         matches!(self.evidence.claim, Claim::Placed { .. }) && !self.is_unmarked()
     }
 
-    fn is_allowed(&self) -> bool {
+    pub fn is_allowed(&self) -> bool {
         let allow_list = &self.policy.allow_list;
         // Two variables may hold one value, and allowing one says nothing of the other.
         let is_copy = || !self.is_declared() && allow_list.has_text(self.text);

@@ -66,18 +66,24 @@ impl<'a> Remedies<'a> {
     pub fn for_place(&self, reasons: &BTreeSet<MaskReason>, legend: &Legend) -> Vec<Remedy> {
         let mut remedies = Vec::new();
         let mut has_secret = false;
-        let mut frees_value = false;
+        // The values that the remedies so far free wherever they stand.
+        let mut freed = Vec::new();
         for &reason in reasons {
             match reason {
-                // An earlier reason has freed this very value, wherever it stands.
-                MaskReason::Guess { .. } if frees_value => {}
+                MaskReason::Guess { .. } if !freed.is_empty() => {}
                 MaskReason::Secret(index) => {
                     let secret = &self.inventory.secrets()[index];
-                    let frees_its_value = secret.allow.frees_value() || has_own_address(secret);
-                    let all = self.with_twins(index, frees_its_value);
-                    remedies.extend(all.map(|one| self.for_member(one)));
-                    frees_value |= frees_its_value;
+                    let value = secret.member.as_ref().map(|member| &member.value);
                     has_secret = true;
+                    if freed.contains(&value) && !outlasts_freeing(secret) {
+                        continue;
+                    }
+                    let frees_value = secret.allow.frees_value() || has_own_address(secret);
+                    let all = self.with_twins(index, frees_value);
+                    remedies.extend(all.map(|one| self.for_member(one)));
+                    if frees_value && value.is_some() {
+                        freed.push(value);
+                    }
                 }
                 _ if !reason.can_be_allowed() => remedies.push(Remedy::Nothing),
                 MaskReason::HiddenLeaf(address) => {
@@ -95,13 +101,9 @@ impl<'a> Remedies<'a> {
     }
 
     /// A secret, and those that would mask the same text in its stead. An option that `frees_value`
-    /// leaves only the declarations among those.
+    /// leaves only some of those.
     fn with_twins(&self, index: usize, frees_value: bool) -> impl Iterator<Item = &Secret> {
-        let remains = move |twin: &&Secret| {
-            !frees_value
-                || !has_own_address(twin) && twin.allow.is_declaration()
-                || twin.allow == Allow::Nothing
-        };
+        let remains = move |twin: &&Secret| !frees_value || outlasts_freeing(twin);
         let twins = self.inventory.twins(index).filter(remains);
         [&self.inventory.secrets()[index]].into_iter().chain(twins)
     }
@@ -136,6 +138,11 @@ impl<'a> Remedies<'a> {
             Remedy::Allow(name.to_owned())
         }
     }
+}
+
+/// Whether it stays masked when its text is freed elsewhere, as a declaration and a given value do.
+fn outlasts_freeing(secret: &Secret) -> bool {
+    secret.allow.is_declaration() && !has_own_address(secret) || secret.allow == Allow::Nothing
 }
 
 fn has_own_address(secret: &Secret) -> bool {

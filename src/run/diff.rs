@@ -41,7 +41,7 @@ impl RunContext {
     /// An apply that makes its own plan has no diff. With `--plan-first`, the engine does not ask.
     pub(super) fn diff_hint_before_question(&self) -> Option<&'static str> {
         let is_wanted = self.review.shows_diff && self.sources.invocation.asks_for_approval();
-        is_wanted.then_some("--diff: there is no plan to read yet; --plan-first would show the diff before this question")
+        is_wanted.then_some("--diff: there is no plan to read; --plan-first would show the diff before this question")
     }
 
     /// Whatever goes wrong in here, the run goes on as it would have. The error says why there is no plan.

@@ -251,10 +251,10 @@ impl<'a> Comparison<'a> {
         }
         // The old value of a secret is known only by its place.
         let may_be_secret = |new: &JudgedLeaf| new.holds_secret || new.leaf.text().contains(HOLE);
-        let before = old.map(|old| {
-            self.shown
-                .leaf(old, !old.holds_secret && new.is_some_and(may_be_secret))
-        });
+        let was_secret = |old: &JudgedLeaf| {
+            !old.holds_secret && !old.is_allowed && new.is_some_and(may_be_secret)
+        };
+        let before = old.map(|old| self.shown.leaf(old, was_secret(old)));
         let after = new.map(|new| self.shown.leaf(new, false));
         Some(self.change(path, before, after))
     }

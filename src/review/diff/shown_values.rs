@@ -13,8 +13,6 @@ use crate::redact::{KeyNumber, MaskReason, Masker, Span, Stream};
 use crate::syntax::{Step, range_in};
 use crate::value::scalar_text;
 
-const OLD_SECRET: MaskReason = MaskReason::Caution("an old value in the place of a secret");
-
 pub struct ShownValues<'a> {
     pub masker: &'a Arc<Masker>,
     /// The full address of the value that they are in.
@@ -44,8 +42,9 @@ impl ShownValues<'_> {
     /// What stands for the whole of a hidden `text` at `path`.
     fn replacement(&self, text: &str, path: &[Step]) -> String {
         let redactor = self.masker.redactor();
+        let replacement = &redactor.options.replacement;
         let Some(legend) = &redactor.options.legend else {
-            return self.numbered(self.reason(path));
+            return replacement.text().to_owned();
         };
         let mut reasons = Stream::new(Arc::clone(&redactor), false).reasons_in(text.as_bytes());
         // The option that shows a known secret shows it in a leaf too.
@@ -58,20 +57,8 @@ impl ShownValues<'_> {
         let reason = reasons
             .into_iter()
             .reduce(|all, one| legend.combine(all, one));
-        self.numbered(reason.unwrap_or_else(|| self.reason(path)))
-    }
-
-    /// The replacement, with the number of this `reason` if `--explain` asks.
-    fn numbered(&self, reason: MaskReason) -> String {
-        let options = &self.masker.redactor().options;
-        match &options.legend {
-            Some(legend) => options
-                .replacement
-                .numbered(legend.number(reason))
-                .text()
-                .to_owned(),
-            None => options.replacement.text().to_owned(),
-        }
+        let number = legend.number(reason.unwrap_or_else(|| self.reason(path)));
+        replacement.numbered(number).text().to_owned()
     }
 
     /// What shows is masked like any output too, in the light of what is hidden beside it.
@@ -81,9 +68,7 @@ impl ShownValues<'_> {
         let is_alias = leaf.scalar.value.is_null() && leaf.scalar.markup.is_some();
         if text == HOLE || is_whole && text.contains(HOLE) {
             return UNKNOWN.into();
-        } else if is_all_hidden {
-            return self.numbered(OLD_SECRET).into();
-        } else if is_whole || is_alias {
+        } else if is_all_hidden || is_whole || is_alias {
             return self.replacement(text, &leaf.path).into();
         }
         let reason = self.reason(&leaf.path);

@@ -64,7 +64,7 @@ fn the_diff_follows_a_plan_on_stderr_and_comes_before_the_question() {
             (
                 "echo no | tfsafe --diff apply",
                 1,
-                "add --plan-first, or apply a saved plan",
+                "--plan-first would show the diff before this question",
             ),
         ] {
             let ran = sandbox.run(command);
@@ -326,7 +326,10 @@ resource "terraform_data" "a" {{
         for (command, texts) in [
             (
                 "--allow motto --allow '```' diff",
-                [format!("motto = \"{hostile}\""), "\"# title\"".to_owned()],
+                [
+                    format!("motto = \"{hostile}\""),
+                    "[line 3] # title".to_owned(),
+                ],
             ),
             (
                 "audit",

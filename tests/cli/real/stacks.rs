@@ -78,9 +78,11 @@ fn review_the_aws_stack(engine: &str) {
             &sandbox,
             &format!("tfsafe -chdir=shop plan -out=saved {variables}"),
         );
-        sandbox.write(
-            "masked.json",
-            reviewed(&sandbox, "tfsafe -chdir=shop show -json saved"),
+        let shown = reviewed(&sandbox, "tfsafe -chdir=shop show -json saved 2> note");
+        sandbox.write("masked.json", shown);
+        assert_has(
+            &sandbox.read("note"),
+            &["a secret inside a document was masked"],
         );
         let gate = "conftest test --output json --policy shop/containers.rego -";
         let [raw, masked] = [

@@ -6,18 +6,19 @@
 //! A piece runs from the leaf's start or an interpolation to the leaf's end or an interpolation. Single
 //! words do not count, since those of a passphrase may each be committed somewhere else.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::hidden::Hidden;
-use crate::syntax::WordIndex;
+use crate::syntax::range_in;
 
-/// Stands for an interpolation in a query. The index has it twice, so that a match ends at no letter.
+/// Stands for an interpolation.
 const GAP: &str = "\0";
-/// A longer leaf is no line that a person has written.
-const LONGEST_LEAF: usize = 4096;
+/// A longer leaf or line is none that a person has written.
+const LONGEST_LINE: usize = 4096;
 
 /// Each version of each file.
 pub type CommittedFiles = Arc<[Hidden<String>]>;
@@ -26,7 +27,7 @@ pub type CommittedFiles = Arc<[Hidden<String>]>;
 pub struct CommittedText {
     files: OnceLock<CommittedFiles>,
     /// Built when it is first needed.
-    index: OnceLock<WordIndex<()>>,
+    index: OnceLock<Index>,
 }
 
 impl CommittedText {
@@ -44,76 +45,128 @@ impl CommittedText {
         let Some(files) = self.files.get() else {
             return Vec::new();
         };
-        if files.is_empty() || leaf.len() > LONGEST_LEAF {
+        if files.is_empty() || leaf.len() > LONGEST_LINE {
             return Vec::new();
         }
-        let index = self.index.get_or_init(|| index(files));
-        let edges = word_edges(leaf);
-        let mut pieces: Vec<Range<usize>> = Vec::new();
-        for (number, &start) in edges.iter().enumerate() {
-            if pieces.last().is_some_and(|last| start < last.end) {
-                continue;
-            }
-            if let Some(end) = end_of_piece(index, leaf, start, &edges[number + 1..]) {
-                pieces.push(start..end);
+        let index = self.index.get_or_init(|| Index::of(files));
+        let tokens = tokens(leaf);
+        let mut pieces = Vec::new();
+        let mut first = 0;
+        while first < tokens.len() {
+            let rest = &tokens[first..];
+            let count = index.length_of_piece(rest, first > 0);
+            // Signs alone, as in `"${a}-${b}"`, would cut any passphrase into its words.
+            if rest[..count]
+                .iter()
+                .any(|token| token.starts_with(char::is_alphanumeric))
+            {
+                pieces.push(range_in(leaf, rest[0]).start..range_in(leaf, rest[count - 1]).end);
+                first += count;
+            } else {
+                first += 1;
             }
         }
         pieces
     }
 }
 
-/// The places in `text` that are not inside a word.
-fn word_edges(text: &str) -> Vec<usize> {
-    let is_edge = |&at: &usize| {
-        !text[..at].ends_with(char::is_alphanumeric)
-            || !text[at..].starts_with(char::is_alphanumeric)
-    };
-    let places = text.char_indices().map(|(at, _)| at).chain([text.len()]);
-    places.filter(is_edge).collect()
+/// The words of `text`, and each character between them.
+fn tokens(text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let word = rest
+            .find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(rest.len());
+        let (token, after) = rest.split_at(word.max(first.len_utf8()));
+        tokens.push(token);
+        rest = after;
+    }
+    tokens
 }
 
-/// The last of the `ends` up to which `leaf` has a committed piece from `start` on.
-fn end_of_piece(index: &WordIndex<()>, leaf: &str, start: usize, ends: &[usize]) -> Option<usize> {
-    let lead = if start == 0 { "" } else { GAP };
-    let has = |end: usize, trail: &str| index.has(&[lead, &leaf[start..end], trail].concat());
-    // Most leaves are committed whole or not at all.
-    if has(leaf.len(), "") {
-        return Some(leaf.len());
-    }
-    let mut longest = None;
-    for &end in ends {
-        // The index is one of words, so signs alone tell nothing yet.
-        if !leaf[start..end].contains(char::is_alphanumeric) {
-            continue;
-        }
-        if has(end, GAP) {
-            longest = Some(end);
-        }
-        // A match can't end between a sign and a word, so only the end of a word can rule out more.
-        if leaf[..end].ends_with(char::is_alphanumeric) && !has(end, "") {
-            break;
-        }
-    }
-    longest
+/// A suffix array, so that a search costs little however often a word is repeated.
+#[derive(Default)]
+struct Index {
+    /// The hash of each token, line after line.
+    hashes: Vec<u64>,
+    /// From each token to the end of its line, in the order of their hashes.
+    suffixes: Vec<Range<u32>>,
 }
 
-fn index(files: &[Hidden<String>]) -> WordIndex<()> {
-    let mut index = WordIndex::new();
-    let mut seen = FxHashSet::default();
-    for line in files.iter().flat_map(|file| file.expose().lines()) {
-        if !seen.insert(line) {
-            continue;
+impl Index {
+    fn of(files: &[Hidden<String>]) -> Self {
+        let mut index = Self::default();
+        let mut seen = FxHashSet::default();
+        for line in files.iter().flat_map(|file| file.expose().lines()) {
+            if !seen.insert(line) {
+                continue;
+            }
+            // `file()` takes a line as it is, and a template or a string of HCL does not.
+            index.add(line);
+            let template = as_template(line);
+            if template != line {
+                template.lines().for_each(|part| index.add(part));
+            }
         }
-        // `file()` takes a line as it is, and a template or a string of HCL does not.
-        index.add(line, ());
-        if line.contains(['{', '\\']) {
-            index.add(&as_template(line), ());
-        }
+        let Self { hashes, suffixes } = &mut index;
+        suffixes.sort_unstable_by_key(|suffix| &hashes[suffix.start as usize..suffix.end as usize]);
+        index
     }
-    index
+
+    fn add(&mut self, line: &str) {
+        if line.len() > LONGEST_LINE {
+            return;
+        }
+        let start = self.hashes.len() as u32;
+        self.hashes
+            .extend(tokens(line.trim()).into_iter().map(hash));
+        let end = self.hashes.len() as u32;
+        self.suffixes.extend((start..end).map(|first| first..end));
+    }
+
+    /// How many of the `tokens` stand in a row in some line, up to the last of them or to an interpolation.
+    fn length_of_piece(&self, tokens: &[&str], follows_gap: bool) -> usize {
+        let mut matching = &self.suffixes[..];
+        let mut depth = 0;
+        if follows_gap {
+            matching = self.with_token(matching, depth, GAP);
+            depth += 1;
+        }
+        let mut length = 0;
+        for (count, token) in (1..).zip(tokens) {
+            matching = self.with_token(matching, depth, token);
+            depth += 1;
+            if matching.is_empty() {
+                break;
+            }
+            if count == tokens.len() || !self.with_token(matching, depth, GAP).is_empty() {
+                length = count;
+            }
+        }
+        length
+    }
+
+    /// Of `suffixes` that agree in their first `depth` tokens, those that go on with this one.
+    fn with_token<'s>(
+        &self,
+        suffixes: &'s [Range<u32>],
+        depth: usize,
+        token: &str,
+    ) -> &'s [Range<u32>] {
+        let wanted = Some(hash(token));
+        let next =
+            |suffix: &Range<u32>| suffix.clone().nth(depth).map(|at| self.hashes[at as usize]);
+        let rest = &suffixes[suffixes.partition_point(|suffix| next(suffix) < wanted)..];
+        &rest[..rest.partition_point(|suffix| next(suffix) == wanted)]
+    }
 }
 
-/// `line` with a double `GAP` for each interpolation and directive, and without its escapes.
+fn hash(token: &str) -> u64 {
+    FxBuildHasher.hash_one(token)
+}
+
+/// `line` with a `GAP` for each interpolation and directive, and without its escapes.
 fn as_template(line: &str) -> String {
     const ESCAPES: [(&str, &str); 5] = [
         ("$${", "${"),
@@ -129,7 +182,7 @@ fn as_template(line: &str) -> String {
             text += meaning;
             rest = &rest[escape.len()..];
         } else if rest.starts_with("${") || rest.starts_with("%{") {
-            text.extend([GAP, GAP]);
+            text += GAP;
             rest = after_closing_brace(rest);
         } else {
             text.push(next);
@@ -161,6 +214,7 @@ mod tests {
             user    = "shopper"
             bucket  = "${lookup({ a = 1 }, "a")}-uploads"
             command = "set -e\nrun \"$${HOME}\" as ${var.user}"
+            name    = "${var.a}-${var.b}"
             # a marigold by the ferry
             echo "JOIN=${token}" > /etc/app.env
         "#;
@@ -173,6 +227,7 @@ mod tests {
             ("prod-uploads-old", &[]),
             ("run \"${HOME}\" as ann", &["run \"${HOME}\" as "]),
             ("marigold ferry", &[]),
+            ("marigold-ferry", &[]),
             (
                 "echo \"JOIN=tulip\" > /etc/app.env",
                 &["echo \"JOIN=", "\" > /etc/app.env"],

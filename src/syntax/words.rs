@@ -42,10 +42,6 @@ impl<T: Copy> WordIndex<T> {
         }
     }
 
-    pub fn has(&self, run: &str) -> bool {
-        self.find(run).next().is_some()
-    }
-
     /// The tags of the lines that hold `run`.
     pub fn find(&self, run: &str) -> impl Iterator<Item = T> {
         let with_word = |word| self.by_word.get(&word).map_or(&[][..], Vec::as_slice);

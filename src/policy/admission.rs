@@ -50,10 +50,8 @@ impl Policy {
         if let Some(leaves) = report.open_leaves {
             self.set_public(leaves);
             inventory.withdraw(|key, text| {
-                self.question(Evidence::PART, self.key(key), text)
-                    .search()
-                    .0
-                    == Rule::Public
+                let (rule, _) = self.question(Evidence::PART, self.key(key), text).search();
+                rule == Rule::Public
             });
         }
         if let Some(files) = report.committed {

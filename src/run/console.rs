@@ -30,8 +30,10 @@ struct Stages {
     queue: Queue,
 }
 
+/// How an apply or a destroy starts to ask for approval.
 const QUESTION: &[u8] = b"Do you ";
-const MASKED_DOCUMENT: &str = "show -json: a secret inside a document was masked; run a policy check under `tfsafe exec --` to give it the real plan";
+const MASKED_DOCUMENT: &str = "show -json: a secret inside a document was masked; \
+    run a policy check under `tfsafe exec --` to give it the real plan";
 
 impl Console {
     pub fn new(late: &Arc<LateSecrets>, rewording: Rewording, is_json: bool) -> Self {

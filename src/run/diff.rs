@@ -16,6 +16,9 @@ use crate::syntax::parse_json;
 use crate::terraform::{Object, PromptAccess, Record, Role, Schemas};
 use crate::{files, notice};
 
+const PLAN_FIRST_HINT: &str =
+    "--diff: there is no plan to read; --plan-first would show the diff before this question";
+
 impl RunContext {
     /// In the form that the user has asked for. It has colours only `for_terminal`.
     pub fn diff_as_text(&self, diff: &Diff, saved: &SavedFile, for_terminal: bool) -> String {
@@ -41,7 +44,7 @@ impl RunContext {
     /// An apply that makes its own plan has no diff. With `--plan-first`, the engine does not ask.
     pub(super) fn diff_hint_before_question(&self) -> Option<&'static str> {
         let is_wanted = self.review.shows_diff && self.sources.invocation.asks_for_approval();
-        is_wanted.then_some("--diff: there is no plan to read; --plan-first would show the diff before this question")
+        is_wanted.then_some(PLAN_FIRST_HINT)
     }
 
     /// Whatever goes wrong in here, the run goes on as it would have. The error says why there is no plan.

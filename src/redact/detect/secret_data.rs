@@ -85,11 +85,9 @@ pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> V
     if let Some(opening) = OPENING.find(&text[start..]) {
         at += opening.end();
         while let Some(entry) = ENTRY.captures(&text[at..]) {
-            if &entry["key"] == b"kind" && &entry["value"] == SECRET_KIND.as_bytes() {
-                return entries;
-            }
-            if &entry["key"] == CLUE.as_bytes() {
-                return Vec::new();
+            if &entry["key"] == b"kind" {
+                let is_secret = &entry["value"] == SECRET_KIND.as_bytes();
+                return if is_secret { entries } else { Vec::new() };
             }
             entries.push(DataEntry::of(&entry, at));
             at += entry.get_match().end();
@@ -99,4 +97,22 @@ pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> V
         found.hold_from(start);
     }
     Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_is_held_only_until_its_kind_has_come() {
+        let is_held = |text: &str| {
+            let mut found = Findings::default();
+            entries(text.as_bytes(), 0, Pace::Paused, &mut found);
+            found.undecided.is_some()
+        };
+        let data = "apiVersion: v1\ndata:\n  level: verbose\n";
+        assert!(is_held(data));
+        assert!(!is_held(&format!("{data}kind: ConfigMap\n")));
+        assert!(!is_held("apiVersion: v1\nkind: Pod\n"));
+    }
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::cells::{STRING, optional_key};
-use super::reach::Reach;
+use super::reach::Reachability;
 use crate::redact::plain_text;
 use crate::run::parse::Event;
 use crate::syntax::{Address, unescape_quoted, unquote};
@@ -27,7 +27,7 @@ fn regex(pattern: &str) -> Regex {
 }
 
 /// The unreached ranges of the `line`, in order.
-pub fn unreached_in_line(event: &Event, line: &[u8], reach: &Reach) -> Vec<Range<usize>> {
+pub fn unreached_in_line(event: &Event, line: &[u8], reach: &Reachability) -> Vec<Range<usize>> {
     let Some(address) = address_in(event, line) else {
         return Vec::new();
     };

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::reach::Reach;
+use super::reach::Reachability;
 use crate::syntax::{Step, range_in};
 use crate::terraform::{Next, Part, ShownJson};
 
 /// The unreached ranges of `document`, in order. One that can't be read has none, and so is free text.
-pub fn unreached_in_document(document: &[u8], reach: &Reach) -> Vec<Range<usize>> {
+pub fn unreached_in_document(document: &[u8], reach: &Reachability) -> Vec<Range<usize>> {
     let Ok(text) = str::from_utf8(document) else {
         return Vec::new();
     };

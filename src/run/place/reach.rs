@@ -10,7 +10,8 @@ use crate::inventory::Rule;
 use crate::run::context::RunContext;
 use crate::syntax::Address;
 
-pub struct Reach<'a> {
+/// The ranges that it takes and gives are those of its text.
+pub struct Reachability<'a> {
     suspects: &'a Suspects,
     context: &'a RunContext,
     text: &'a [u8],
@@ -18,7 +19,7 @@ pub struct Reach<'a> {
     settings: OnceCell<Vec<Range<usize>>>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Reachability<'a> {
     pub fn new(suspects: &'a Suspects, context: &'a RunContext, text: &'a [u8]) -> Self {
         Self {
             suspects,

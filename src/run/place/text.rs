@@ -11,7 +11,7 @@ use super::cells::{PrintedPlan, cells_in, text_with_cells};
 use super::document::unreached_in_document;
 use super::ids::new_ids;
 use super::mentions::Mentions;
-use super::reach::Reach;
+use super::reach::Reachability;
 use super::search::Search;
 use super::suspects::Suspects;
 use crate::policy::{OwnText, STORE_LOG_CLUES};
@@ -72,7 +72,7 @@ impl PlacedText {
         }
         let mut places = Places::default();
         let has_downstream_secrets = context.masker.has_downstream_secrets();
-        let reach = Reach::new(suspects, context, &text);
+        let reach = Reachability::new(suspects, context, &text);
         if *event == Event::Document {
             if has_downstream_secrets {
                 places.unreached = unreached_in_document(&text, &reach);
@@ -88,7 +88,13 @@ impl PlacedText {
         (text, places)
     }
 
-    fn read_plan(&mut self, search: Search, reach: &Reach, text: &[u8], places: &mut Places) {
+    fn read_plan(
+        &mut self,
+        search: Search,
+        reach: &Reachability,
+        text: &[u8],
+        places: &mut Places,
+    ) {
         let mut start = 0;
         for line in text.lines_with_terminator() {
             if let Some(printed) = self.plan.read(plain_text(line).trim_ascii_end()) {

@@ -85,9 +85,11 @@ pub fn entries(text: &[u8], start: usize, pace: Pace, found: &mut Findings) -> V
     if let Some(opening) = OPENING.find(&text[start..]) {
         at += opening.end();
         while let Some(entry) = ENTRY.captures(&text[at..]) {
-            if &entry["key"] == b"kind" {
-                let is_secret = &entry["value"] == SECRET_KIND.as_bytes();
-                return if is_secret { entries } else { Vec::new() };
+            // The data may have a key `kind` of its own, but in a Secret its value is in base64.
+            match (&entry["key"], &entry["value"]) {
+                (b"kind", kind) if kind == SECRET_KIND.as_bytes() => return entries,
+                (b"kind", b"ConfigMap") => return Vec::new(),
+                _ => {}
             }
             entries.push(DataEntry::of(&entry, at));
             at += entry.get_match().end();

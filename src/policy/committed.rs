@@ -3,8 +3,9 @@
 //! With the line `echo "JOIN=${token}" > /etc/app.env` in a committed template, the leaf
 //! `echo "JOIN=tulip" > /etc/app.env` has two committed pieces: what stands before `tulip`, and after it.
 //!
-//! A piece runs from the leaf's start or an interpolation to the leaf's end or an interpolation. Single
-//! words do not count, since those of a passphrase may each be committed somewhere else.
+//! A piece runs from the leaf's start or an interpolation to the leaf's end or an interpolation. Its words
+//! must be committed as one run, since those of a passphrase may each be committed somewhere else. A leaf of one
+//! word is such a run, in whichever of the stack's files that word stands.
 
 use std::hash::BuildHasher;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! What no secret can reach in a line that names one block: a heading, a progress line or a JSON event.
+//! What no secret can reach in a line that names one block: a heading, a progress line, a JSON event or an error.
 //!
 //! The type and the name of a block never hold a secret. Its instance keys may, and so may the rest of the
 //! line, such as `[id=…]`.
@@ -20,6 +20,13 @@ static LEADING_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     regex(&format!(r"\A(?:[\w-]+{key}\.)+[\w-]+{key}"))
 });
 static IN_JSON: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r#""addr":({STRING})"#)));
+/// `with acme_app.a["key"],` and `resource "acme_app" "a"`.
+static IN_DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
+    let key = optional_key();
+    regex(&format!(
+        r#"  with (?:[\w-]+{key}\.)+[\w-]+{key},|(?<labels>\b(?:resource|data|ephemeral) "[\w-]+" "[\w-]+")"#
+    ))
+});
 static KEY: LazyLock<Regex> = LazyLock::new(|| regex(STRING));
 
 fn regex(pattern: &str) -> Regex {
@@ -38,14 +45,11 @@ pub fn unreached_in_line(event: &Event, line: &[u8], reach: &Reachability) -> Ve
     let mut ranges = Vec::new();
     let text = address.as_str().as_bytes();
     for start in line.find_iter(text) {
-        let mut from = start;
-        if !has_unreached_keys {
-            for key in KEY.find_iter(text) {
-                ranges.push(from..start + key.start());
-                from = start + key.end();
-            }
+        if has_unreached_keys {
+            ranges.push(start..start + text.len());
+        } else {
+            add_without_keys(text, start, &mut ranges);
         }
-        ranges.push(from..start + text.len());
     }
     // An id may repeat an old secret that its block no longer gets, so only settings are spared in it.
     if has_unreached_keys {
@@ -55,6 +59,30 @@ pub fn unreached_in_line(event: &Event, line: &[u8], reach: &Reachability) -> Ve
     }
     ranges.sort_by_key(|range| range.start);
     ranges
+}
+
+/// Where an error or a warning has the type and name of a block, in order.
+pub fn names_in_diagnostic(text: &[u8]) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    for found in IN_DIAGNOSTIC.captures_iter(text) {
+        let whole = found.get_match();
+        if found.name("labels").is_some() {
+            ranges.push(whole.range());
+        } else {
+            add_without_keys(whole.as_bytes(), whole.start(), &mut ranges);
+        }
+    }
+    ranges
+}
+
+/// Adds the ranges of `address`, which is at `start`, that lie between its instance keys.
+fn add_without_keys(address: &[u8], start: usize, ranges: &mut Vec<Range<usize>>) {
+    let mut from = start;
+    for key in KEY.find_iter(address) {
+        ranges.push(from..start + key.start());
+        from = start + key.end();
+    }
+    ranges.push(from..start + address.len());
 }
 
 fn address_in(event: &Event, line: &[u8]) -> Option<Address> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::addresses::unreached_in_line;
+use super::addresses::{names_in_diagnostic, unreached_in_line};
 use super::cells::{PrintedPlan, cells_in, text_with_cells};
 use super::document::unreached_in_document;
 use super::ids::new_ids;
@@ -77,6 +77,8 @@ impl PlacedText {
             if has_downstream_secrets {
                 places.unreached = unreached_in_document(&text, &reach);
             }
+        } else if is_diagnostic && has_downstream_secrets {
+            places.unreached = names_in_diagnostic(&text);
         } else if !is_free_text && (has_downstream_secrets || search.may_be_in_plans()) {
             self.read_plan(search, &reach, &text, &mut places);
             if places.unreached.is_empty() && has_downstream_secrets {

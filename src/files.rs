@@ -71,6 +71,11 @@ pub fn read_named_text(path: &Path) -> io::Result<String> {
     read_named(path, limits::FILE_BYTES).map(|bytes| decode(&bytes))
 }
 
+/// The top of the nearest git repository that the real `folder` is in.
+pub fn top_of_repository(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|one| one.join(".git").exists())
+}
+
 /// A path as the user would type it.
 pub fn shown(path: &Path) -> String {
     match path.strip_prefix(".").unwrap_or(path).display().to_string() {

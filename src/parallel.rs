@@ -1,5 +1,6 @@
 //! Work that is done side by side.
 
+use std::num::NonZero;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{iter, panic, thread};
@@ -8,16 +9,22 @@ use crate::limits::STACK_BYTES;
 use crate::locking::lock;
 
 /// Each may be an engine of its own, which waits for a backend.
-const MOST_AT_ONCE: usize = 16;
+const MOST_WAITING: usize = 16;
 
-/// For work that mostly waits. The results are in the order of `items`.
-pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let threads = items.len().min(MOST_AT_ONCE);
-    let (waiting, done) = (
+/// The results are in the order of `items`. It uses every core, and one more thread for each item that will
+/// mostly be `waiting`, up to a limit.
+pub fn map<T: Send, R: Send>(
+    items: Vec<T>,
+    waiting: usize,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = (cores + waiting).min(MOST_WAITING).min(items.len());
+    let (pending, done) = (
         Mutex::new(items.into_iter().enumerate()),
         Mutex::new(Vec::new()),
     );
-    let next = || lock(&waiting).next();
+    let next = || lock(&pending).next();
     let work_on = || {
         while let Some((index, item)) = next() {
             let result = work(item);

@@ -3,6 +3,7 @@
 //! It needs the lab, ripgrep and GNU time.
 
 mod input;
+mod repository;
 mod scratch;
 
 use input::MB;
@@ -30,6 +31,9 @@ const JOBS: &[Job] = &[
     ("start-up, 60 MB variables file", variables),
     ("start-up, 3,000 module instances that share a map", shared_map),
     ("start-up, 1,000 stacks", stacks),
+    ("repository: `scan .`", |at| in_repository(at, "--no-remote --allow-missing-state scan . | grep -c . | grep -x 30")),
+    ("repository: the hook, one file", |at| in_repository(at, "--no-remote --allow-missing-state scan -- README.md")),
+    ("repository: `exec -- true`", |at| in_repository(at, "exec -- true")),
     ("memory, 20 MB of plan", |at| piped(at, 1)),
     ("memory, 200 MB of plan", |at| piped(at, 10)),
     ("extreme: one 200 MB line of `show -json`", json_line),
@@ -151,6 +155,19 @@ fn stacks(at: &Scratch) -> String {
     let figures = alone(at, FILTER);
     at.measure(&format!("test \"$(sort -u out)\" = '{MASK}'"));
     figures
+}
+
+/// The ratio is of CPU time, since both use every core.
+fn in_repository(at: &Scratch, arguments: &str) -> String {
+    repository::write(at);
+    let ours = format!("$TFSAFE {arguments}");
+    let ripgrep = "rg --hidden --count --ignore-case 'password|secret|token' .";
+    let turn = |_| (at.measure(&ours), at.measure(ripgrep));
+    let (costs, others): (Vec<Cost>, Vec<Cost>) = (0..=9).map(turn).skip(1).unzip();
+    let own = Cost::median(&costs);
+    let other = Cost::median(&others).cpu_seconds;
+    let ratio = own.cpu_seconds / other;
+    format!("{own} | {ratio:.0}x the CPU of one ripgrep search ({other:.2} s)")
 }
 
 fn piped(at: &Scratch, times: usize) -> String {

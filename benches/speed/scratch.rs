@@ -10,6 +10,7 @@ pub struct Scratch(TempDir);
 
 pub struct Cost {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     /// Of the largest process.
     megabytes: f64,
 }
@@ -24,6 +25,7 @@ impl Cost {
     pub fn median(costs: &[Self]) -> Self {
         Self {
             seconds: median(costs.iter().map(|cost| cost.seconds)),
+            cpu_seconds: median(costs.iter().map(|cost| cost.cpu_seconds)),
             megabytes: median(costs.iter().map(|cost| cost.megabytes)),
         }
     }
@@ -48,7 +50,7 @@ impl Scratch {
 
     pub fn measure(&self, script: &str) -> Cost {
         let mut command = Command::new("time");
-        command.args(["-f", "%M", "-o", "peak", "sh", "-ec", script]);
+        command.args(["-f", "%M %U %S", "-o", "peak", "sh", "-ec", script]);
         command
             .current_dir(&self.0)
             .env("TFSAFE", env!("CARGO_BIN_EXE_tfsafe"));
@@ -60,7 +62,17 @@ impl Scratch {
             "`{script}` failed"
         );
         let peak = fs::read_to_string(self.0.path().join("peak")).unwrap();
-        let megabytes = peak.trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
-        Cost { seconds, megabytes }
+        let figure = |at: usize| {
+            peak.split_whitespace()
+                .nth(at)
+                .unwrap()
+                .parse::<f64>()
+                .unwrap()
+        };
+        Cost {
+            seconds,
+            cpu_seconds: figure(1) + figure(2),
+            megabytes: figure(0) * 1024.0 / 1e6,
+        }
     }
 }

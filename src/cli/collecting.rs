@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::options::Options;
 use super::stack_settings;
 use crate::config::declares_anything;
-use crate::run::{OwnState, RunContext, Settings, Stacks};
+use crate::run::{RunContext, Settings, Stacks};
 use crate::sources::{PLAN_HAS_FAILED, Purpose, Repository, SavedFile, cannot_read_plan};
 use crate::terraform::{Engine, Flag, Invocation, PlanFile, PromptAccess, takes_value};
 use crate::{files, notice};
@@ -39,21 +39,32 @@ impl CommandScope {
         }
     }
 
+    /// For text that may be about any stack. Call it once the stacks that are asked for have been found.
+    pub fn search_whole_repository(&mut self) {
+        self.repository.search_around(self.invocation.folder());
+    }
+
     /// The context of the folder itself, with no state yet, and the stacks that are still to be read.
     pub fn gather(
         mut self,
-        own_state: OwnState,
+        purpose: Purpose,
         access: PromptAccess,
     ) -> Result<(Arc<RunContext>, Stacks)> {
         let top = (self.invocation.folder(), &mut self.layered);
-        let stacks = stack_settings::for_stacks(self.repository, own_state, &self.options, top)?;
+        let stacks = stack_settings::for_stacks(self.repository, &self.options, top)?;
         let mut settings = self.layered.into_settings()?;
-        settings.collect_options.purpose = match own_state {
-            OwnState::LeftToEngines => Purpose::Program,
-            OwnState::Read | OwnState::Known => Purpose::Report,
-        };
+        settings.collect_options.purpose = purpose;
         let context = gather(settings, self.invocation, None, access)?;
         Ok((context, stacks))
+    }
+
+    /// Reads the folder's own state, and each stack that has been found.
+    pub fn read_all(self, access: PromptAccess) -> Result<Arc<RunContext>> {
+        let (context, mut stacks) = self.gather(Purpose::Report, access)?;
+        context.require_state()?;
+        context.local_state().inspect(|read| stacks.leave_out(read));
+        notice::with_progress(|progress| context.learn_from_stacks(stacks, progress));
+        Ok(context)
     }
 }
 
@@ -91,14 +102,11 @@ impl CommandInputs {
         })
     }
 
+    /// With the secrets of the working folder's stack, or else of the stacks below it.
     pub fn with_state(self, access: PromptAccess) -> Result<Arc<RunContext>> {
         let mut scope = self.resolve()?;
         scope.search_below_unless_stack();
-        let (context, mut stacks) = scope.gather(OwnState::Read, access)?;
-        context.require_state()?;
-        context.local_state().inspect(|read| stacks.leave_out(read));
-        context.learn_from_stacks(stacks);
-        Ok(context)
+        scope.read_all(access)
     }
 
     /// With a saved plan or state, if `file` names one. Its secrets are not learnt yet.

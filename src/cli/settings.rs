@@ -184,8 +184,13 @@ impl Options {
 
     /// The settings files that count in `folder`.
     pub fn files_for(&self, folder: &Path) -> Vec<PathBuf> {
+        self.files_of(&[folder, Path::new(".")])
+    }
+
+    /// The files that count in the first of `folders`, and then in the others.
+    pub fn files_of(&self, folders: &[&Path]) -> Vec<PathBuf> {
         let named = self.settings.clone();
-        named.map_or_else(|| settings_files::find(folder), |path| vec![path])
+        named.map_or_else(|| settings_files::find(folders), |path| vec![path])
     }
 
     /// All of the first file, and the `mask-…` lists of the others.

@@ -5,15 +5,11 @@ use std::path::{Path, PathBuf};
 
 const FILE_NAME: &str = ".tfsafe.toml";
 
-/// From where Terraform works, and then from where tfsafe was started. The nearest comes first.
-pub fn find(folder: &Path) -> Vec<PathBuf> {
+/// From each of `folders` in turn. The nearest comes first.
+pub fn find(folders: &[&Path]) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for start in [folder, Path::new(".")]
-        .map(fs::canonicalize)
-        .iter()
-        .flatten()
-    {
-        for file in from_nearest_to_top(start) {
+    for start in folders.iter().flat_map(fs::canonicalize) {
+        for file in from_nearest_to_top(&start) {
             if !files.contains(&file) {
                 files.push(file);
             }

@@ -1,30 +1,37 @@
 //! Gives each stack of a repository the settings that count in its folder.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, mem};
 
 use anyhow::{Result, anyhow};
 
 use super::options::Options;
-use crate::run::{OwnState, Settings, Stack, Stacks};
-use crate::sources::{Repository, path_as_typed};
+use crate::run::{Relation, Settings, Stack, Stacks};
+use crate::sources::{FilesByStack, Repository, path_as_typed};
 
 /// `options` has no file yet. `top` has those of `folder`, where the command works, and gains what any stack's
 /// files have masked everywhere.
 pub fn for_stacks(
-    repository: Repository,
-    own_state: OwnState,
+    mut repository: Repository,
     options: &Options,
     (folder, top): (&Path, &mut Options),
 ) -> Result<Stacks> {
-    let (by_stack, variables_files) = repository.by_stack();
-    let (mut stacks, mut unread) = (Vec::new(), repository.unsearched);
+    let FilesByStack {
+        stacks: by_stack,
+        shared_variables,
+    } = repository.by_stack();
+    let mut stacks = Vec::new();
+    let mut unread = mem::take(&mut repository.unsearched);
     let asks_no_backend = repository.is_cut_short || top.no_remote == Some(true);
     let mut by_files: BTreeMap<Vec<PathBuf>, Arc<Settings>> = BTreeMap::new();
-    let mut settings_in = |folder: &Path| {
-        let paths = options.files_for(folder);
+    let mut settings_in = |folder: &Path, relation: Relation| {
+        // What the working folder allows must not free the secrets of a stack that it has nothing to do with.
+        let paths = match relation {
+            Relation::Elsewhere => options.files_of(&[folder]),
+            Relation::Own | Relation::AskedFor => options.files_for(folder),
+        };
         if !by_files.contains_key(&paths) {
             let mut layered = options.clone();
             if paths == top.files_read {
@@ -34,8 +41,9 @@ pub fn for_stacks(
                 // The stack's secrets are still wanted.
                 unread.push((folder.to_owned(), cause));
             }
-            for message in &layered.missing_files {
-                unread.push((folder.to_owned(), anyhow!("{message}")));
+            if relation != Relation::Elsewhere {
+                let missing = layered.missing_files.iter();
+                unread.extend(missing.map(|message| (folder.to_owned(), anyhow!("{message}"))));
             }
             top.add_given(&layered);
             let mut settings = layered.into_settings()?;
@@ -46,24 +54,28 @@ pub fn for_stacks(
     };
     let here = path_as_typed(&fs::canonicalize(folder).unwrap_or_default());
     for (folder, files) in by_stack {
-        let is_read_already = own_state == OwnState::Read && folder == here;
+        let relation = if folder == here {
+            Relation::Own
+        } else if repository.is_asked_for(&folder) {
+            Relation::AskedFor
+        } else {
+            Relation::Elsewhere
+        };
         stacks.push(Stack {
-            own_state: if is_read_already {
-                OwnState::Known
-            } else {
-                own_state
-            },
-            settings: settings_in(&folder)?,
+            settings: settings_in(&folder, relation)?,
+            relation,
             folder,
             files,
+            piped_plan: None,
         });
     }
     for folder in &repository.other_folders {
-        settings_in(folder)?;
+        settings_in(folder, Relation::AskedFor)?;
     }
     Ok(Stacks {
         stacks,
-        variables_files,
+        are_for_any_text: repository.is_whole(),
+        variables_files: shared_variables,
         unread,
     })
 }

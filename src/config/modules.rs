@@ -56,13 +56,15 @@ pub fn files_in(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
         }
         listing => listing.with_context(|| format!("can't list {}", files::shown(folder)))?,
     };
-    let is_wanted = |path: &PathBuf| has_ending(&file_name(path), endings) && !path.is_dir();
-    let mut paths: Vec<PathBuf> = entries
-        .iter()
-        .map(DirEntry::path)
-        .filter(is_wanted)
-        .collect();
-    paths.sort_by_key(|path| (is_override(path), path.clone()));
+    // The listing tells of a plain file without another call to the system.
+    let is_folder = |entry: &DirEntry| {
+        !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
+    };
+    let is_wanted = |entry: &&DirEntry| {
+        has_ending(&entry.file_name().to_string_lossy(), endings) && !is_folder(entry)
+    };
+    let mut paths = Vec::from_iter(entries.iter().filter(is_wanted).map(DirEntry::path));
+    paths.sort_by_cached_key(|path| (is_override(path), path.clone()));
     Ok(paths)
 }
 

@@ -121,6 +121,20 @@ impl Body {
             .for_each(|(name, expr)| visit(name, expr));
         self.blocks.iter().for_each(|block| block.body.visit(visit));
     }
+
+    /// As `visit`, and also each entry of the objects in those attributes.
+    pub fn visit_entries<'a>(&'a self, visit: &mut impl FnMut(&'a str, &'a Expr)) {
+        self.visit(&mut |name, attribute| {
+            visit(name, attribute);
+            attribute.walk(name, &mut |_, part| {
+                if let Expr::Object(entries) = part {
+                    for (key, value) in entries {
+                        visit(key.as_str().unwrap_or_default(), value);
+                    }
+                }
+            });
+        });
+    }
 }
 
 impl Block {

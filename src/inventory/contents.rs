@@ -139,12 +139,12 @@ impl Inventory {
             };
             let member = decision.member.clone().or(template.member.clone());
             groups
-                .entry((rule, allow, member))
+                .entry((rule, decision.reported, allow, member))
                 .or_default()
                 .push(decision);
         }
         let whole_length = scalar_text(value.expose()).map(|whole| whole.trim().len());
-        for ((rule, allow, member), decisions) in groups.into_iter().rev() {
+        for ((rule, reported, allow, member), decisions) in groups.into_iter().rev() {
             let grown = self.weight + weight(value.expose());
             limits::check_size(grown, SECRET_BYTES)
                 .context("can't keep all the sensitive values in memory")?;
@@ -157,6 +157,7 @@ impl Inventory {
             };
             let authority = template.authority.max(least);
             self.secrets.push(Secret {
+                reported,
                 member,
                 ..Secret::new(template.origin.clone(), authority, rule, allow)
             });

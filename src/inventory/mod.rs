@@ -14,7 +14,7 @@ pub use self::forms::{targets_of_private_keys, targets_of_secret_document};
 pub use self::known::KnownTexts;
 pub use self::origin::Origin;
 pub use self::secret::{
-    Allow, Authority, Decision, LeafRange, Matching, Member, MemberPlace, MirrorRule, Rule, Secret,
-    Target, Targets,
+    Allow, Authority, Decision, LeafRange, Matching, Member, MemberPlace, MirrorRule, Reported,
+    Rule, Secret, Target, Targets,
 };
 pub use self::sharing::{SharedSecrets, SharingProgress};

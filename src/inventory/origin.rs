@@ -23,6 +23,8 @@ enum Source {
     File(String),
     /// The file, flag or environment variable that gives a variable its value.
     Given(String),
+    /// The file that gives a variable its default.
+    Default(String),
 }
 
 impl<T: Into<String>> From<T> for Origin {
@@ -50,11 +52,18 @@ impl Origin {
         }
     }
 
+    pub fn of_default(name: &str, file: &Path) -> Self {
+        Self {
+            source: Some(Source::Default(files::shown(file))),
+            ..Self::from(format!("var.{name}"))
+        }
+    }
+
     /// The same among the secrets of several stacks. All of those share the environment.
     pub fn in_stack(&self, folder: &Path) -> Self {
         let is_in_folder = |file: &str| Path::new(file).starts_with(files::shown(folder));
         let tells_its_stack = match &self.source {
-            Some(Source::File(file)) => is_in_folder(file),
+            Some(Source::File(file) | Source::Default(file)) => is_in_folder(file),
             Some(Source::Given(source)) => is_in_folder(source) || source.starts_with("TF_VAR_"),
             None => false,
         };
@@ -63,6 +72,18 @@ impl Origin {
             stack: needs_stack.then(|| files::shown(folder)),
             ..self.clone()
         }
+    }
+
+    /// Whether it is the value of a root variable.
+    pub fn is_variable(&self) -> bool {
+        matches!(self.source, Some(Source::Given(_) | Source::Default(_)))
+    }
+
+    /// What may be the file that it is written in.
+    pub fn file(&self) -> Option<&Path> {
+        let (Source::File(file) | Source::Given(file) | Source::Default(file)) =
+            self.source.as_ref()?;
+        Some(Path::new(file))
     }
 
     /// Whether `key` is a word of its subject, as `db` is of `var.db`.
@@ -77,6 +98,7 @@ impl Origin {
         match &self.source {
             Some(Source::File(file)) => text += &format!(" in {file}"),
             Some(Source::Given(source)) => text += &format!(" ({source})"),
+            Some(Source::Default(file)) => text += &format!(" (default in {file})"),
             None => {}
         }
         if let Some(stack) = &self.stack {

@@ -76,6 +76,16 @@ impl Rule {
     }
 }
 
+/// Where `scan` reports a secret. It is masked in more places than that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Reported {
+    /// It is nothing to rotate.
+    Nowhere,
+    /// Anywhere else, someone may have written the same by chance.
+    WhereAssigned,
+    Everywhere,
+}
+
 /// What `--allow` must name for a secret to show.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Allow {
@@ -128,6 +138,7 @@ pub struct Secret {
     pub authority: Authority,
     pub rule: Rule,
     pub allow: Allow,
+    pub reported: Reported,
     pub member: Option<Arc<Member>>,
     /// How many parts are masked wherever they stand, and how many only in place.
     #[serde(skip)]
@@ -143,6 +154,7 @@ impl Secret {
             authority,
             rule,
             allow,
+            reported: Reported::Nowhere,
             member: None,
             everywhere: 0,
             in_place: 0,
@@ -164,6 +176,7 @@ pub struct Decision {
     pub targets: Targets,
     /// It is masked only because it is not known to be public.
     pub may_become_public: bool,
+    pub reported: Reported,
     pub member: Option<Arc<Member>>,
 }
 
@@ -175,8 +188,13 @@ impl Decision {
             text: text.to_owned(),
             targets,
             may_become_public: false,
+            reported: Reported::Nowhere,
             member: None,
         }
+    }
+
+    pub fn reported(self, reported: Reported) -> Self {
+        Self { reported, ..self }
     }
 
     pub fn is_everywhere(&self) -> bool {

@@ -23,12 +23,15 @@ pub struct SharedSecrets {
 }
 
 impl SharedSecrets {
-    /// Drops each text to mask that `keeps` does not want.
-    pub fn retain(&mut self, keeps: impl Fn(&str) -> bool) {
-        for shared in &mut self.secrets {
-            shared.decisions.retain_mut(|decision| {
-                decision.targets.retain(|(text, _)| keeps(text));
-                !decision.targets.is_empty()
+    /// Drops each text to mask that `keeps` does not want. It may also narrow where one is masked.
+    pub fn retain(&mut self, mut keeps: impl FnMut(&Secret, &str, &mut Matching) -> bool) {
+        for SharedSecret {
+            secret, decisions, ..
+        } in &mut self.secrets
+        {
+            decisions.retain_mut(|Decision { targets, .. }| {
+                targets.retain_mut(|(text, matching)| keeps(secret, text, matching));
+                !targets.is_empty()
             });
         }
     }
@@ -112,9 +115,11 @@ impl Inventory {
             .filter(|part| part.targets.contains(&at));
         let (key, text) = part.map_or(("", ""), |part| (part.key.expose(), part.text.expose()));
         let targets = vec![(target.text.expose().clone(), target.matching.clone())];
+        let secret = &self.secrets()[target.secret];
         Decision {
             may_become_public: part.is_some(),
-            ..Decision::new(self.secrets()[target.secret].rule, key, text, targets)
+            reported: secret.reported,
+            ..Decision::new(secret.rule, key, text, targets)
         }
     }
 

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::evidence::{Evidence, Position};
 use super::hidden_text::HiddenText;
-use super::looks;
 use super::members::member_address;
 use super::names::names_a_setting;
 use super::parts::Splitter;
@@ -16,9 +15,11 @@ use super::report::{Candidate, Claim, MarkCause, MirrorReport, Report};
 use super::rules::{Policy, Reach};
 use super::tables::Weight;
 use super::targets::{DISTINCTIVE_LENGTH, everywhere};
+use super::{findings, looks};
 use crate::hidden::Hidden;
 use crate::inventory::{
-    Decision, Inventory, KnownTexts, LeafRange, Matching, Member, Rule, targets_of_secret_document,
+    Decision, Inventory, KnownTexts, LeafRange, Matching, Member, Reported, Rule,
+    targets_of_secret_document,
 };
 use crate::syntax::{Leaf, is_compound, leaves_of_text, leaves_of_value, ranges_outside};
 use crate::value::scalar_text;
@@ -149,7 +150,9 @@ fn decisions(mut splitter: Splitter, candidate: &Candidate) -> Vec<Decision> {
     let value = candidate.value.expose();
     let text = scalar_text(value).unwrap_or_default();
     let one = |rule, target| Decision::new(rule, name, "", vec![target]);
-    let suspected = |word: &str| one(Rule::Suspected, everywhere(word, Rule::Suspected));
+    let suspected = |word: &str| {
+        one(Rule::Suspected, everywhere(word, Rule::Suspected)).reported(Reported::Everywhere)
+    };
     if candidate.claim == Claim::GivenFile {
         splitter.assignments(text);
     }
@@ -170,7 +173,8 @@ fn decisions(mut splitter: Splitter, candidate: &Candidate) -> Vec<Decision> {
             // In `show -json`, a store's plain entry stands under a name such as `secret_string`.
             let is_distinctive = text.len() >= DISTINCTIVE_LENGTH && !known.is_spared(text);
             if reach == Reach::Everywhere && is_distinctive {
-                return vec![one(rule, everywhere(text, rule))];
+                let reported = findings::of_copies_of_guess(text);
+                return vec![one(rule, everywhere(text, rule)).reported(reported)];
             }
         }
         (Claim::Placed { own_text, .. }, _) => splitter.without(root, text, own_text),

@@ -73,7 +73,7 @@ pub fn could_be_secret(key: Key, text: &str) -> bool {
 }
 
 /// Whether it is a switch, a placeholder, code, or the place where a secret is kept.
-fn is_no_value(text: &str) -> bool {
+pub fn is_no_value(text: &str) -> bool {
     let bare = text.trim_matches([',', ';', '\'', '"', '[', ']']);
     // A generated password may start with a dollar sign too.
     let is_random_after_dollar =

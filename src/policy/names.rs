@@ -1,15 +1,21 @@
 //! What the name of a variable or key says about its value.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
+use rustc_hash::FxHashMap;
 
 use super::allow_list::AllowList;
 use super::tables::{
     AMOUNT_WORDS, DESCRIBING, ID_WORDS, LOCATING, NAMING, PLURALS, QUALIFIERS, RUN_TOGETHER,
     SECRET_NAMES, SWITCHES, UNLOCKING_WORDS, Weight, has_word,
 };
+
+/// A repository uses a few thousand names again and again, and weighing one takes it apart.
+const MOST_REMEMBERED: usize = 10_000;
+const LONGEST_REMEMBERED: usize = 128;
 
 /// The key of a value, with what the keys above it pass down.
 #[derive(Clone, Copy, Default)]
@@ -122,6 +128,22 @@ pub fn weigh(name: &str) -> Weight {
     } else if name.starts_with("TF_TOKEN_") {
         return Weight::Password;
     }
+    thread_local! {
+        static WEIGHED: RefCell<FxHashMap<String, Weight>> = RefCell::default();
+    }
+    WEIGHED.with_borrow_mut(|weighed| {
+        if let Some(weight) = weighed.get(name) {
+            return *weight;
+        }
+        let weight = weigh_words(name);
+        if weighed.len() < MOST_REMEMBERED && name.len() <= LONGEST_REMEMBERED {
+            weighed.insert(name.to_owned(), weight);
+        }
+        weight
+    })
+}
+
+fn weigh_words(name: &str) -> Weight {
     let all = words(name);
     let all: Vec<&str> = all
         .iter()

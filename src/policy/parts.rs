@@ -11,7 +11,7 @@ use super::own_text::OwnText;
 use super::report::{Candidate, Claim};
 use super::rules::{Policy, Question, Reach};
 use super::tables::{Weight, is_secret_data};
-use crate::inventory::{Decision, KnownTexts, Rule, targets_of_private_keys};
+use crate::inventory::{Decision, KnownTexts, Reported, Rule, targets_of_private_keys};
 use crate::syntax::{
     assignments_in_script, decode_base64, is_a_pairs_value, is_flag, is_json_or_yaml,
     labelled_words, leaves_of_text, name_of_pair, other_number_spellings, parse_document,
@@ -225,6 +225,9 @@ impl<'a> Splitter<'a> {
                 targets.extend(Question { text, ..question }.targets(rule, reach));
             }
             let mut decision = Decision::new(rule, key.name, text, targets);
+            if reach != Reach::Nowhere {
+                decision.reported = question.reported(rule);
+            }
             decision.may_become_public =
                 matches!(rule, Rule::Part | Rule::Setting | Rule::Suspected)
                     && !key.weight.says_secret();
@@ -284,8 +287,8 @@ impl<'a> Splitter<'a> {
                 Claim::Placed { .. } => Rule::Suspected,
                 _ => Rule::Part,
             };
-            self.decisions
-                .push(Decision::new(rule, whole.key.name, "", private_keys));
+            let decision = Decision::new(rule, whole.key.name, "", private_keys);
+            self.decisions.push(decision.reported(Reported::Everywhere));
         }
         for (label, word) in outside.lines().flat_map(labelled_words) {
             let position = self.below(piece, label);

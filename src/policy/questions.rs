@@ -7,15 +7,14 @@ use aho_corasick::AhoCorasick;
 
 use super::evidence::Evidence;
 use super::guesses::could_be_secret;
+use super::looks;
 use super::names::{self, Key};
 use super::report::{Candidate, Claim};
 use super::rules::{Policy, Reach};
 use super::tables::{
     AUTHORIZATION_SCHEMES, DESCRIBING_DOCUMENTS, SECRET_FILES, SECRET_FLAGS, SECRET_TYPES, Weight,
-    has_in_any_case, has_word, is_placeholder_word, is_program_name, is_prose_word,
-    is_terraform_word, secret_store,
+    has_in_any_case, has_word, is_program_name, is_prose_word, is_terraform_word, secret_store,
 };
-use super::{looks, shapes};
 use crate::syntax::leaves_of_text;
 use crate::value::for_each_scalar;
 
@@ -101,18 +100,6 @@ impl Policy {
             range: value.len() - text.len()..value.len(),
             is_remembered: reach == Reach::Everywhere,
         })
-    }
-
-    /// Whether a guess only shows where a secret would go. It is masked, but `scan` stops no commit for it.
-    pub fn is_placeholder(text: &str) -> bool {
-        let is_words = || {
-            text.chars()
-                .all(|c| c.is_ascii_alphabetic() || "_- ".contains(c))
-                && names::words(text)
-                    .iter()
-                    .all(|word| is_placeholder_word(word))
-        };
-        shapes::PLACEHOLDERS.matches("", text) || Self::is_ciphertext(text) || is_words()
     }
 
     /// SOPS writes this in the place of each value, so that the file can be committed.
@@ -209,6 +196,13 @@ impl Policy {
         names::weigh(name).says_secret()
     }
 
+    /// A quick test that most texts fail. If it is false, nothing is guessed in `text` under `key`.
+    pub fn may_guess_in(key: &str, text: &str) -> bool {
+        names::weigh(key) != Weight::None
+            || text.contains('@')
+            || Self::may_hold_flagged_values("", text)
+    }
+
     /// Whether a file that the configuration reads is a store, by its `name`.
     pub fn is_file_of_secrets(name: &str, text: &str) -> bool {
         if !name
@@ -227,9 +221,9 @@ impl Policy {
         }
     }
 
-    /// Whether nobody would write the text by chance: it looks generated, or may be a passphrase.
-    pub fn is_unmistakable(text: &str) -> bool {
-        looks::is_generated(text) || looks::word_count(text) >= looks::PASSPHRASE_WORDS
+    /// Whether the text could turn out to be public, as the name of something else.
+    pub fn may_be_a_name(text: &str) -> bool {
+        looks::has_name_characters(text) && !looks::is_generated(text)
     }
 
     /// Whether nobody would choose the text as a name. `Tr0ub4dor&3` is such a text, and `svcOrders01` is not.

@@ -246,7 +246,7 @@ impl Question<'_> {
     }
 
     /// Mixed words such as `Standard_D2s_v3` and `AmazonS3ReadOnly` are names, unless a key says otherwise.
-    fn is_generated(&self) -> bool {
+    pub fn is_generated(&self) -> bool {
         looks::is_generated(self.text)
             && (self.position.key.weight != Weight::None || !looks::is_phrase(self.text))
     }
@@ -262,9 +262,7 @@ impl Question<'_> {
             || looks::is_too_short_to_tell(self.text)
             || is_terraform_word(self.text)
             || is_stock_word(self.text)
-            || looks::has_name_characters(self.text)
-                && !looks::is_generated(self.text)
-                && self.is_public()
+            || Policy::may_be_a_name(self.text) && self.is_public()
     }
 }
 

@@ -6,10 +6,11 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::names;
 use super::tables::{
-    HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
+    CODE_PATTERNS, HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
     REFERENCE_PATTERNS, VERSION, ValuePattern,
 };
 
+pub static CODE: Matcher = Matcher::new(CODE_PATTERNS);
 pub static HARMLESS: Matcher = Matcher::new(HARMLESS_PATTERNS);
 pub static IDS: Matcher = Matcher::new(ID_PATTERNS);
 pub static LOCATORS: Matcher = Matcher::new(LOCATOR_PATTERNS);

@@ -71,6 +71,8 @@ pub struct Span {
     pub range: Range<usize>,
     pub reason: MaskReason,
     pub style: Style,
+    /// It was found as a piece of a secret, and not as all of one.
+    pub is_piece: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,6 +91,7 @@ impl Span {
             range,
             reason,
             style: Style::Text,
+            is_piece: false,
         }
     }
 

@@ -271,12 +271,14 @@ impl Stream {
         let combine = |first: MaskReason, second| {
             legend.map_or(first.min(second), |legend| legend.combine(first, second))
         };
+        self.settled.retain(|span| sink.wants(&self.buffer, span));
         span::merge(&mut self.settled, combine);
 
         let (raw, is_last) = (&self.buffer[..limit], pace == Pace::Ended);
         let (upto, mut spans) =
             self.json
                 .fit(raw, self.released, is_last, &self.settled, &redactor.values);
+        spans.retain(|span| sink.wants(&self.buffer, span));
         span::merge(&mut spans, combine);
         if self.keeps_text {
             spans.clear();

@@ -10,35 +10,40 @@ use crate::inventory::{Inventory, Rule};
 use crate::notice;
 use crate::redact::{Legend, MaskReason, Masker};
 
-/// Its origin is not yet fit to print.
-struct Explanation {
-    origin: String,
-    rule: Rule,
+/// Why a place is masked.
+pub struct Explanation {
+    /// It is not yet fit to print.
+    pub origin: String,
+    pub rule: Rule,
 }
 
-fn explanation(reason: MaskReason, inventory: &Inventory) -> Explanation {
-    let rule = match reason {
-        MaskReason::Secret(index) => {
-            let secret = &inventory.secrets()[index];
-            return Explanation {
-                origin: secret.origin.text(),
-                rule: secret.rule,
-            };
+impl Explanation {
+    pub fn of(reason: MaskReason, inventory: &Inventory) -> Self {
+        let rule = match reason {
+            MaskReason::Secret(index) => {
+                let secret = &inventory.secrets()[index];
+                return Self {
+                    origin: secret.origin.text(),
+                    rule: secret.rule,
+                };
+            }
+            MaskReason::Mirror(_) | MaskReason::HiddenLeaf(_) => Rule::Hidden,
+            MaskReason::Pattern => Rule::Given,
+            MaskReason::Guess { .. } => Rule::Guessed,
+            MaskReason::Caution(_) | MaskReason::Several(_) => Rule::Suspected,
+        };
+        Self {
+            origin: reason.describe().to_owned(),
+            rule,
         }
-        MaskReason::Mirror(_) | MaskReason::HiddenLeaf(_) => Rule::Hidden,
-        MaskReason::Pattern => Rule::Given,
-        MaskReason::Guess { .. } => Rule::Guessed,
-        MaskReason::Caution(_) | MaskReason::Several(_) => Rule::Suspected,
-    };
-    Explanation {
-        origin: reason.describe().to_owned(),
-        rule,
     }
 }
 
 /// The first of the `reasons` that has the strongest rule.
 fn strongest(reasons: &BTreeSet<MaskReason>, inventory: &Inventory) -> Option<Explanation> {
-    let all = reasons.iter().map(|&reason| explanation(reason, inventory));
+    let all = reasons
+        .iter()
+        .map(|&reason| Explanation::of(reason, inventory));
     all.rev().max_by_key(|explanation| explanation.rule)
 }
 

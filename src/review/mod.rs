@@ -9,6 +9,6 @@ mod remedies;
 
 pub use self::audit::{Acceptance, Audit, Exposure, find_exposures};
 pub use self::diff::{Diff, find_changes};
-pub use self::explain::print_legend;
-pub use self::paths::{printable, printable_origins};
+pub use self::explain::{Explanation, print_legend};
+pub use self::paths::{printable, printable_origins, without_secret_keys};
 pub use self::remedies::{Remedies, Remedy, remedy_options};

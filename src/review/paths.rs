@@ -71,6 +71,15 @@ fn telling_keys<'k>(
 
 /// An instance key that could tell of a secret becomes `[*]`. What else is a secret is masked as in any output.
 pub fn printable(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<String>> {
+    let redactor = masker.redactor();
+    let places = without_secret_keys(masker, places)?.into_iter();
+    Ok(places
+        .map(|place| Stream::mask(&redactor, &place))
+        .collect())
+}
+
+/// The first half of `printable`. The results are yet to be masked.
+pub fn without_secret_keys(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<String>> {
     let keys: FxHashSet<&str> = places
         .iter()
         .flat_map(|place| KEY.captures_iter(place.as_ref()))
@@ -78,7 +87,6 @@ pub fn printable(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<Stri
         .collect();
     let hidden = masker
         .inspect(|inventory| telling_keys(&Vec::from_iter(keys), &masker.policy, inventory))?;
-    let redactor = masker.redactor();
     let hide = |key: &regex::Captures| {
         if hidden.contains(&key[1]) {
             "[*]".to_owned()
@@ -88,7 +96,7 @@ pub fn printable(masker: &Masker, places: &[impl AsRef<str>]) -> Result<Vec<Stri
     };
     Ok(places
         .iter()
-        .map(|place| Stream::mask(&redactor, &KEY.replace_all(place.as_ref(), hide)))
+        .map(|place| KEY.replace_all(place.as_ref(), hide).into_owned())
         .collect())
 }
 

@@ -2,8 +2,9 @@
 //! marks, reworded, and then passed on or held.
 
 use std::io::{self, IsTerminal};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 
 use super::context::RunContext;
@@ -62,6 +63,27 @@ impl Console {
     /// For text that is no run's own.
     pub fn for_a_log(context: &Arc<RunContext>) -> Self {
         Self::without_rescue(&LateSecrets::new(context, SecretSource::Nothing), false)
+    }
+
+    /// Whether `for_a_log` may find more in all of `text` than a plain `Stream` does. That takes a document with
+    /// marks of its own, a debug log, an error, or a state that is read only once its outputs turn up.
+    pub fn is_needed_for(text: &[u8], context: &RunContext) -> bool {
+        static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            let clues = [
+                "sensitive\"",
+                "\"sensitive",
+                QUERY_RESULT_CLUE,
+                "[DEBUG]",
+                "[TRACE]",
+                "Error: ",
+            ];
+            // This kind of search can use SIMD.
+            let built = AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(clues);
+            built.expect("the clues are few")
+        });
+        CLUES.is_match(text) || context.masker.redactor().unconfirmed.known.longest() > 0
     }
 
     /// As stderr, but no line is left out.

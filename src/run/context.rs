@@ -23,6 +23,7 @@ use crate::sources::{
     Collected, EngineCalls, Purpose, QUERY_RESULT_CLUE, RecordReader, Sources, collect,
     report_on_json,
 };
+use crate::syntax::Address;
 use crate::terraform::{Engine, HelperFailure, Invocation, PlanFile, PromptAccess};
 
 pub struct RunContext {
@@ -38,6 +39,8 @@ pub struct RunContext {
     /// Held while values go from unconfirmed to known, so that no stream finds them in neither.
     confirming: Mutex<()>,
     pub(super) inner_runs: InnerRuns,
+    /// The blocks of the repository's other stacks that get a secret which no file has.
+    pub(super) unheld_in_other_stacks: Mutex<Vec<Address>>,
     pub(super) has_state: AtomicBool,
     /// Of a local state, when it was last read.
     pub(super) state_stamp: Mutex<Option<Stamp>>,
@@ -66,8 +69,9 @@ impl RunContext {
         plan: Option<&PlanFile>,
         access: Option<PromptAccess>,
     ) -> Result<Arc<Self>> {
-        let Collected { sources, report } =
-            collect(invocation, engine, settings.collect_options, plan)?;
+        let Collected {
+            sources, report, ..
+        } = collect(invocation, engine, settings.collect_options, plan)?;
         let access = access
             .filter(|_| !sources.invocation.stdin_carries_data())
             .unwrap_or_else(|| access_for(&sources));
@@ -82,6 +86,7 @@ impl RunContext {
             outer_run: OuterRun::inherited(),
             confirming: Mutex::default(),
             inner_runs: InnerRuns::default(),
+            unheld_in_other_stacks: Mutex::default(),
             has_state: AtomicBool::new(false),
             state_stamp: Mutex::default(),
         });
@@ -217,7 +222,7 @@ impl RunContext {
             collect_options,
             ..
         } = &self.sources;
-        if collect_options.purpose == Purpose::Report {
+        if matches!(collect_options.purpose, Purpose::Report | Purpose::Scan) {
             outer_run.tell(&self.masker);
             return None;
         }

@@ -43,7 +43,13 @@ fn respond(
 ) -> Response {
     let is_own = options.is_own_command();
     let prints_values = is_own || !invocation.prints_data() && invocation.can_print_values();
+    // A commit hook runs in clones in which nobody has run `init`.
+    let is_hook = options.purpose == Purpose::Scan && options.allows_missing_state;
     match gap.unread {
+        GapKind::Module | GapKind::Expression if is_hook => Response::Ignore,
+        GapKind::Record if is_hook && HelperFailure::is_for_want_of_init(&gap.cause) => {
+            Response::Ignore
+        }
         GapKind::Input | GapKind::Record if stage == RunStage::Running => Response::Suspect,
         // The commands that fix a state must work on one that has outgrown a limit.
         GapKind::Input | GapKind::Record

@@ -26,7 +26,7 @@ pub use self::nested::is_stand_in;
 pub use self::program::program;
 pub use self::rescue::salvager;
 pub use self::settings::{ReviewOptions, Settings, StdoutRule};
-pub use self::stacks::{MarkedValues, OwnState, Stack, Stacks};
+pub use self::stacks::{MarkedValues, Relation, Stack, Stacks};
 
 use std::path::PathBuf;
 use std::sync::Arc;

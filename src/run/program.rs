@@ -37,7 +37,7 @@ pub fn program(
         StdoutUse::Masked
     };
     let launch = Launch::new(context, awaited(context, terragrunt));
-    context.learn_from_stacks(stacks);
+    notice::with_progress(|progress| context.learn_from_stacks(stacks, progress));
     let listener = listen(context, &mut command);
     let session = Session::open(SessionOptions {
         sentinel_name: sentinel_name(),

@@ -59,16 +59,24 @@ pub enum Purpose {
     Engine,
     /// `exec`. Its program may yet run `init`.
     Program,
+    /// `scan`.
+    Scan,
     /// Any other command of tfsafe's own.
     Report,
     /// One of the stacks that such a command reads. The environment has been read already.
     OneOfMany,
+    /// As `OneOfMany`, but only what may be a secret is evaluated. That is too little to judge a state by.
+    Skim,
 }
 
 impl CollectOptions {
     /// Under tfsafe's own commands, no engine follows to report a broken file, and no backend may be written to.
     pub fn is_own_command(&self) -> bool {
         self.purpose != Purpose::Engine
+    }
+
+    pub fn is_one_of_many(&self) -> bool {
+        matches!(self.purpose, Purpose::OneOfMany | Purpose::Skim)
     }
 
     /// An engine that is run asks its backend anyway, so `--no-remote` is only for tfsafe's own commands.
@@ -109,6 +117,8 @@ pub struct Sources {
 pub struct Collected {
     pub sources: Sources,
     pub report: Report,
+    /// The saved plan's copies if they differ, and else those on disk.
+    pub modules: Arc<[Module]>,
 }
 
 /// Reads the files, the arguments and the environment, and the copies of those in `plan`.
@@ -180,6 +190,7 @@ pub fn collect(
         unseen_variables: &unseen_variables,
         workspace,
         may_be_other_workspace: may_be_incomplete || collect_options.is_own_command(),
+        skims: collect_options.purpose == Purpose::Skim,
     };
     for modules in &of_tests {
         facts.add(modules, run);
@@ -222,7 +233,7 @@ pub fn collect(
     }
     early_variables.retain(|_| is_tofu);
     let project = Project::new(&modules, &given.values, backend, variables, early_variables);
-    if collect_options.purpose != Purpose::OneOfMany {
+    if !collect_options.is_one_of_many() {
         report_environment(&collect_options.environment, &mut report);
         report_mask_files(
             &collect_options.files,
@@ -248,8 +259,9 @@ pub fn collect(
         marks_of_queried_types,
         recorded_text,
     ) = Default::default();
+    let modules = Arc::from(if copied.is_empty() { modules } else { copied });
     let respellings = (!receivers.flows.unknown_results.is_empty()).then(|| Respellings {
-        modules: if copied.is_empty() { modules } else { copied },
+        modules: Arc::clone(&modules),
         given: Hidden::new(given.values.clone()),
         workspace: workspace.to_owned(),
     });
@@ -273,7 +285,11 @@ pub fn collect(
         recorded_text,
         own_files,
     };
-    Ok(Collected { sources, report })
+    Ok(Collected {
+        sources,
+        report,
+        modules,
+    })
 }
 
 /// What is past a limit is a gap, over which the commands that fix a state may still go on.

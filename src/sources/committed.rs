@@ -55,7 +55,7 @@ impl OwnFiles {
 
     fn ask_git(&self) -> Option<Vec<u8>> {
         let folder = self.folder.canonicalize().ok()?;
-        let top = folder.ancestors().find(|one| one.join(".git").exists())?;
+        let top = files::top_of_repository(&folder)?;
         let mut request = String::new();
         for path in self.paths.iter().filter_map(|path| path_in(top, path)) {
             for version in VERSIONS {

@@ -22,7 +22,7 @@ mod tests;
 pub use self::collector::{CollectOptions, Collected, Purpose, Sources, collect};
 pub use self::exposure::{
     EntryPoint, Exposures, Flags, Flows, Found, Position, RecordedValues, Taint, blocks_after,
-    entry_point, instance_key_cells,
+    blocks_with_unheld_secrets, entry_point, instance_key_cells,
 };
 pub use self::inputs::{MissingVariable, Replacements};
 pub use self::other_states::RemoteState;
@@ -30,7 +30,7 @@ pub use self::planned::PlannedValues;
 pub use self::records::{
     EngineCalls, QUERY_RESULT_CLUE, RecordReader, mark_cause, marked_candidate, report_on_json,
 };
-pub use self::repository::{Repository, StackFiles, path_as_typed};
+pub use self::repository::{FilesByStack, Repository, StackFiles, path_as_typed};
 pub use self::saved_file::{
     PLAN_HAS_FAILED, SavedFile, cannot_read_plan, is_remote_plan, modules_in,
 };

@@ -277,7 +277,8 @@ impl OtherStates {
                 })
                 .collect()
         };
-        parallel::map(wanted, |(location, address, outputs)| {
+        let waiting = wanted.len();
+        parallel::map(wanted, waiting, |(location, address, outputs)| {
             outputs.get_or_init(|| read(&location?, &address).ok());
         });
         self.has_news.store(true, Ordering::SeqCst);

@@ -1,12 +1,15 @@
-//! Finds the stacks below a folder, each with its variables files, states and plans.
+//! Finds the stacks of a repository, each with its variables files, states and plans.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use anyhow::{Error, anyhow};
 
 use crate::config::{has_configuration, is_configuration};
+use crate::files;
 use crate::limits::WALKED_FILES;
 use crate::terraform::FileKind;
 use crate::walk::Walk;
@@ -23,8 +26,18 @@ pub struct Repository {
     pub other_folders: BTreeSet<PathBuf>,
     /// Each folder that could not be searched in full, and why.
     pub unsearched: Vec<(PathBuf, Error)>,
-    /// There was too much to search.
+    /// There was too much to search among the stacks that are asked for.
     pub is_cut_short: bool,
+    /// Once the whole repository has been searched: the stacks that were known before, as typed.
+    asked_for: Option<BTreeSet<PathBuf>>,
+}
+
+/// Its paths are as typed.
+#[derive(Default)]
+pub struct FilesByStack {
+    pub stacks: BTreeMap<PathBuf, StackFiles>,
+    /// The variables files that any stack may use.
+    pub shared_variables: Vec<PathBuf>,
 }
 
 impl Repository {
@@ -62,6 +75,11 @@ impl Repository {
         self.walked.push(root);
     }
 
+    /// Takes `folder` for a stack, even if it has no configuration.
+    pub fn add_stack(&mut self, folder: &Path) {
+        self.stacks.insert(real(folder));
+    }
+
     /// Adds the stack that `path` lies in.
     pub fn add_stack_around(&mut self, path: &Path) {
         let path = real(path);
@@ -77,27 +95,61 @@ impl Repository {
         path_as_typed(&path)
     }
 
-    /// The files of each stack, and the variables files that lie in none. A state or plan that lies
-    /// in none speaks for itself, so its folder counts as a stack.
-    pub fn by_stack(&self) -> (BTreeMap<PathBuf, StackFiles>, Vec<PathBuf>) {
-        let folders = self.stacks.iter();
-        let mut stacks: BTreeMap<_, StackFiles> = folders
-            .map(|folder| (path_as_typed(folder), Vec::new()))
-            .collect();
-        let mut loose = Vec::new();
+    /// Adds the rest of the git repository that `folder` is in, or else what is below `folder`. The stacks that
+    /// only this finds are not asked for.
+    pub fn search_around(&mut self, folder: &Path) {
+        let Ok(folder) = fs::canonicalize(folder) else {
+            return;
+        };
+        let mut asked_for = BTreeSet::from_iter(self.by_stack().stacks.into_keys());
+        asked_for.insert(path_as_typed(&folder));
+        self.asked_for = Some(asked_for);
+        let was_cut_short = self.is_cut_short;
+        // A search from the top skips `folder` if it is hidden or ignored.
+        self.search(&folder);
+        if let Some(top) = files::top_of_repository(&folder) {
+            self.search(top);
+        }
+        self.is_cut_short = was_cut_short;
+    }
+
+    /// Whether the command is about the stack in `folder`, rather than only in the same repository.
+    pub fn is_asked_for(&self, folder: &Path) -> bool {
+        let asked_for = self.asked_for.as_ref();
+        asked_for.is_none_or(|folders| folders.contains(folder))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.asked_for.is_some()
+    }
+
+    /// A state or plan that lies in no stack speaks for itself, so its folder counts as a stack.
+    pub fn by_stack(&self) -> FilesByStack {
+        let mut sorted = FilesByStack::default();
+        for folder in &self.stacks {
+            sorted.stacks.insert(path_as_typed(folder), Vec::new());
+        }
         for (path, &kind) in &self.files {
             let stack = path
                 .ancestors()
                 .find(|folder| self.stacks.contains(*folder));
-            match stack.or(path.parent().filter(|_| kind != FileKind::Variables)) {
-                Some(folder) => stacks
-                    .entry(path_as_typed(folder))
-                    .or_default()
-                    .push((path_as_typed(path), kind)),
-                None => loose.push(path_as_typed(path)),
+            if let Some(folder) = stack.or(path.parent().filter(|_| kind != FileKind::Variables)) {
+                let files = sorted.stacks.entry(path_as_typed(folder)).or_default();
+                files.push((path_as_typed(path), kind));
+            }
+            // With a stack at the top, `envs/prod.tfvars` may still be meant for `stacks/db`.
+            let is_own =
+                |stack: &Path| path.parent() == Some(stack) || !self.has_stacks_below(stack);
+            if kind == FileKind::Variables && !stack.is_some_and(is_own) {
+                sorted.shared_variables.push(path_as_typed(path));
             }
         }
-        (stacks, loose)
+        sorted
+    }
+
+    fn has_stacks_below(&self, stack: &Path) -> bool {
+        let mut later = self.stacks.range::<Path, _>((Excluded(stack), Unbounded));
+        later.next().is_some_and(|next| next.starts_with(stack))
     }
 }
 
@@ -116,10 +168,12 @@ fn real(path: &Path) -> PathBuf {
         .unwrap_or(path)
 }
 
-/// From the working folder, if it is below that.
+/// From the working folder, unless the real path is shorter.
 pub fn path_as_typed(real: &Path) -> PathBuf {
-    let below = env::current_dir()
-        .ok()
-        .and_then(|here| real.strip_prefix(here).ok());
-    below.map_or_else(|| real.to_owned(), |below| Path::new(".").join(below))
+    static HERE: LazyLock<PathBuf> = LazyLock::new(|| env::current_dir().unwrap_or_default());
+    match pathdiff::diff_paths(real, &*HERE) {
+        Some(below) if !below.starts_with("..") => Path::new(".").join(below),
+        Some(beside) if beside.as_os_str().len() < real.as_os_str().len() => beside,
+        _ => real.to_owned(),
+    }
 }

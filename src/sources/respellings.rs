@@ -4,6 +4,8 @@
 //! provisioner. Once a state or plan has the password, the blocks that it reaches are evaluated with that.
 //! The same goes for an output of another stack, once its state is read.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::exposure::{Flags, Flows, Taint};
@@ -16,7 +18,7 @@ use crate::policy::Report;
 
 /// A configuration in which some functions could not be evaluated without a record.
 pub struct Respellings {
-    pub modules: Vec<Module>,
+    pub modules: Arc<[Module]>,
     pub given: Hidden<Assignments>,
     pub workspace: String,
 }

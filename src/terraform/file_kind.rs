@@ -40,11 +40,8 @@ impl FileKind {
         stem.ends_with(".tfstate").then_some(Self::State)
     }
 
-    /// The content counts before the name. A pipe is not looked at, since that would use it up.
+    /// The content counts before the name. It must be a regular file, since a look at a pipe would use it up.
     pub fn of_file(path: &Path) -> Option<Self> {
-        if !path.is_file() {
-            return None;
-        }
         let Ok(file) = File::open(path) else {
             return Self::of_name(path);
         };

@@ -1,4 +1,4 @@
-//! The own commands in a folder that is no stack.
+//! The own commands in a repository of several stacks.
 
 use crate::support::*;
 
@@ -10,7 +10,7 @@ fn each_own_command_knows_the_stacks_below() {
     sandbox.add_stack("envs/eu", SECRET);
     sandbox.write("envs/us/main.tf", "");
     sandbox.write("envs/us/terraform.tfstate", state_with(OTHER));
-    let (text, masked) = (format!("{SECRET} {OTHER}\n"), format!("{MASK} {MASK}\n"));
+    let (text, masked) = (format!("{SECRET}\n{OTHER}\n"), format!("{MASK}\n{MASK}\n"));
     sandbox.write("a.log", &text);
     for line in [
         "mask < a.log",
@@ -36,12 +36,14 @@ fn each_own_command_knows_the_stacks_below() {
             .ok(),
         &[SECRET, OTHER],
     );
-    // Shared settings make no stack, but a stack keeps to itself.
+    // Shared settings make no stack. A stack keeps its list of secrets to itself, but hides none below it.
     sandbox.write("versions.tf", "terraform {}\nprovider \"acme\" {}\n");
     sandbox.write(".terraform/environment", "default");
     assert_eq!(sandbox.mask("", &text), masked);
     sandbox.write("main.tf", "variable \"a\" {}");
-    assert_eq!(sandbox.mask("", &text), text);
+    assert_eq!(sandbox.mask("", &text), masked);
+    assert_eq!(sandbox.run("tfsafe exec cat a.log").ok(), masked);
+    assert!(!sandbox.run("tfsafe secrets").ok().contains("envs"));
 }
 
 #[test]
@@ -233,4 +235,128 @@ fn the_stacks_that_cannot_be_read_are_one_line_and_stop_only_a_clean_scan() {
             .code,
         0
     );
+}
+
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    sandbox.write(
+        "stacks/app/main.tf",
+        "resource \"acme_app\" \"a\" { team = \"marigold\" }",
+    );
+    sandbox
+}
+
+#[test]
+fn every_folder_knows_the_files_of_the_whole_repository() {
+    let sandbox = repository();
+    sandbox.add_stack("stacks/db", SECRET);
+    sandbox.write("stacks/db/terraform.tfstate", state_with(OTHER));
+    // A stack at the top does not keep `envs` to itself.
+    sandbox.write("main.tf", "variable \"a\" {}");
+    sandbox.write("envs/prod.tfvars", format!("phrase = \"{THIRD}\""));
+    sandbox.write("docs/.hidden/readme", "");
+    // What one stack allows frees nothing of another's.
+    sandbox.write("stacks/app/.tfsafe.toml", "allow = 'phrase'");
+    let text = format!("echo {SECRET} {OTHER}");
+    for folder in [".", "stacks", "stacks/app", "docs/.hidden"] {
+        for line in [
+            format!("{text} | tfsafe mask"),
+            format!("tfsafe exec {text}"),
+        ] {
+            let ran = sandbox.run(&format!("cd {folder}; {line}"));
+            assert_eq!(
+                (&*ran.out, &*ran.err),
+                (&*format!("{MASK} {MASK}\n"), ""),
+                "{folder}"
+            );
+        }
+        let ran = sandbox.run(&format!("cd {folder}; echo {SECRET} | tfsafe scan -"));
+        assert!(
+            ran.code == 2 && ran.out.contains("db/terraform.tfvars"),
+            "{ran:?}"
+        );
+    }
+    let ran = sandbox.run(&format!("cd docs; tfsafe exec echo {THIRD}"));
+    assert_eq!(ran.ok(), format!("{MASK}\n"));
+    assert!(
+        !sandbox
+            .run("cd stacks/app; tfsafe secrets")
+            .ok()
+            .contains("phrase")
+    );
+}
+
+#[test]
+fn a_stack_elsewhere_is_asked_nothing_and_its_code_gives_no_warning() {
+    let sandbox = repository();
+    sandbox.add_remote_stack("stacks/db");
+    sandbox.write(
+        "stacks/db/main.tf",
+        "module \"a\" { source = \"acme/a/aws\" }",
+    );
+    sandbox.write("stacks/db/terraform.tfvars", "");
+    sandbox.write("stacks/db/.tfsafe.toml", "mask-file = 'absent'");
+    sandbox.write("fixtures/broken.tf", "resource {{");
+    sandbox.engine("exit 1");
+    for line in ["mask main.tf", "exec true", "scan main.tf"] {
+        let ran = sandbox.run(&format!("cd stacks/app; tfsafe {line}"));
+        assert_eq!(
+            (ran.code, &*ran.err, sandbox.calls().len()),
+            (0, "", 0),
+            "{line}"
+        );
+    }
+    // A file of secrets that can't be read is a gap wherever it is.
+    sandbox.write("stacks/db/terraform.tfstate", "{");
+    sandbox
+        .run("cd stacks/app; tfsafe scan main.tf")
+        .refused(1, &["../db"]);
+}
+
+#[test]
+fn the_words_of_another_stack_spoil_no_plan() {
+    let sandbox = repository();
+    sandbox.add_stack("stacks/db", "marigold");
+    sandbox.write(
+        "stacks/db/store.tf",
+        r#"resource "vault_kv_secret_v2" "a" {
+             data_json = jsonencode({ by = "load_balancer", user = "placeholder", on = "$${aws:InstanceId}" })
+           }"#,
+    );
+    let plan = "  # acme_app.a will be created\n  + resource \"acme_app\" \"a\" {\n      + team = \"marigold\"\n    }\n\
+                load_balancer placeholder InstanceId\n";
+    sandbox.write("stacks/app/plan.txt", format!("{plan}marigold\n"));
+    assert_eq!(
+        sandbox.run("cd stacks/app; tfsafe exec cat plan.txt").ok(),
+        format!("{plan}{MASK}\n")
+    );
+}
+
+#[test]
+fn a_sensitive_variable_that_is_a_public_name_stays_readable_from_any_folder() {
+    let sandbox = repository();
+    sandbox.add_stack("stacks/db", "orders");
+    sandbox.write(
+        "stacks/db/app.tf",
+        "resource \"acme_app\" \"a\" { name = \"orders\" }",
+    );
+    assert_eq!(
+        sandbox.mask("", "orders\nphrase = \"orders\""),
+        format!("orders\nphrase = \"{MASK}\"")
+    );
+}
+
+#[test]
+fn a_debug_log_loses_another_stacks_ephemeral_secret() {
+    let sandbox = repository();
+    let log = format!(
+        "2026-01-02T10:00:00.000Z [DEBUG] provider.terraform-provider-acme: sent {OTHER}\n"
+    );
+    assert_eq!(sandbox.mask("", &log), log);
+    sandbox.write(
+        "stacks/db/main.tf",
+        "ephemeral \"acme_lease\" \"a\" {}\nresource \"acme_db\" \"a\" { word_wo = ephemeral.acme_lease.a.word }",
+    );
+    assert_eq!(sandbox.mask("", &log), log.replace(OTHER, MASK));
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const ORIGIN: &str = "var.phrase (terraform.tfvars)";
+const ORIGIN: &str = "var.phrase (terraform.tfvars) [declared]";
 
 #[test]
 fn findings_give_file_line_and_origin_and_exit_2() {
@@ -38,7 +38,7 @@ fn json_is_for_scripts() {
     let report: Value = serde_json::from_str(&sandbox.run("tfsafe scan --json *.log").out).unwrap();
     assert_eq!(
         report,
-        json!({"findings": [{"file": "a \"b\".log", "line": 2, "origin": ORIGIN}]})
+        json!({"findings": [{"file": "a \"b\".log", "line": 2, "origin": "var.phrase (terraform.tfvars)", "rule": "declared"}]})
     );
 }
 
@@ -233,12 +233,8 @@ fn a_guess_that_only_holds_a_secrets_place_is_no_finding() {
     );
     sandbox.write("a.tfvars.example", "phrase = \"fill this in\"");
     sandbox.run("tfsafe scan a.tfvars.example").ok();
-    // What is declared counts whatever it looks like.
     sandbox.write("terraform.tfvars", "phrase = \"your-password-here\"");
-    assert_has(
-        &sandbox.run("tfsafe scan notes").out,
-        &["notes:3: var.phrase"],
-    );
+    sandbox.run("tfsafe scan terraform.tfvars").ok();
 }
 
 #[test]
@@ -273,7 +269,7 @@ fn the_settings_beside_a_file_count_though_its_folder_is_no_stack() {
     sandbox.write("docs/a.md", "ticket-12");
     assert_eq!(
         sandbox.run("tfsafe scan docs/a.md").out,
-        "docs/a.md:1: --mask-regex\n"
+        "docs/a.md:1: --mask-regex [given]\n"
     );
 }
 
@@ -320,4 +316,251 @@ fn a_folder_that_cannot_be_read_is_never_clean() {
             ran.refused(1, &["Permission denied"]);
         }
     }
+}
+
+/// The `file:line` of each finding.
+fn places(sandbox: &Sandbox, line: &str) -> Vec<String> {
+    let ran = sandbox.run(&format!("{line} | cut -d: -f1,2"));
+    ran.ok().lines().map(str::to_owned).collect()
+}
+
+/// Each of `lines` that starts with `!` is a finding in a file of them all, and no other is.
+fn assert_findings(sandbox: &Sandbox, lines: &[&str]) {
+    let text = lines.iter().map(|line| line.trim_start_matches('!'));
+    sandbox.write("notes", Vec::from_iter(text).join("\n"));
+    let expected = (1..).zip(lines).filter(|(_, line)| line.starts_with('!'));
+    let expected = Vec::from_iter(expected.map(|(number, _)| format!("notes:{number}")));
+    assert_eq!(places(sandbox, "tfsafe scan notes"), expected);
+}
+
+#[test]
+fn a_weak_secret_is_a_finding_only_where_it_is_assigned() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", "marigold");
+    sandbox.write(
+        "us/main.tf",
+        "# larkspur\nvariable \"word\" {\n  sensitive = true\n  default = \"larkspur\"\n}\n",
+    );
+    assert_eq!(
+        places(&sandbox, "tfsafe scan eu us"),
+        ["eu/terraform.tfvars:1", "us/main.tf:4"]
+    );
+    assert_findings(
+        &sandbox,
+        &[
+            "The marigold project",
+            "team = \"marigold\"",
+            "phrase = \"marigold-west\"",
+            "!phrase: marigold",
+            "!export TF_VAR_word='larkspur'",
+        ],
+    );
+    // `mask` still masks it.
+    assert_eq!(sandbox.mask("", "The marigold"), format!("The {MASK}"));
+}
+
+#[test]
+fn a_passphrase_is_a_finding_anywhere_but_inside_other_words() {
+    let sandbox = Sandbox::new();
+    sandbox.add_stack("eu", "quiet walnut lantern");
+    assert_findings(
+        &sandbox,
+        &[
+            "!Log in with quiet walnut lantern.",
+            r"!first\nquiet walnut lantern",
+            "!\x1b[1mquiet walnut lantern\x1b[0m",
+            "!cXVpZXQgd2FsbnV0IGxhbnRlcm4=",
+            "unquiet walnut lanterns",
+        ],
+    );
+}
+
+#[test]
+fn of_a_stored_document_only_the_credentials_are_findings() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "db/main.tf",
+        format!(
+            r#"resource "vault_kv_secret_v2" "db" {{
+  data_json = jsonencode({{
+    password = "fennel44"
+    seat     = "{SECRET}"
+    user     = "shop_rw"
+    pool     = "orders-read-only"
+    labels   = "$${{aws:InstanceId}}"
+    api_key  = "replace in console"
+  }})
+}}
+"#
+        ),
+    );
+    assert_eq!(
+        places(&sandbox, "tfsafe scan db"),
+        ["db/main.tf:3", "db/main.tf:4"]
+    );
+    let copy = format!("!{SECRET}");
+    assert_findings(
+        &sandbox,
+        &[
+            &copy,
+            "shop_rw orders-read-only fennel44 InstanceId replace in console",
+        ],
+    );
+}
+
+#[test]
+fn a_setting_hides_no_finding_that_it_touches() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        format!("locals {{ db = sensitive({{ password = \"{SECRET}\", org = \"Winter\" }}) }}"),
+    );
+    assert_findings(&sandbox, &["!password: Winter-2031!", "org: Winter"]);
+}
+
+#[test]
+fn code_names_and_blanks_under_a_secret_like_key_are_no_findings() {
+    assert_findings(
+        &Sandbox::new(),
+        &[
+            "connect(Password=current_login, user=name)",
+            "'session_token': reply['Credentials']['SessionToken'],",
+            r#""DB_PASSWORD" : nonsensitive(aws_ssm_parameter.db.arn),"#,
+            r#""adminPassword": "[parameters('login')]","#,
+            r#"-H "authorization: Bearer <tokenId>.<token>""#,
+            r#"client_secret = "cccccccc-cccc-cccc-cccc-cccccccccccc""#,
+            r#"secret_string = "CHANGE_ME_IN_THE_CONSOLE""#,
+            r#"password = "orders-db-password""#,
+            "MYSQL_PASSWORD: root",
+            r#"shared_secret = "foobar""#,
+            "!password: fennel44",
+            "!PGPASSWORD=Winter2031! psql",
+            r#"!password = "k9(Zq'x7[Lm""#,
+            r#"!password = "quiet walnut lantern""#,
+        ],
+    );
+}
+
+#[test]
+fn a_copy_of_a_guess_is_a_finding_only_if_it_is_random() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", format!("{OTHER}\nWinter2031!\n"));
+    sandbox.write("b", format!("password: {OTHER}\npassword: Winter2031!\n"));
+    assert_eq!(places(&sandbox, "tfsafe scan a b"), ["a:1", "b:1", "b:2"]);
+}
+
+#[test]
+fn a_guess_in_any_stack_is_found_in_a_copy() {
+    for code in [
+        "resource \"acme_db\" \"a\" {\n  password = local.word\n}\nlocals { word = \"@\" }",
+        "module \"a\" {\n  source = \"a/b/c\"\n  env = [{ name = \"DB_PASSWORD\", value = \"@\" }]\n}",
+        "locals { all = { url = \"postgres://app:@%db/orders\" } }",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("eu/main.tf", code.replace('@', OTHER).replace('%', "@"));
+        assert_findings(&sandbox, &[&format!("!{OTHER}")]);
+    }
+}
+
+#[test]
+fn a_line_is_one_finding_and_so_is_a_secret_of_many_lines() {
+    let sandbox = Sandbox::with_secret();
+    let two = format!("!{SECRET} password={OTHER}");
+    let body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7Vq2mZkTr9xWp";
+    assert_findings(
+        &sandbox,
+        &[
+            &two,
+            "-----BEGIN PRIVATE KEY-----",
+            &format!("!{body}"),
+            body,
+            "-----END PRIVATE KEY-----",
+        ],
+    );
+}
+
+#[test]
+fn a_comment_silences_its_line_and_unmasks_nothing() {
+    let sandbox = Sandbox::with_secret();
+    let lines = [
+        format!("a = \"{SECRET}\" # tfsafe:allow"),
+        format!("/* TFSafe: Allow */ password = \"{OTHER}\"\r"),
+        format!("{} {SECRET} <!-- tfsafe:allow -->", "long ".repeat(100_000)),
+        "# tfsafe:allow".to_owned(),
+        format!("!{SECRET}"),
+    ];
+    assert_findings(&sandbox, &lines.each_ref().map(String::as_str));
+    sandbox.run("tfsafe mask notes").is_clean();
+}
+
+#[test]
+fn a_path_can_be_opened_unless_it_holds_a_finding() {
+    let sandbox = Sandbox::with_secret();
+    sandbox.add_stack("orders", "orders");
+    sandbox.write(&format!("orders/{SECRET}.log"), SECRET);
+    let ran = sandbox.run("tfsafe scan orders");
+    assert_eq!(
+        ran.out,
+        format!(
+            "orders/{MASK}.log:1: {ORIGIN}\n\
+             orders/terraform.tfvars:1: var.phrase (orders/terraform.tfvars) [declared]\n"
+        )
+    );
+}
+
+#[test]
+fn the_hook_is_silent_in_a_fresh_clone() {
+    let sandbox = Sandbox::new();
+    let code = format!("{HTTP_BACKEND}\nmodule \"a\" {{ source = \"acme/a/aws\" }}\n");
+    let stored = "locals { a = sensitive(file(\"ignored.txt\")) }";
+    for folder in [".", "eu"] {
+        sandbox.write(&format!("{folder}/main.tf"), &code);
+        sandbox.write(&format!("{folder}/more.tf"), stored);
+        sandbox.write(&format!("{folder}/prod.tfvars"), "zone = \"b\"");
+    }
+    sandbox.engine("echo 'Backend initialization required' >&2; exit 1");
+    for options in ["--no-remote --allow-missing-state", "--allow-missing-state"] {
+        let ran = sandbox.run(&format!("tfsafe {options} scan -- main.tf eu/main.tf"));
+        assert_eq!((ran.code, &*ran.out, &*ran.err), (0, "", ""), "{options}");
+    }
+    sandbox
+        .run("tfsafe --no-remote scan eu/main.tf")
+        .refused(1, &["not installed"]);
+}
+
+#[test]
+fn a_saved_plan_may_come_through_stdin() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", OTHER);
+    sandbox.write("../saved", plan_file(3, &state_with(OTHER)));
+    assert_eq!(
+        places(&sandbox, "cat ../saved | tfsafe scan a.log -"),
+        ["a.log:1", "-:1"]
+    );
+    sandbox.write("../saved", plan_file(3, &state_with("admin")));
+    assert_eq!(places(&sandbox, "tfsafe scan - < ../saved"), ["-:1"]);
+    sandbox.write("../saved", plan_file(3, &state_with("")));
+    assert_eq!(sandbox.run("tfsafe scan - < ../saved").ok(), "");
+    sandbox.write("../saved", plan_file(9, &state_with(OTHER)));
+    sandbox.run("tfsafe scan - < ../saved").refused(1, &["-"]);
+}
+
+#[test]
+fn what_a_document_marks_is_found_in_a_file_that_comes_before_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", OTHER);
+    let outputs = json!({"word": {"sensitive": true, "type": "string", "value": OTHER}});
+    sandbox.write("b.json", outputs.to_string());
+    assert_eq!(places(&sandbox, "tfsafe scan ."), ["a.log:1", "b.json:1"]);
+}
+
+#[test]
+fn a_long_scan_shows_its_progress_on_a_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.add_remote_stack("eu");
+    sandbox.engine("until [ -e \"$0.go\" ]; do sleep 0.02; done");
+    let mut terminal = sandbox.on_terminal("tfsafe scan eu/backend.tf");
+    terminal.expect("reading stacks: 0 of 1");
+    sandbox.run("touch \"$(command -v terraform).go\"").ok();
+    assert_eq!(terminal.finish().0, 0);
 }

@@ -25,7 +25,10 @@ impl Filter for Unmasked {
 pub fn run_mask(inputs: CommandInputs, paths: &[PathBuf]) -> Result<u8> {
     let paths = or_stdin(paths);
     check(&paths, &inputs.flags)?;
-    let context = inputs.with_state(input::prompt_access(&paths))?;
+    let mut scope = inputs.resolve()?;
+    scope.search_below_unless_stack();
+    scope.search_whole_repository();
+    let context = scope.read_all(input::prompt_access(&paths))?;
     let code = filter(&paths, || Console::for_a_log(&context));
     print_legend(&context.masker);
     code

@@ -43,10 +43,13 @@ pub struct Evaluated<'a> {
 }
 
 /// How much of a configuration is asked for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Extent {
     /// What it marks, and the blocks that hold secrets. Of the rest, only what goes into those.
     Secrets,
+    /// The same, but sparingly. Also each argument, local or entry of the root module that the function
+    /// picks by its key and expression, if that can be evaluated outside of its block.
+    Skim(fn(&str, &Expr) -> bool),
     /// That first, so that nothing else can use up the budget, and then all that may be printed.
     Everything,
 }
@@ -85,9 +88,12 @@ pub fn evaluate<'a>(
                 .partition(|(_, block)| is_urgent(block))
         })
         .unzip();
+    walk.evaluator.values.is_sparing = matches!(extent, Extent::Skim(_));
     walk.add_secrets(&urgent);
-    if extent == Extent::Everything {
-        walk.add_the_rest(&others);
+    match extent {
+        Extent::Secrets => {}
+        Extent::Skim(is_wanted) => walk.add_wanted(&others[ROOT], is_wanted),
+        Extent::Everything => walk.add_the_rest(&others),
     }
     walk.finish()
 }
@@ -217,6 +223,25 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Each wanted expression becomes an instance of its block, with that one argument.
+    fn add_wanted(&mut self, blocks: &Blocks<'a>, is_wanted: fn(&str, &Expr) -> bool) {
+        let stands_alone = |expr: &Expr| {
+            let mut names = expr.free_names().into_iter();
+            names.all(|name| matches!(name, "local" | "path" | "terraform" | "var"))
+        };
+        for &(location, block) in blocks.iter().filter(|(_, block)| block.kind != "variable") {
+            block.body.visit_entries(&mut |key, expr| {
+                if is_wanted(key, expr) && stands_alone(expr) {
+                    self.on_budget(location, |own| {
+                        let scope = Scope::new(ROOT, location);
+                        let value = own.evaluator.value_under(key, expr, &scope);
+                        own.add_single(ROOT, location, block, vec![Member::named(key, value)]);
+                    });
+                }
+            });
+        }
+    }
+
     fn add_the_rest(&mut self, others: &[Blocks<'a>]) {
         self.evaluator.values.is_sparing = true;
         let mut prefixes = FxHashSet::default();
@@ -251,8 +276,18 @@ impl<'a> Walk<'a> {
             }
             _ => return self.add_repeated(block, &scope),
         };
-        let arguments = evaluator.values.object(members);
-        let outer = &evaluator.instances[instance];
+        self.add_single(instance, location, block, members);
+    }
+
+    fn add_single(
+        &mut self,
+        instance: usize,
+        location: Location<'a>,
+        block: &'a Block,
+        members: Vec<Member>,
+    ) {
+        let arguments = self.evaluator.values.object(members);
+        let outer = &self.evaluator.instances[instance];
         self.instances.push(Instance {
             address: Address::parse(format!("{}{}", outer.prefix, block.address())).into(),
             keys: outer.keys.clone(),

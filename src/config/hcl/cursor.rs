@@ -46,6 +46,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `wanted` if it stands right here.
+    #[inline(always)]
     pub fn eat_here(&mut self, wanted: &str) -> bool {
         let is_next = self.rest().starts_with(wanted);
         self.at += if is_next { wanted.len() } else { 0 };
@@ -57,7 +58,10 @@ impl<'a> Cursor<'a> {
         loop {
             let rest = self.rest();
             self.at += match rest.as_bytes() {
-                [b' ' | b'\t', ..] => 1,
+                [b' ' | b'\t', ..] => rest
+                    .bytes()
+                    .take_while(|byte| b" \t".contains(byte))
+                    .count(),
                 [b'\n', ..] | [b'\r', b'\n', ..] if self.skips_line_breaks => 1,
                 [b'#', ..] | [b'/', b'/', ..] => rest.find('\n').unwrap_or(rest.len()),
                 [b'/', b'*', ..] => match rest[2..].find("*/") {
@@ -69,11 +73,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, wanted: &str) -> bool {
         self.peek();
         self.eat_here(wanted)
     }
 
+    #[inline(always)]
     pub fn expect(&mut self, wanted: &str) -> Option<()> {
         self.eat(wanted).then_some(())
     }

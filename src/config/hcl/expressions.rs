@@ -34,7 +34,11 @@ fn operation(cursor: &mut Cursor, outer: u8) -> Option<Expr> {
     let mut left = operand(cursor)?;
     loop {
         let next = cursor.peek();
-        let operator = OPERATORS.iter().find(|(sign, _)| next.starts_with(sign));
+        // Most operands are followed by none, which one byte tells.
+        let is_next = |sign: &str| {
+            next.as_bytes().first() == sign.as_bytes().first() && next.starts_with(sign)
+        };
+        let operator = OPERATORS.iter().find(|(sign, _)| is_next(sign));
         let Some(&(sign, strength)) = operator.filter(|(_, strength)| *strength > outer) else {
             cursor.deepest = cursor.deepest.max(deepest_before);
             return Some(left);

@@ -26,12 +26,12 @@ pub use self::providers::{
 };
 pub use self::tokens::{KEY_FILE_CLUES, KEY_FILE_STARTS, TOKENS};
 pub use self::values::{
-    CLOUD_DOMAINS, HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
-    REFERENCE_PATTERNS, VERSION, ValuePattern,
+    CLOUD_DOMAINS, CODE_PATTERNS, HARMLESS_PATTERNS, HOST, ID_PATTERNS, LOCATOR_PATTERNS,
+    PLACEHOLDER_PATTERNS, REFERENCE_PATTERNS, VERSION, ValuePattern,
 };
 pub use self::words::{
     AUTHORIZATION_SCHEMES, PUBLIC_KEY_STARTS, has_in_any_case, is_about_a_secret, is_permission,
-    is_placeholder_word, is_program_name, is_prose_word, is_stock_word, is_switch_word,
+    is_program_name, is_prose_word, is_stand_in_word, is_stock_word, is_switch_word,
     is_terraform_word, is_well_known_word,
 };
 

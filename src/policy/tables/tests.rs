@@ -8,7 +8,8 @@ use super::commands::{PASSWORD_FLAGS, PASSWORD_PHRASES};
 use super::names::{RUN_TOGETHER, SECRET_FLAGS, SECRET_NAMES};
 use super::tokens::{KEY_FILE_STARTS, TOKENS};
 use super::values::{
-    HARMLESS_PATTERNS, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS, REFERENCE_PATTERNS,
+    CODE_PATTERNS, HARMLESS_PATTERNS, ID_PATTERNS, LOCATOR_PATTERNS, PLACEHOLDER_PATTERNS,
+    REFERENCE_PATTERNS,
 };
 use crate::policy::names::{name_clues, weigh, words};
 use crate::policy::rules::Policy;
@@ -85,6 +86,7 @@ fn each_row_matches_its_first_example_and_not_its_second() {
     }
     for row in [
         HARMLESS_PATTERNS,
+        CODE_PATTERNS,
         ID_PATTERNS,
         LOCATOR_PATTERNS,
         PLACEHOLDER_PATTERNS,

@@ -103,10 +103,25 @@ pub const REFERENCE_PATTERNS: &[ValuePattern] = &[
     shape(r"terraform-20[0-9a-f]{24}", ["terraform-20{d24}", "terraform-2026"]),
 ];
 
+/// The start of an expression in a program, with the character that follows it.
+#[rustfmt::skip]
+pub const CODE_PATTERNS: &[ValuePattern] = &[
+    // A name in a list of arguments or entries
+    shape(r"\)*\.?[A-Za-z_][A-Za-z_.]*\d?[,;)}]+", ["args.word,", "Winter2031,"]),
+    // A call, a subscript or an attribute
+    shape(r"\)*\.?[A-Za-z_]{3,}[\w.]*[(\[].* | \)*\.?([a-z_]{3,}\d?\.)+\w*_\w* | \)+\.\w+", ["config.get('word')", "quiet.walnut.lantern"]),
+];
+
 /// What examples and formats have under a secret's name.
 #[rustfmt::skip]
 pub const PLACEHOLDER_PATTERNS: &[ValuePattern] = &[
-    shape(r"%[sv] | \{[a-z_]*\} | [a-z_-]*[xX]{4,} | [xX]{3}", ["%s", "%{a8}"]),
+    shape(r"%[sv] | \{[a-z_]*\} | [A-Za-z_-]*[xX]{3,}[xX-]*", ["%s", "%{a8}"]),
+    // A blank to be filled in, among plain text
+    shape(r"([\w\x20:./@=-]*(<[\w\x20-]{3,}> | \[[\w\x20-]{3,}\] | \{[a-z_]{3,}\}))+[\w\x20:./@=-]*", ["<tokenId>.<token>", "k<8>Zq!"]),
+    // What Terraform 0.11 wrote for a value that is not known yet
+    shape(r"74D93920-ED26-11E3-AC10-0800200C9A66", ["74D93920-ED26-11E3-AC10-0800200C9A66", "{h8}-{h4}-{h4}-{h4}-{h12}"]),
+    // Examples
+    shape(r"(?i)((a|access|admin|api|bar|baz|client|db|foo|key|me|my|not|pass|password|secret|some|str|test|the|token|value|1234?5?6?7?8?9?0?)[\x20_-]?)+", ["mysecret", "my-marigold"]),
 ];
 
 /// Names of things that often hold random characters: any URL, host, path or digest.

@@ -32,9 +32,10 @@ const WELL_KNOWN: &str = "trace debug info notice warn warning error fatal criti
 const ABOUT_A_SECRET: &str = "string number bool dynamic required optional seconds minutes hours days enabled \
     disabled redacted oobesystem specialize";
 
-/// What examples, tests and code write in a secret's place, alone or joined.
-const PLACEHOLDER: &str = "access api change changeme db dummy enter example fake here insert key me my pass password \
-    placeholder replace sample secret str test todo token value your";
+/// One of these among plain words asks for the real secret to be put there, or says that it is elsewhere.
+const STAND_INS: &str = "change changed changeit changeme console default dummy enter example fake fixme here initial \
+    insert manually overridden placeholder placeholders populate real replace replaced replaceme sample terraform \
+    tbd todo unset your";
 
 const PERMISSIONS: &str = "read write read-all write-all";
 
@@ -106,8 +107,8 @@ pub fn is_about_a_secret(text: &str) -> bool {
     has_in_any_case(ABOUT_A_SECRET, text)
 }
 
-pub fn is_placeholder_word(word: &str) -> bool {
-    has_word(PLACEHOLDER, word)
+pub fn is_stand_in_word(word: &str) -> bool {
+    has_word(STAND_INS, word)
 }
 
 pub fn is_permission(text: &str) -> bool {

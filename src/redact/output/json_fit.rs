@@ -88,12 +88,12 @@ impl<'a> Fitting<'a> {
             }
             self.fitted.push(Span {
                 range: start..boundary,
-                reason: span.reason,
                 style: if span.style == Style::Unquoted {
                     Style::NumberInJsonString
                 } else {
                     Style::InJsonString
                 },
+                ..*span
             });
         }
     }
@@ -307,8 +307,8 @@ impl JsonFit {
             let span = found.or_else(|| values.judge_json(self.path(), raw, range.clone(), false));
             fitting.fitted.extend(span.map(|span| Span {
                 range: range.clone(),
-                reason: span.reason,
                 style: Style::JsonNumber,
+                ..span
             }));
         } else if !matches!(word, b"true" | b"false" | b"null") {
             self.state = State::Text;

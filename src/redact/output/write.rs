@@ -11,6 +11,12 @@ pub trait Sink {
     fn text(&mut self, bytes: &[u8]);
     /// `bytes` go in the place of `masked`.
     fn replacement(&mut self, bytes: &[u8], masked: &[u8], reason: MaskReason);
+
+    /// Whether the `span` of `text` is to be replaced. It is asked before spans are merged, since a merged
+    /// span keeps only one of their reasons.
+    fn wants(&self, _text: &[u8], _span: &Span) -> bool {
+        true
+    }
 }
 
 impl Sink for Vec<u8> {

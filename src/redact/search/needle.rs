@@ -171,9 +171,8 @@ impl Needle {
                     Style::Text
                 };
                 Span {
-                    range: start..end,
-                    reason: MaskReason::Secret(self.secret),
                     style,
+                    ..Span::new(start..end, MaskReason::Secret(self.secret))
                 }
             })
     }

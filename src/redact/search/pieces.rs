@@ -138,9 +138,10 @@ impl Pieces {
                         .is_some_and(|body| body.contains(&piece.start))
                 };
                 if is_telling(text, &piece, owner.is_key, is_public) {
-                    found
-                        .spans
-                        .push(Span::new(piece.clone(), MaskReason::Secret(owner.secret)));
+                    found.spans.push(Span {
+                        is_piece: true,
+                        ..Span::new(piece.clone(), MaskReason::Secret(owner.secret))
+                    });
                 }
                 covered = piece.start;
                 at = at.max(piece.end.saturating_sub(SEED + STRIDE - 1));

@@ -109,7 +109,11 @@ impl Encoding {
 
     /// Each way of reading a stretch.
     fn readings(self, text: &[u8], runs: &[Range<usize>], mut take: impl FnMut(&Decoded)) {
-        let mut reading = Decoded::default();
+        let length = runs.iter().map(Range::len).sum();
+        let mut reading = Decoded {
+            bytes: Vec::with_capacity(length),
+            sources: Vec::with_capacity(length),
+        };
         let (group, digits, bits) = match self {
             Self::Base64 => (4, &DECODER.sextets, 6),
             Self::Hex => (2, &DECODER.nibbles, 4),

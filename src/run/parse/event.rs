@@ -1,5 +1,7 @@
 //! What a line of the engine's output, or a group of them, is. It is read once, here.
 
+use std::cell::LazyCell;
+
 use bstr::ByteSlice;
 use memchr::memmem;
 use serde::Deserialize;
@@ -141,7 +143,9 @@ impl Event {
                 };
             }
         }
-        let holds = |text: &str| memmem::find(line, text.as_bytes()).is_some();
+        // `memmem` prepares each search, which takes longer than searching one line.
+        let whole = LazyCell::new(|| line.to_str_lossy());
+        let holds = |text: &str| whole.contains(text);
         let has = |verbs: &[&str]| holds(": ") && verbs.iter().any(|verb| holds(verb));
         match line {
             _ if is_boxed => Self::Text,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::cells::{PrintedLine, data_source_in};
 use super::ids::{new_ids, without_own_text};
 use super::suspects::{Arrivals, Suspects};
+use crate::locking::lock;
 use crate::policy::{Candidate, Cell, OwnText, Policy, Report};
 use crate::redact::find_suspected_words;
 use crate::run::context::RunContext;
@@ -31,7 +32,9 @@ impl Search<'_> {
 
     /// Whether the run may have read or made a secret that no record has told yet.
     pub fn may_lack_secrets(self) -> bool {
-        !self.suspects.is_all_planned() || self.may_be_in_plans()
+        !self.suspects.is_all_planned()
+            || self.may_be_in_plans()
+            || !lock(&self.context.unheld_in_other_stacks).is_empty()
     }
 
     pub fn find<T: PartialEq>(self, look: impl Fn(&Arrivals) -> Vec<T>) -> Vec<T> {
@@ -127,7 +130,7 @@ impl Search<'_> {
             return Vec::new();
         }
         self.find(|arrivals| {
-            let arriving = arrivals.in_text(&context.sources, |blocks| blocks.are_in(line));
+            let arriving = arrivals.in_text(context, |blocks| blocks.are_in(line));
             if arriving.is_empty() {
                 return Vec::new();
             }

@@ -11,7 +11,9 @@ use crate::config::{Link, Reference};
 use crate::locking::lock;
 use crate::policy::{BUILT_IN_TYPES, Gap, GapKind, identifies_resource};
 use crate::run::context::RunContext;
-use crate::sources::{Exposures, Flags, Flows, Sources, Taint, blocks_after};
+use crate::sources::{
+    Exposures, Flags, Flows, Sources, Taint, blocks_after, blocks_with_unheld_secrets,
+};
 use crate::syntax::Address;
 use crate::terraform::PromptAccess;
 
@@ -65,19 +67,19 @@ impl Arrivals {
     }
 
     /// `Flags::UNHELD` and `Flags::NEW`, for the kinds of secret whose blocks `is_about` holds for.
-    pub fn in_text(&self, sources: &Sources, is_about: impl Fn(&Mentions) -> bool) -> Flags {
-        let blocks_with = |flag| {
-            let taints = self.in_test_modules.iter().chain([&*self.exposures.taint]);
-            taints.flat_map(move |taint| taint.blocks_with(flag))
-        };
+    pub fn in_text(&self, context: &RunContext, is_about: impl Fn(&Mentions) -> bool) -> Flags {
+        let taints = || self.in_test_modules.iter().chain([&*self.exposures.taint]);
         let of_unheld = self.of_unheld.get_or_init(|| {
-            let addresses = sources.receivers.addresses();
-            let ephemeral = addresses.filter(|address| address.is_ephemeral());
-            Mentions::of(blocks_with(Flags::UNHELD).chain(ephemeral))
+            let elsewhere = lock(&context.unheld_in_other_stacks);
+            Mentions::of(
+                taints()
+                    .flat_map(blocks_with_unheld_secrets)
+                    .chain(&*elsewhere),
+            )
         });
         let of_new = self
             .of_new
-            .get_or_init(|| Mentions::of(blocks_with(Flags::NEW)));
+            .get_or_init(|| Mentions::of(taints().flat_map(|taint| taint.blocks_with(Flags::NEW))));
         let mut flags = Flags::empty();
         flags.set(Flags::UNHELD, is_about(of_unheld));
         flags.set(Flags::NEW, is_about(of_new));

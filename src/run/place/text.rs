@@ -140,7 +140,7 @@ impl PlacedText {
         } else if self.subject.is_some() || facts.is_about_any_block {
             search.find(|arrivals| {
                 let is_about = |blocks: &Mentions| self.is_about(blocks, facts);
-                let arriving = arrivals.in_text(&context.sources, is_about);
+                let arriving = arrivals.in_text(context, is_about);
                 search.words(arriving, text, &OwnText::default())
             })
         } else {

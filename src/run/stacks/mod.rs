@@ -1,38 +1,56 @@
 //! The stacks of a repository, for tfsafe's own commands. Each is judged with its own settings and its own
 //! public text, and then all their secrets are put together.
+//!
+//! `tfsafe exec -- cat ../db/terraform.tfvars` in `stacks/app` reads `stacks/db` and every other stack too.
+//! They are read side by side, and of each only its secrets are kept.
 
 mod stack;
 
-pub use self::stack::{OwnState, Stack};
+pub use self::stack::{Relation, Stack};
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Error, anyhow};
 use rustc_hash::FxHashSet;
 
+use self::stack::Reading;
 use super::context::RunContext;
 use super::gaps::RunStage;
 use crate::inventory::Origin;
+use crate::locking::lock;
+use crate::notice::Progress;
 use crate::policy::{Gap, GapKind};
-use crate::{files, notice, parallel};
+use crate::terraform::PlanFile;
+use crate::{files, parallel};
 
 /// The warning names no more stacks than this.
 const MOST_NAMED: usize = 8;
 
 pub struct Stacks {
     pub stacks: Vec<Stack>,
-    /// They lie in no stack, so any may use them.
+    /// They are those of the whole repository, for text that may be about any of them.
+    pub are_for_any_text: bool,
+    /// Any stack may use them.
     pub variables_files: Vec<PathBuf>,
     /// What has failed already, and where.
     pub unread: Vec<(PathBuf, Error)>,
 }
 
 impl Stacks {
+    /// Has the stack of the working folder read `plan` too.
+    pub fn add_piped_plan(&mut self, name: PathBuf, plan: &Arc<PlanFile>) {
+        let mut stacks = self.stacks.iter_mut();
+        if let Some(own) = stacks.find(|stack| stack.relation == Relation::Own) {
+            own.piped_plan = Some((name, Arc::clone(plan)));
+        }
+    }
+
     /// Spares a second reading of a file of the working folder.
     pub fn leave_out(&mut self, file: &Path) {
         for stack in &mut self.stacks {
-            let is_read = stack.own_state == OwnState::Known;
+            let is_read = stack.relation == Relation::Own;
             stack.files.retain(|(path, _)| !(is_read && path == file));
         }
     }
@@ -47,12 +65,24 @@ impl RunContext {
         &self,
         Stacks {
             stacks,
+            are_for_any_text,
             variables_files,
             mut unread,
         }: Stacks,
+        progress: &Progress,
     ) -> MarkedValues {
-        let read = notice::while_waiting_for("the stacks below this folder", || {
-            parallel::map(stacks, |stack| stack.read(&self.sources.engine))
+        let reading = Reading {
+            engine: &self.sources.engine,
+            purpose: self.sources.collect_options.purpose,
+            is_for_any_text: are_for_any_text,
+        };
+        let waiting = stacks.iter().filter(|stack| stack.may_pull_state(reading));
+        let waiting = waiting.count();
+        progress.start("reading stacks", stacks.len());
+        let read = parallel::map(stacks, waiting, |stack| {
+            let secrets = stack.read(reading);
+            progress.advance();
+            secrets
         });
         let (mut secrets, mut declared, mut marked) =
             (Vec::new(), FxHashSet::default(), MarkedValues::new());
@@ -60,6 +90,7 @@ impl RunContext {
             secrets.push(stack.secrets);
             declared.extend(stack.declared);
             marked.extend(stack.marked);
+            lock(&self.unheld_in_other_stacks).extend(stack.unheld);
             self.sources.other_states.add(stack.other_states);
             unread.extend(stack.failure.map(|cause| (stack.folder, cause)));
         }

@@ -39,4 +39,4 @@ pub use self::flows::Flows;
 pub use self::place::Place;
 pub use self::receivers::{Position, Receivers};
 pub use self::recorded_values::RecordedValues;
-pub use self::taint::{Flags, Taint, blocks_after, made_of_secrets};
+pub use self::taint::{Flags, Taint, blocks_after, blocks_with_unheld_secrets, made_of_secrets};

@@ -166,6 +166,13 @@ pub fn blocks_after(flows: &Flows, is_start: impl Fn(&Link) -> bool) -> Vec<&Add
     blocks.collect()
 }
 
+/// The ephemeral resources, and the blocks that depend on a secret which no file has.
+pub fn blocks_with_unheld_secrets(taint: &Taint) -> impl Iterator<Item = &Address> {
+    let all = taint.flows.blocks.values().map(|block| &*block.address);
+    let ephemeral = all.filter(|address| address.is_ephemeral());
+    taint.blocks_with(Flags::UNHELD).chain(ephemeral)
+}
+
 /// The unknown results of functions that a secret of the configuration goes into.
 pub fn made_of_secrets(flows: &Flows) -> Vec<Trace> {
     let mut results = flows.unknown_results.clone();

@@ -17,9 +17,10 @@ use crate::config::{
 use crate::hidden::Hidden;
 use crate::inventory::Origin;
 use crate::policy::{
-    Candidate, Claim, Gap, GapKind, InputRole, MarkCause, PLAIN_TYPES, Report, SecretStore,
+    Candidate, Claim, Gap, GapKind, InputRole, MarkCause, PLAIN_TYPES, Policy, Report, SecretStore,
     StoreEntry, id_is_secret, is_secret_argument, secret_store, store_entry_name,
 };
+use crate::syntax::name_of_pair;
 
 /// A longer text that nothing marks is left to the detectors.
 const LONGEST_GUESSED: u64 = 1_000_000;
@@ -64,6 +65,25 @@ pub fn holds_secrets(block: &Block) -> bool {
         value.walk(name, &mut |key, _| holds_any |= is_secret_argument(key))
     });
     holds_any
+}
+
+/// Whether a secret may be guessed in `expr` under `key`: `password = var.word`, a URL with a login, or a
+/// list with `{ name = "DB_PASSWORD", value = "marigold" }`.
+pub fn may_be_guessed(key: &str, expr: &Expr) -> bool {
+    let is_secret_pair = |item: &Expr| {
+        let Expr::Object(entries) = item else {
+            return false;
+        };
+        let entries = entries.iter();
+        name_of_pair(entries.map(|(key, value)| (key.as_str().unwrap_or_default(), value)))
+            .and_then(|(_, name)| name.as_str())
+            .is_some_and(Policy::may_name_a_secret)
+    };
+    match expr {
+        Expr::Literal(Value::String(text)) => Policy::may_guess_in(key, text),
+        Expr::List(items) if items.iter().any(is_secret_pair) => true,
+        _ => Policy::may_name_a_secret(key),
+    }
 }
 
 impl<'a> Reporter<'a> {

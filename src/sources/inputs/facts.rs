@@ -7,7 +7,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 use rustc_hash::FxHashSet;
 
-use super::configuration::{Reporter, Secrets, holds_secrets};
+use super::configuration::{Reporter, Secrets, holds_secrets, may_be_guessed};
 use super::decryption::Decryption;
 use super::derived::report_derived;
 use super::project::early_variables;
@@ -49,6 +49,8 @@ pub struct RunFacts<'a> {
     pub workspace: &'a str,
     /// The text to be masked may come from any workspace.
     pub may_be_other_workspace: bool,
+    /// Only what may be a secret is evaluated, so most of the public text stays unknown.
+    pub skims: bool,
 }
 
 impl ConfigurationFacts {
@@ -71,7 +73,12 @@ impl ConfigurationFacts {
             plan: None,
             templates: &Templates::default(),
         };
-        let evaluated = evaluate(modules, inputs, Extent::Everything, holds_secrets);
+        let extent = if run.skims {
+            Extent::Skim(may_be_guessed)
+        } else {
+            Extent::Everything
+        };
+        let evaluated = evaluate(modules, inputs, extent, holds_secrets);
         let secrets = Reporter::new(&evaluated, &mut self.variables, &mut self.report).report_all();
         let unknown_results = report_derived(&evaluated, &mut self.report);
         self.add_variants(modules, inputs, run, &evaluated, &secrets);
@@ -134,7 +141,7 @@ impl ConfigurationFacts {
                 .any(|(_, link)| matches!(link, Link::Workspace))
         };
         let lacks_inputs = run.may_be_incomplete || run.may_be_other_workspace && uses_workspace();
-        if secrets.has_unknown && lacks_inputs {
+        if secrets.has_unknown && lacks_inputs && !run.skims {
             let evaluated = evaluate_with(inputs.given);
             Reporter::new(&evaluated, &mut self.variables, &mut self.report)
                 .report_secrets(|_| true);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::variable_claims::VariableClaims;
 use crate::config::{Assignments, Expr, GivenValue, Module, to_value};
-use crate::files;
+use crate::inventory::Origin;
 use crate::policy::{Candidate, Claim};
 
 pub fn claim_marked_variables(
@@ -43,11 +43,7 @@ pub fn of_root_variables(
                 Expr::Data(value) => Arc::clone(value),
                 code => Arc::new(to_value(code)),
             };
-            candidates.extend(claims.candidates(
-                name,
-                &format!("default in {}", files::shown(path)),
-                &value,
-            ));
+            candidates.extend(claims.candidates_from(name, Origin::of_default(name, path), &value));
         }
         if variable.has_optional_attributes() {
             candidates.extend(claims.candidates(

@@ -64,7 +64,15 @@ impl VariableClaims {
     }
 
     pub fn candidates(&self, variable: &str, source: &str, value: &Arc<Value>) -> Vec<Candidate> {
-        let origin = Origin::of_variable(variable, source);
+        self.candidates_from(variable, Origin::of_variable(variable, source), value)
+    }
+
+    pub fn candidates_from(
+        &self,
+        variable: &str,
+        origin: Origin,
+        value: &Arc<Value>,
+    ) -> Vec<Candidate> {
         let mut claims = self.of(variable).to_vec();
         // What is declared under its own name needs no guess besides.
         if claims

@@ -12,7 +12,7 @@ use crate::policy::{
     Report, SecretStore, StoreEntry, echoing_attributes, mirror_of_type, secret_store,
     store_entry_name, type_suggests_secret,
 };
-use crate::sources::collector::{Purpose, Sources};
+use crate::sources::collector::Sources;
 use crate::sources::exposure::{Exposures, Flags, RecordedValues, judge_object, mark_cause_at};
 use crate::sources::open_leaves;
 use crate::sources::planned::PlannedValues;
@@ -88,7 +88,7 @@ pub fn report(record: &Record, sources: &Sources) -> Report {
     }
     // A whole repository's stacks are read for their secrets, and print no mirror.
     let mut mirrored = report.mirrors.iter().flat_map(|mirror| &mirror.marked);
-    if sources.collect_options.purpose != Purpose::OneOfMany
+    if !sources.collect_options.is_one_of_many()
         && mirrored.any(|(marked, _)| is_compound(marked.value.expose()))
     {
         report.committed = Some(sources.own_files.committed());

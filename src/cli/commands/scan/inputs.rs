@@ -13,9 +13,24 @@ pub struct ScannedFile {
     pub path: PathBuf,
     /// Rather than found in a folder.
     pub is_named: bool,
+    /// Rather than a pipe or a device, which can be read only once.
+    pub is_regular: bool,
     pub kind: Option<FileKind>,
-    /// The path by which the repository knows it, if it has a kind.
-    pub known_as: Option<PathBuf>,
+    /// The path by which the repository knows it.
+    pub known_as: PathBuf,
+}
+
+impl ScannedFile {
+    /// One that was found in a folder.
+    fn new(path: PathBuf, kind: Option<FileKind>, repository: &mut Repository) -> Self {
+        Self {
+            known_as: kind.map_or_else(|| path.clone(), |kind| repository.add_file(&path, kind)),
+            path,
+            is_named: false,
+            is_regular: true,
+            kind,
+        }
+    }
 }
 
 /// It adds their stacks to `repository`, and the folders that can't be listed to `unread`.
@@ -26,16 +41,18 @@ pub fn find(
 ) -> Vec<ScannedFile> {
     let mut files = Vec::new();
     for path in paths {
-        if path == STDIN {
-            files.push((path.clone(), true, None));
-            continue;
-        }
-        let kind = FileKind::of_file(path);
-        if path.is_dir() || kind.is_some() {
+        let is_regular = path != STDIN && path.is_file();
+        let kind = is_regular.then(|| FileKind::of_file(path)).flatten();
+        let is_folder = path != STDIN && path.is_dir();
+        if is_folder || kind.is_some() {
             repository.add_stack_around(path);
         }
-        if !path.is_dir() {
-            files.push((path.clone(), true, kind));
+        if !is_folder {
+            files.push(ScannedFile {
+                is_named: true,
+                is_regular,
+                ..ScannedFile::new(path.clone(), kind, repository)
+            });
             continue;
         }
         repository.search(path);
@@ -59,18 +76,14 @@ pub fn find(
                 Ok(short) if short != STDIN => short.to_owned(),
                 _ => path,
             };
-            files.extend((!is_skipped || kind.is_some()).then_some((path, false, kind)));
+            if !is_skipped || kind.is_some() {
+                files.push(ScannedFile::new(path, kind, repository));
+            }
         }
     }
-    let folders = files.iter().filter_map(|(path, ..)| path.parent());
+    let folders = files.iter().filter_map(|file| file.path.parent());
     repository
         .other_folders
         .extend(folders.map(|folder| Path::new(".").join(folder)));
-    let input = |(path, is_named, kind): (PathBuf, bool, Option<FileKind>)| ScannedFile {
-        known_as: kind.map(|kind| repository.add_file(&path, kind)),
-        path,
-        is_named,
-        kind,
-    };
-    files.into_iter().map(input).collect()
+    files
 }

@@ -1,27 +1,37 @@
-//! `tfsafe scan`: where files hold a secret, never which value.
+//! `tfsafe scan`: where files hold a secret to rotate, never which value.
+//!
+//! `inputs.rs` lists the files, and `search.rs` says in which order they are searched. `text.rs` sends each
+//! through the same stream as `mask`. `judge.rs` keeps the places that are findings, and `lines.rs` gives their
+//! line numbers.
 
 mod inputs;
+mod judge;
+mod lines;
+mod search;
+mod stdin;
 mod text;
 
 use std::fs::File;
+use std::mem;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::Result;
-use rustc_hash::FxHashSet;
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use self::inputs::ScannedFile;
-use self::text::Found;
+use self::judge::printable_name;
+use self::lines::Found;
+use self::search::search_all;
+use self::stdin::Stdin;
 use crate::cli::collecting::CommandInputs;
-use crate::cli::input;
+use crate::cli::input::{self, STDIN};
 use crate::cli::output::{FAILURE, print, print_json, search_code};
-use crate::inventory::Origin;
+use crate::inventory::Rule;
 use crate::notice;
-use crate::redact::MaskReason;
-use crate::review::{printable, printable_origins};
-use crate::run::{MarkedValues, OwnState, RunContext};
-use crate::terraform::FileKind;
+use crate::review::{Explanation, without_secret_keys};
+use crate::run::{MarkedValues, RunContext};
+use crate::sources::Purpose;
 
 #[derive(Serialize)]
 struct ScanResult {
@@ -33,38 +43,45 @@ struct Finding {
     file: String,
     line: u64,
     origin: String,
+    rule: &'static str,
 }
 
 pub fn run_scan(inputs: CommandInputs, paths: &[PathBuf], as_json: bool) -> Result<u8> {
+    let mut scope = inputs.resolve()?;
+    let mut unread = Vec::new();
     // A commit may touch any stack, also below a folder that is one itself.
-    let (mut scope, mut unread) = (inputs.resolve()?, Vec::new());
     scope.repository.search(scope.invocation.folder());
     let inputs = inputs::find(paths, &mut scope.repository, &mut unread);
-    let (context, stacks) = scope.gather(OwnState::Read, input::prompt_access(paths))?;
+    let has_stdin = paths.iter().any(|path| path == STDIN);
+    let stdin = has_stdin
+        .then(Stdin::open)
+        .transpose()
+        .context("can't read stdin")?;
+    if let Some(Stdin::Plan(_)) = stdin {
+        scope.repository.add_stack(scope.invocation.folder());
+    }
+    scope.search_whole_repository();
+    let (context, mut stacks) = scope.gather(Purpose::Scan, input::prompt_access(paths))?;
+    if let Some(Stdin::Plan(plan)) = &stdin {
+        stacks.add_piped_plan(STDIN.into(), plan);
+    }
     context.require_state()?;
-    let marked = context.learn_from_stacks(stacks);
+    let (marked, results) = notice::with_progress(|progress| {
+        let marked = context.learn_from_stacks(stacks, progress);
+        (marked, search_all(&inputs, stdin, &context, progress))
+    });
 
-    let results = search_all(&inputs, &context);
-    // A log can tell of secrets of its own, so the origins are known only now.
-    let origins = printable_origins(&context.masker)?;
-    let (mut findings, mut has_failed) = (Vec::new(), false);
+    let mut findings = Vec::new();
+    let mut has_failed = false;
     for (input, result) in inputs.iter().zip(results) {
-        let name = || context.mask(&input.path.to_string_lossy());
         match result {
-            Ok(found) => {
-                let places = places(input, found, &origins, &marked, &context)?;
-                let file = places.first().map(|_| name()).unwrap_or_default();
-                findings.extend(places.into_iter().map(|(line, origin)| Finding {
-                    file: file.clone(),
-                    line,
-                    origin,
-                }));
-            }
+            Ok(found) => findings.extend(findings_in(input, found, &marked, &context)),
             Err(error) if is_only_a_gap(input, &context) => {
                 unread.push((input.path.clone(), error))
             }
             Err(error) => {
-                notice::say(format_args!("can't read {}: {error:#}", name()));
+                let name = printable_name(&context.masker, &input.path.to_string_lossy());
+                notice::say(format_args!("can't read {name}: {error:#}"));
                 has_failed = true;
             }
         }
@@ -75,63 +92,70 @@ pub fn run_scan(inputs: CommandInputs, paths: &[PathBuf], as_json: bool) -> Resu
     } else {
         search_code(!findings.is_empty(), context.has_gaps())
     };
-    let line = |found: &Finding| format!("{}:{}: {}\n", found.file, found.line, found.origin);
-    if as_json {
-        print_json(&ScanResult { findings })?
-    } else {
-        print(&findings.iter().map(line).collect::<String>())?
-    }
+    print_findings(findings, as_json, &context)?;
     Ok(code)
 }
 
-/// States come last. Away from its configuration, more of one counts as secret, and the other files would be held to that.
-fn search_all(inputs: &[ScannedFile], context: &Arc<RunContext>) -> Vec<Result<Found>> {
-    let search = |input: &ScannedFile| match input.kind {
-        Some(FileKind::Plan) => text::search_plan(&input.path, context),
-        _ => text::search(input::open(&input.path)?, context),
-    };
-    let mut results: Vec<_> = inputs.iter().map(|_| Ok(Found::new())).collect();
-    for is_state in [false, true] {
-        for (input, result) in inputs.iter().zip(&mut results) {
-            if (input.kind == Some(FileKind::State)) == is_state {
-                *result = search(input);
-            }
-        }
-    }
-    results
-}
-
-/// Each line and origin once. A sensitive value counts even where it is too ordinary to be searched for.
-fn places(
+/// They are not yet fit to print. A state or plan with a sensitive value is one, however ordinary the value is.
+fn findings_in(
     input: &ScannedFile,
     found: Found,
-    origins: &[String],
     marked: &MarkedValues,
     context: &RunContext,
-) -> Result<Vec<(u64, String)>> {
-    let origin = |reason: MaskReason| match reason {
-        MaskReason::Secret(index) => origins[index].clone(),
-        other => other.describe().to_owned(),
+) -> Vec<Finding> {
+    let finding = |line, Explanation { origin, rule }| Finding {
+        file: input.path.to_string_lossy().into_owned(),
+        line,
+        origin,
+        rule: rule.name(),
     };
-    let mut places: Vec<_> = found
-        .into_iter()
-        .map(|(line, reason)| (line, origin(reason)))
-        .collect();
-    let marked = input.known_as.as_ref().and_then(|path| marked.get(path));
-    if let Some(marked) = marked.filter(|marked| !marked.is_empty())
-        && (places.is_empty() || input.kind == Some(FileKind::Plan))
+    let marked = marked.get(&input.known_as);
+    if let Some(origin) = marked.and_then(|origins| origins.first())
+        && found.is_empty()
     {
-        places.clear();
-        let marked = Vec::from_iter(marked.iter().map(Origin::text));
-        places.extend(
-            printable(&context.masker, &marked)?
-                .into_iter()
-                .map(|origin| (1, origin)),
-        );
+        let origin = origin.text();
+        return vec![finding(
+            1,
+            Explanation {
+                origin,
+                rule: Rule::Declared,
+            },
+        )];
     }
-    let mut seen = FxHashSet::default();
-    places.retain(|place| seen.insert(place.clone()));
-    Ok(places)
+    context.masker.inspect(|inventory| {
+        let found = found.into_iter();
+        Vec::from_iter(
+            found.map(|(line, reason)| finding(line, Explanation::of(reason, inventory))),
+        )
+    })
+}
+
+/// A log can tell of secrets of its own, so names can be masked only once all files have been searched.
+fn print_findings(mut findings: Vec<Finding>, as_json: bool, context: &RunContext) -> Result<()> {
+    let masker = &context.masker;
+    let origins = Vec::from_iter(findings.iter().map(|finding| finding.origin.as_str()));
+    let origins = without_secret_keys(masker, &origins)?;
+    let mut printable = FxHashMap::default();
+    let mut mask = |name: String| {
+        let entry = printable.entry(name);
+        entry
+            .or_insert_with_key(|name| printable_name(masker, name))
+            .clone()
+    };
+    for (finding, origin) in findings.iter_mut().zip(origins) {
+        finding.file = mask(mem::take(&mut finding.file));
+        finding.origin = mask(origin);
+    }
+    if as_json {
+        return print_json(&ScanResult { findings });
+    }
+    let line = |found: &Finding| {
+        format!(
+            "{}:{}: {} [{}]\n",
+            found.file, found.line, found.origin, found.rule
+        )
+    };
+    print(&findings.iter().map(line).collect::<String>())
 }
 
 /// Folders and commits hold archives that are no logs.

@@ -1,117 +1,113 @@
 //! Searches one text as `mask` would.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
+use super::judge::Judge;
+use super::lines::{Found, Lines};
 use crate::cli::input::{COMPRESSED, is_compressed};
-use crate::inventory::Authority;
-use crate::policy::Policy;
-use crate::redact::{MaskReason, Masker, Sink, Stream};
+use crate::redact::{MaskReason, Stream};
 use crate::run::{Console, RunContext};
-use crate::sources::SavedFile;
+use crate::terraform::PlanFile;
 
 const READ_BYTES: u64 = 256 * 1024;
 
-pub type Found = Vec<(u64, MaskReason)>;
-
-/// Notes the line of each replacement, and keeps no text.
-struct Lines<'a> {
-    masker: &'a Masker,
-    newlines: u64,
-    found: Found,
-    /// Where the current line's findings start.
-    line_start: usize,
-}
-
-impl Lines<'_> {
-    /// Text that was masked before is none, though its own marks call it sensitive.
-    fn is_a_finding(&self, masked: &str, reason: MaskReason) -> bool {
-        let is_guess = || match reason {
-            MaskReason::Secret(index) => self
-                .masker
-                .inspect(|inventory| inventory.secrets()[index].authority == Authority::Guessed),
-            other => matches!(other, MaskReason::Guess { .. }),
-        };
-        masked != self.masker.redactor().options.replacement.text()
-            && !(is_guess() && Policy::is_placeholder(masked))
+/// Searches all the `text` of a `file` with what is known. `None` if it may tell of more secrets, which only
+/// `search` learns.
+pub fn search_quickly(text: &[u8], file: &Path, context: &RunContext) -> Option<Found> {
+    if is_compressed(text) || Console::is_needed_for(text, context) {
+        return None;
     }
-}
-
-impl Sink for Lines<'_> {
-    fn text(&mut self, bytes: &[u8]) {
-        let newlines = memchr::memchr_iter(b'\n', bytes).count() as u64;
-        self.newlines += newlines;
-        if newlines > 0 {
-            self.line_start = self.found.len();
-        }
-    }
-
-    fn replacement(&mut self, _: &[u8], masked: &[u8], reason: MaskReason) {
-        /// Repeats are looked for only this far back, since one line can hold a whole plan.
-        const RECENT: usize = 64;
-        let finding = (self.newlines + 1, reason);
-        let mut recent = self.found[self.line_start..].iter().rev().take(RECENT);
-        if !recent.any(|earlier| *earlier == finding)
-            && self.is_a_finding(&masked.to_str_lossy(), reason)
-        {
-            self.found.push(finding);
-        }
-    }
-}
-
-/// The line of each place that would be masked, and why.
-pub fn search(mut text: impl Read, context: &Arc<RunContext>) -> Result<Found> {
-    let mut lines = Lines {
-        masker: &context.masker,
-        newlines: 0,
-        found: Vec::new(),
-        line_start: 0,
+    let found = search_alone(text, io::empty(), Some(file), context).ok()?;
+    let is_guess = |(_, reason): &_| {
+        matches!(
+            reason,
+            MaskReason::Guess {
+                is_remembered: true,
+                ..
+            }
+        )
     };
+    (!found.iter().any(is_guess)).then_some(found)
+}
+
+/// `file` is where the text is from.
+pub fn search(
+    mut text: impl Read,
+    file: Option<&Path>,
+    context: &Arc<RunContext>,
+) -> Result<Found> {
+    let mut start = Vec::new();
+    text.by_ref().take(READ_BYTES).read_to_end(&mut start)?;
+    ensure!(!is_compressed(&start), COMPRESSED);
+    if is_binary(&start) {
+        return Ok(search_alone(&start, text, file, context)?);
+    }
+    let masker = &context.masker;
+    let mut lines = Lines::new(Judge {
+        masker,
+        file,
+        trusts_guesses: true,
+    });
+    let mut console = Console::for_a_log(context);
+    for_each_batch(&start, text, |batch| console.read(batch, &mut lines))?;
+    console.end(&mut lines);
+    Ok(lines.finish())
+}
+
+/// Searches with what is known, and learns nothing.
+fn search_alone(
+    start: &[u8],
+    rest: impl Read,
+    file: Option<&Path>,
+    context: &RunContext,
+) -> io::Result<Found> {
+    let masker = &context.masker;
+    let trusts_guesses = !is_binary(start);
+    let mut lines = Lines::new(Judge {
+        masker,
+        file,
+        trusts_guesses,
+    });
+    let mut stream = Stream::new(masker.redactor(), false);
+    for_each_batch(start, rest, |batch| stream.add(batch, &mut lines))?;
+    stream.finish(&mut lines);
+    Ok(lines.finish())
+}
+
+fn for_each_batch(
+    start: &[u8],
+    mut rest: impl Read,
+    mut take: impl FnMut(&[u8]),
+) -> io::Result<()> {
+    take(start);
     let mut batch = Vec::new();
-    let mut read_on = |batch: &mut Vec<u8>| {
+    while rest.by_ref().take(READ_BYTES).read_to_end(&mut batch)? > 0 {
+        take(&batch);
         batch.clear();
-        text.by_ref().take(READ_BYTES).read_to_end(batch)
-    };
-    read_on(&mut batch)?;
-    ensure!(!is_compressed(&batch), COMPRESSED);
-    if is_binary(&batch) {
-        // Random bytes spell `pw:` now and then, so guesses are neither remembered nor reported.
-        let mut stream = Stream::new(context.masker.redactor(), false);
-        while !batch.is_empty() {
-            stream.push(&batch, &mut lines);
-            read_on(&mut batch)?;
-        }
-        stream.finish(&mut lines);
-        lines
-            .found
-            .retain(|(_, reason)| matches!(reason, MaskReason::Secret(_) | MaskReason::Pattern));
-    } else {
-        let mut console = Console::for_a_log(context);
-        while !batch.is_empty() {
-            console.read(&batch, &mut lines);
-            read_on(&mut batch)?;
-        }
-        console.end(&mut lines);
     }
-    Ok(lines.found)
+    Ok(())
 }
 
 /// A log may have some stray bytes, but not one in ten.
-fn is_binary(start: &[u8]) -> bool {
-    let invalid: usize = ByteSlice::utf8_chunks(start)
-        .map(|chunk| chunk.invalid().len())
-        .sum();
-    start.contains(&0) && Encoding::for_bom(start).is_none() && invalid * 10 > start.len()
+fn is_binary(text: &[u8]) -> bool {
+    let start = &text[..text.len().min(READ_BYTES as usize)];
+    let invalid = || {
+        let chunks = ByteSlice::utf8_chunks(start);
+        chunks.map(|chunk| chunk.invalid().len()).sum::<usize>()
+    };
+    memchr::memchr(0, start).is_some()
+        && Encoding::for_bom(start).is_none()
+        && invalid() * 10 > start.len()
 }
 
-/// A saved plan has no lines, so all that is found in its values is on line 1.
-pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Found> {
-    let plan = SavedFile::plan_in(path)?.context("it is a saved plan in an unknown format")?;
+/// A saved plan has no lines, so it has at most one finding, on line 1.
+pub fn search_plan(plan: &PlanFile, context: &Arc<RunContext>) -> Result<Found> {
     let (record, mut text) = (plan.record()?, String::new());
     for variable in &record.variables {
         text += &format!("{} = {}\n", variable.name, variable.value);
@@ -119,6 +115,6 @@ pub fn search_plan(path: &Path, context: &Arc<RunContext>) -> Result<Found> {
     for side in record.objects.iter().flat_map(|object| object.sides()) {
         text += &format!(" {}\n", side.json);
     }
-    let found = search(text.as_bytes(), context)?;
-    Ok(found.into_iter().map(|(_, reason)| (1, reason)).collect())
+    let found = search(text.as_bytes(), None, context)?.into_iter();
+    Ok(Found::from_iter(found.map(|(_, reason)| (1, reason)).min()))
 }

@@ -1,0 +1,160 @@
+//! Which of the places that `mask` would mask are findings.
+
+use std::ops::Range;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::files::FileIdentity;
+use crate::inventory::{Origin, Reported, Secret};
+use crate::policy::Policy;
+use crate::redact::{MaskReason, Masker, Sink, Span, Stream, plain_text};
+
+/// The key of a value is looked for this far back.
+const LONGEST_KEY: usize = 128;
+
+/// Judges the places in one text.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub masker: &'a Masker,
+    /// The file that has the text, if one does.
+    pub file: Option<&'a Path>,
+    /// False for a binary file, whose random bytes spell `pw:` now and then.
+    pub trusts_guesses: bool,
+}
+
+impl Judge<'_> {
+    pub fn is_finding(&self, text: &[u8], span: &Span) -> bool {
+        let place = Place::of(text, span.range.clone());
+        let masked = place.masked.to_str_lossy();
+        // Text that was masked before is none, though its own marks call it sensitive.
+        if masked == self.masker.redactor().options.replacement.text() {
+            return false;
+        }
+        match span.reason {
+            MaskReason::Secret(_) if span.is_piece && !Policy::looks_random(&masked) => false,
+            MaskReason::Secret(index) => self.masker.inspect(|inventory| {
+                let mut owners = [&inventory.secrets()[index]]
+                    .into_iter()
+                    .chain(inventory.twins(index));
+                owners.any(|secret| self.reports(secret, place))
+            }),
+            MaskReason::Pattern => true,
+            _ if !self.trusts_guesses => false,
+            MaskReason::Guess { .. } => !place.is_code() && Policy::is_likely_credential(&masked),
+            MaskReason::Mirror(_)
+            | MaskReason::HiddenLeaf(_)
+            | MaskReason::Caution(_)
+            | MaskReason::Several(_) => Policy::looks_generated(&masked),
+        }
+    }
+
+    fn reports(&self, secret: &Secret, place: Place) -> bool {
+        match secret.reported {
+            Reported::Nowhere => false,
+            Reported::WhereAssigned => {
+                place.is_whole_value()
+                    && (secret.origin.names(&place.key()) || self.is_source_of(&secret.origin))
+            }
+            Reported::Everywhere => {
+                !place.is_inside_word() || Policy::looks_generated(&place.masked.to_str_lossy())
+            }
+        }
+    }
+
+    fn is_source_of(&self, origin: &Origin) -> bool {
+        let identity = |path| FileIdentity::of_path(path).ok();
+        let own = self.file.and_then(identity);
+        own.is_some() && own == origin.file().and_then(identity)
+    }
+}
+
+/// A path or an origin with only its findings masked. A word that some stack keeps in a store would
+/// otherwise make a path that can't be opened.
+pub fn printable_name(masker: &Masker, name: &str) -> String {
+    let mut sink = OnlyFindings {
+        judge: Judge {
+            masker,
+            file: None,
+            trusts_guesses: true,
+        },
+        masked: Vec::new(),
+    };
+    let mut stream = Stream::new(masker.redactor(), false);
+    stream.push(name.as_bytes(), &mut sink);
+    stream.finish(&mut sink);
+    sink.masked.to_str_lossy().into_owned()
+}
+
+struct OnlyFindings<'a> {
+    judge: Judge<'a>,
+    masked: Vec<u8>,
+}
+
+impl Sink for OnlyFindings<'_> {
+    fn text(&mut self, bytes: &[u8]) {
+        self.masked.text(bytes);
+    }
+
+    fn replacement(&mut self, bytes: &[u8], masked: &[u8], reason: MaskReason) {
+        self.masked.replacement(bytes, masked, reason);
+    }
+
+    fn wants(&self, text: &[u8], span: &Span) -> bool {
+        self.judge.is_finding(text, span)
+    }
+}
+
+/// A masked range with the text that is nearest to it on its line.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    before: &'a [u8],
+    masked: &'a [u8],
+    after: &'a [u8],
+}
+
+impl<'a> Place<'a> {
+    fn of(text: &'a [u8], range: Range<usize>) -> Self {
+        let before = &text[range.start.saturating_sub(LONGEST_KEY)..range.start];
+        let after = &text[range.end..text.len().min(range.end + LONGEST_KEY)];
+        Self {
+            before: before.rsplit_str("\n").next().unwrap_or_default(),
+            masked: &text[range],
+            after: after.lines().next().unwrap_or_default(),
+        }
+    }
+
+    /// As `marigold` is in `word = "marigold"`, `WORD=marigold` and a line of its own.
+    fn is_whole_value(self) -> bool {
+        let before = plain_text(self.before);
+        let after = plain_text(self.after);
+        let last = before.trim_ascii_end().last();
+        let next = after.trim_ascii_start().first();
+        last.is_none_or(|byte| b"\"'=:".contains(byte))
+            && next.is_none_or(|byte| b"\"'\\,;#".contains(byte))
+    }
+
+    fn is_code(self) -> bool {
+        let is_quoted = self.before.ends_with(b"\"") || self.before.ends_with(b"'");
+        !is_quoted && Policy::is_code(&self.masked.to_str_lossy(), self.after.chars().next())
+    }
+
+    /// The last name before it, less any `TF_VAR_`.
+    fn key(self) -> String {
+        let before = plain_text(self.before);
+        let before = before.to_str_lossy();
+        let mut words = before.rsplit(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+        let key = words.find(|word| !word.is_empty()).unwrap_or_default();
+        key.trim_start_matches("TF_VAR_").to_owned()
+    }
+
+    fn is_inside_word(self) -> bool {
+        let before = plain_text(self.before);
+        let follows_letter = match before[..] {
+            // The letter of an escape, such as `\n` or `%20`, is no part of a word.
+            [.., b'\\', _] | [.., b'%', _, _] | [] => false,
+            [.., last] => last.is_ascii_alphanumeric(),
+        };
+        follows_letter || self.after.first().is_some_and(u8::is_ascii_alphanumeric)
+    }
+}

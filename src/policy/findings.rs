@@ -1,0 +1,133 @@
+//! Which of the texts that are masked are findings of `scan`. A finding tells someone to rotate a secret, so
+//! doubt counts against it, where it counts for a mask.
+//!
+//! Of `{ password = "fennel44", seat = "Vq7mZ2kTr9xWp4Ln", user = "shop_rw" }` in a store, `fennel44` is reported
+//! where it is assigned, the seat wherever it stands, and the user nowhere.
+
+use super::guesses::is_no_value;
+use super::names::{self, Key};
+use super::rules::{Policy, Question};
+use super::tables::{Weight, is_stand_in_word, is_stock_word};
+use super::{harmless, looks, shapes};
+use crate::inventory::{Reported, Rule};
+
+/// What prose, Markdown and code put around a value.
+const PUNCTUATION: [char; 9] = [',', ';', ':', '.', '\'', '"', '`', '(', ')'];
+
+impl Question<'_> {
+    /// Where `scan` reports a text that `rule` masks.
+    pub fn reported(&self, rule: Rule) -> Reported {
+        if rule == Rule::Given {
+            Reported::Everywhere
+        } else if !self.is_credential() {
+            Reported::Nowhere
+        } else if rule != Rule::Ordinary && Policy::is_unmistakable(self.text) {
+            Reported::Everywhere
+        } else {
+            Reported::WhereAssigned
+        }
+    }
+
+    fn is_credential(&self) -> bool {
+        if self.is_declared() {
+            return could_unlock(self.text);
+        }
+        let has_evidence = key_says_secret(self.position.key, self.text)
+            || self.is_generated()
+            || self.text.contains("-----BEGIN ");
+        has_evidence && Policy::is_likely_credential(self.text)
+    }
+}
+
+impl Policy {
+    /// Whether a text that nobody has called a secret could unlock something. `db-password`, `root` and
+    /// `ops@shop.example` are names, whatever key they stand under.
+    pub fn is_likely_credential(text: &str) -> bool {
+        let bare = text.trim_matches(PUNCTUATION);
+        let names_a_secret = || {
+            let mut words = plain_words(bare).into_iter();
+            words.any(|word| names::weigh(&word) > Weight::Hint || word == "key")
+        };
+        // A document or an expression. A secret inside it is judged on its own.
+        let has_structure =
+            bare.matches(['"', '\'']).count() > 1 && !looks::is_random_between_signs(bare);
+        could_unlock(text)
+            && !has_structure
+            && !is_stock_word(bare)
+            && !names_a_secret()
+            && !harmless::is_harmless("", &bare.to_lowercase())
+    }
+
+    /// Whether a value without quotes is an expression of some programming language. `next` is the
+    /// character after it.
+    pub fn is_code(text: &str, next: Option<char>) -> bool {
+        let text = String::from_iter(text.chars().chain(next));
+        shapes::CODE.matches("", text.trim_end()) && !looks::is_random_between_signs(&text)
+    }
+
+    /// Whether nobody would write the text by chance: it looks generated, or may be a passphrase.
+    pub fn is_unmistakable(text: &str) -> bool {
+        looks::is_generated(text) || looks::word_count(text) >= looks::PASSPHRASE_WORDS
+    }
+
+    pub fn looks_generated(text: &str) -> bool {
+        looks::is_generated(text)
+    }
+
+    /// Stricter than `looks_generated`, which holds for `OU=Users,DC=i2n` too.
+    pub fn looks_random(text: &str) -> bool {
+        looks::is_random(text)
+    }
+}
+
+/// Where the copies of a guess from a text are reported. If the guess is wrong, each is one more false alarm.
+pub fn of_copies_of_guess(text: &str) -> Reported {
+    if looks::is_random(text) && Policy::is_likely_credential(text) {
+        Reported::Everywhere
+    } else {
+        Reported::Nowhere
+    }
+}
+
+/// Whether `key` says that `text` is a secret. All that is in `passwords = { … }` is masked, but a `description` or a
+/// host in there is no password.
+fn key_says_secret(key: Key, text: &str) -> bool {
+    names::weigh(key.name).says_secret()
+        || key.weight.says_secret()
+            && !names::names_a_setting(key.name)
+            && !harmless::is_harmless("", text)
+}
+
+/// Whether the text could be a credential at all. A switch, a placeholder, a reference or a ciphertext can't.
+fn could_unlock(text: &str) -> bool {
+    let bare = text.trim_matches(PUNCTUATION);
+    let is_placeholder = || {
+        is_one_character_repeated(bare)
+            || shapes::PLACEHOLDERS.matches("", bare)
+            || plain_words(bare).iter().any(|word| is_stand_in_word(word))
+    };
+    !looks::is_too_short_to_tell(bare)
+        && !looks::is_trivial(bare)
+        && !is_no_value(text)
+        && !Policy::is_ciphertext(text)
+        && !is_placeholder()
+}
+
+/// As in `00000000-0000-0000-0000-000000000000`.
+fn is_one_character_repeated(text: &str) -> bool {
+    let mut characters = text.chars().filter(|c| c.is_alphanumeric());
+    let first = characters.next();
+    characters.all(|other| Some(other) == first)
+}
+
+/// In lower case. There are none if the text has digits or symbols, as a password may.
+fn plain_words(text: &str) -> Vec<String> {
+    let is_plain = |c: char| c.is_ascii_alphabetic() || "_- .:@".contains(c);
+    let words = names::words(text);
+    // Random letters make words of one or two.
+    if text.chars().all(is_plain) && text.len() >= 3 * words.len() {
+        words
+    } else {
+        Vec::new()
+    }
+}

@@ -26,10 +26,6 @@ use std::process::ExitCode;
 use crate::cli::{FAILURE, run_command_line};
 use crate::process::survive_file_size_limit;
 
-/// Parsing and evaluating a repository makes millions of small values on several threads.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     notice::keep_panics_quiet();
     survive_file_size_limit();

@@ -1,7 +1,7 @@
 //! Lists the files below a folder, the nearest first, and says which of them ripgrep would skip.
 
 use std::collections::VecDeque;
-use std::fs;
+use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -45,8 +45,9 @@ impl Walk<'_> {
         let (mut walked, mut skipped) = (Walked::default(), Vec::new());
         let mut room = self.limit;
         let unreadable = &mut walked.unreadable;
-        visit(self.root, &mut room, unreadable, |path, is_folder| {
-            if !is_folder && !is_wanted_file(path, &is_wanted)? {
+        visit(self.root, &mut room, unreadable, |path, kind| {
+            let is_folder = kind.is_dir();
+            if !is_folder && !is_wanted_file(path, kind, &is_wanted)? {
                 return Ok(false);
             }
             let below = path.strip_prefix(self.root).unwrap_or(path);
@@ -62,8 +63,8 @@ impl Walk<'_> {
         for (done, folder) in skipped.iter().enumerate() {
             let share = (room / (skipped.len() - done)).min(self.limit / SHARES);
             let mut left = share;
-            visit(folder, &mut left, unreadable, |path, is_folder| {
-                if !is_folder && is_wanted_file(path, &is_wanted)? {
+            visit(folder, &mut left, unreadable, |path, kind| {
+                if !kind.is_dir() && is_wanted_file(path, kind, &is_wanted)? {
                     walked.files.push((path.to_owned(), true));
                 }
                 Ok(true)
@@ -74,17 +75,21 @@ impl Walk<'_> {
     }
 }
 
-fn is_wanted_file(path: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<bool> {
+fn is_wanted_file(
+    path: &Path,
+    kind: FileType,
+    is_wanted: impl Fn(&str) -> bool,
+) -> io::Result<bool> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    Ok(is_wanted(&name) && files::is_regular(path)?)
+    Ok(is_wanted(&name) && (kind.is_file() || files::is_regular(path)?))
 }
 
-/// Shows `see` each entry and whether it is a folder, while there is `room`. It answers whether to enter that.
+/// Shows `see` each entry and its type, while there is `room`. It answers whether to enter that.
 fn visit(
     top: &Path,
     room: &mut usize,
     unreadable: &mut Vec<(PathBuf, io::Error)>,
-    mut see: impl FnMut(&Path, bool) -> io::Result<bool>,
+    mut see: impl FnMut(&Path, FileType) -> io::Result<bool>,
 ) {
     let mut folders = VecDeque::from([top.to_owned()]);
     while let Some(folder) = folders.pop_front().filter(|_| *room > 0) {
@@ -97,13 +102,13 @@ fn visit(
         entries.retain(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name));
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
-            let (path, is_folder) = (
-                entry.path(),
-                entry.file_type().is_ok_and(|kind| kind.is_dir()),
-            );
-            match see(&path, is_folder) {
-                Ok(true) if is_folder => folders.push_back(path),
-                Ok(_) => {}
+            let path = entry.path();
+            match entry
+                .file_type()
+                .and_then(|kind| Ok(see(&path, kind)? && kind.is_dir()))
+            {
+                Ok(true) => folders.push_back(path),
+                Ok(false) => {}
                 Err(error) => unreadable.push((path, error)),
             }
         }

@@ -18,18 +18,19 @@ pub fn find(folders: &[&Path]) -> Vec<PathBuf> {
     files
 }
 
+/// Whether `folder` has a file of its own.
+pub fn is_in(folder: &Path) -> bool {
+    folder.join(FILE_NAME).symlink_metadata().is_ok()
+}
+
 /// The top is that of the outermost repository, so that a submodule's file drops nothing. Outside
 /// a repository there is none.
 fn from_nearest_to_top(start: &Path) -> Vec<PathBuf> {
-    let has = |folder: &Path, name: &str| folder.join(name).symlink_metadata().is_ok();
-    let mut folders: Vec<&Path> = start
-        .ancestors()
-        .filter(|folder| has(folder, FILE_NAME))
-        .collect();
+    let mut folders: Vec<&Path> = start.ancestors().filter(|folder| is_in(folder)).collect();
     if let [nearest, _, ..] = folders[..]
         && let Some(top) = start
             .ancestors()
-            .filter(|folder| has(folder, ".git"))
+            .filter(|folder| folder.join(".git").symlink_metadata().is_ok())
             .last()
     {
         folders.retain(|folder| *folder == nearest || folder.starts_with(top));

@@ -8,6 +8,7 @@ use std::{fs, mem};
 use anyhow::{Result, anyhow};
 
 use super::options::Options;
+use super::settings_files;
 use crate::run::{Relation, Settings, Stack, Stacks};
 use crate::sources::{FilesByStack, Repository, path_as_typed};
 
@@ -69,8 +70,16 @@ pub fn for_stacks(
             piped_plan: None,
         });
     }
+    // A folder with no file of its own has the settings of its parent, and a large repository has thousands.
     for folder in &repository.other_folders {
-        settings_in(folder, Relation::AskedFor)?;
+        let is_like_parent = folder
+            .parent()
+            .is_some_and(|parent| repository.other_folders.contains(parent))
+            && !settings_files::is_in(folder)
+            && !folder.is_symlink();
+        if !is_like_parent {
+            settings_in(folder, Relation::AskedFor)?;
+        }
     }
     Ok(Stacks {
         stacks,

@@ -7,12 +7,17 @@ use bstr::ByteSlice;
 
 use super::looks;
 use super::rules::Policy;
-use crate::inventory::{Matching, Reported, SharedSecrets};
+use crate::inventory::{Authority, Matching, Reported, SharedSecrets};
 
 /// `code` is the text of the stack's own configuration. If the stack `is_asked_for`, the command is about it too.
 pub fn narrow_for_other_stacks(secrets: &mut SharedSecrets, code: &[&str], is_asked_for: bool) {
     secrets.retain(|secret, text, matching| {
-        let is_credential = secret.reported != Reported::Nowhere;
+        // A weak guess is made again wherever it stands under its key.
+        let is_credential = match secret.reported {
+            Reported::Nowhere => false,
+            Reported::WhereAssigned => secret.authority > Authority::Guessed,
+            Reported::Everywhere => true,
+        };
         if *matching == Matching::Pieces {
             // The pieces of `${aws:InstanceId}` are words.
             return looks::is_random(text) || secret.reported == Reported::Everywhere;

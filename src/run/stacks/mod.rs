@@ -4,6 +4,7 @@
 //! `tfsafe exec -- cat ../db/terraform.tfvars` in `stacks/app` reads `stacks/db` and every other stack too.
 //! They are read side by side, and of each only its secrets are kept.
 
+mod reader;
 mod stack;
 
 pub use self::stack::{Relation, Stack};
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use anyhow::{Error, anyhow};
 use rustc_hash::FxHashSet;
 
+use self::reader::read_stack;
 use self::stack::Reading;
 use super::context::RunContext;
 use super::gaps::RunStage;
@@ -80,7 +82,7 @@ impl RunContext {
         let waiting = waiting.count();
         progress.start("reading stacks", stacks.len());
         let read = parallel::map(stacks, waiting, |stack| {
-            let secrets = stack.read(reading);
+            let secrets = read_stack(&stack, reading);
             progress.advance();
             secrets
         });

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Error;
+use rustc_hash::FxHashSet;
 
 use crate::cli::input::STDIN;
 use crate::sources::Repository;
@@ -81,9 +82,11 @@ pub fn find(
             }
         }
     }
-    let folders = files.iter().filter_map(|file| file.path.parent());
-    repository
-        .other_folders
-        .extend(folders.map(|folder| Path::new(".").join(folder)));
+    let folders = FxHashSet::from_iter(files.iter().filter_map(|file| file.path.parent()));
+    repository.other_folders.extend(
+        folders
+            .into_iter()
+            .map(|folder| Path::new(".").join(folder)),
+    );
     files
 }

@@ -11,8 +11,8 @@ use super::values::{Outcome, Pick, Stop, Values};
 /// How many steps into a resource's attribute a reference is told apart.
 const MOST_STEPS: usize = 2;
 
-/// In a sparing evaluation, a loop goes through no more possible members than this that have no known
-/// key. One then stands for all, so that loops within loops over what is unknown do not multiply.
+/// A loop goes through no more possible members than this that have no known key. One then stands for all, with
+/// all their values as its alternatives, so that loops within loops over what is unknown do not multiply.
 const MOST_NAMELESS: usize = 32;
 
 /// What a loop goes through.
@@ -251,7 +251,7 @@ impl Values {
         let mut all = Vec::new();
         for one in collection.alternatives() {
             let one = self.within(collection, one.clone());
-            if self.is_sparing && nameless_members(&one) > MOST_NAMELESS {
+            if nameless_members(&one) > MOST_NAMELESS {
                 all.push(self.stand_in_member(&one));
             } else if one.is_list() || one.is_map() {
                 // A loop keeps these only for a moment.

@@ -81,11 +81,6 @@ impl Progress {
         self.done.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Shows nothing more, as while another program may be asking a question.
-    pub fn hide(&self) {
-        *lock(&self.step) = None;
-    }
-
     fn line(&self) -> Option<String> {
         let (what, total) = (*lock(&self.step))?;
         let done = self.done.load(Ordering::Relaxed);

@@ -1,6 +1,7 @@
 //! Gives each stack of a repository the settings that count in its folder.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, mem};
@@ -26,14 +27,17 @@ pub fn for_stacks(
     let mut stacks = Vec::new();
     let mut unread = mem::take(&mut repository.unsearched);
     let asks_no_backend = repository.is_cut_short || top.no_remote == Some(true);
-    let mut by_files: BTreeMap<Vec<PathBuf>, Arc<Settings>> = BTreeMap::new();
+    let mut by_files: BTreeMap<(Vec<PathBuf>, bool), Arc<Settings>> = BTreeMap::new();
     let mut settings_in = |folder: &Path, relation: Relation| {
         // What the working folder allows must not free the secrets of a stack that it has nothing to do with.
-        let paths = match relation {
-            Relation::Elsewhere => options.files_of(&[folder]),
-            Relation::Own | Relation::AskedFor => options.files_for(folder),
+        let is_elsewhere = relation == Relation::Elsewhere;
+        let paths = if is_elsewhere {
+            options.files_of(&[folder])
+        } else {
+            options.files_for(folder)
         };
-        if !by_files.contains_key(&paths) {
+        let key = (paths.clone(), is_elsewhere);
+        if !by_files.contains_key(&key) {
             let mut layered = options.clone();
             if paths == top.files_read {
                 // These are not read again, since one may be a pipe.
@@ -42,16 +46,21 @@ pub fn for_stacks(
                 // The stack's secrets are still wanted.
                 unread.push((folder.to_owned(), cause));
             }
-            if relation != Relation::Elsewhere {
+            if is_elsewhere {
+                // A pipe or a file that only that stack's runs can read must not stop this command.
+                layered
+                    .mask_file
+                    .retain(|path| path.is_file() && File::open(path).is_ok());
+            } else {
                 let missing = layered.missing_files.iter();
                 unread.extend(missing.map(|message| (folder.to_owned(), anyhow!("{message}"))));
             }
             top.add_given(&layered);
             let mut settings = layered.into_settings()?;
             settings.collect_options.asks_no_backend |= asks_no_backend;
-            by_files.insert(paths.clone(), Arc::new(settings));
+            by_files.insert(key.clone(), Arc::new(settings));
         }
-        anyhow::Ok(Arc::clone(&by_files[&paths]))
+        anyhow::Ok(Arc::clone(&by_files[&key]))
     };
     let here = path_as_typed(&fs::canonicalize(folder).unwrap_or_default());
     for (folder, files) in by_stack {

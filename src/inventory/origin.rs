@@ -86,6 +86,12 @@ impl Origin {
         Some(Path::new(file))
     }
 
+    /// The last name in the address that it starts with, as `db` is in `var.db of module a`.
+    pub fn name(&self) -> &str {
+        let address = self.subject.expose().split(' ').next().unwrap_or_default();
+        address.rsplit('.').next().unwrap_or_default()
+    }
+
     /// Whether `key` is a word of its subject, as `db` is of `var.db`.
     pub fn names(&self, key: &str) -> bool {
         let mut words = self.subject.expose().split(['.', ' ']);

@@ -23,14 +23,20 @@ pub struct SharedSecrets {
 }
 
 impl SharedSecrets {
-    /// Drops each text to mask that `keeps` does not want. It may also narrow where one is masked.
-    pub fn retain(&mut self, mut keeps: impl FnMut(&Secret, &str, &mut Matching) -> bool) {
+    /// Drops each text to mask that `keeps` does not want. It is given the text's secret, its key and the text, and
+    /// may also narrow where that is masked.
+    pub fn retain(&mut self, mut keeps: impl FnMut(&Secret, &str, &str, &mut Matching) -> bool) {
         for SharedSecret {
             secret, decisions, ..
         } in &mut self.secrets
         {
-            decisions.retain_mut(|Decision { targets, .. }| {
-                targets.retain_mut(|(text, matching)| keeps(secret, text, matching));
+            decisions.retain_mut(|Decision { key, targets, .. }| {
+                let key = if key.is_empty() {
+                    secret.origin.name()
+                } else {
+                    key
+                };
+                targets.retain_mut(|(text, matching)| keeps(secret, key, text, matching));
                 !targets.is_empty()
             });
         }
@@ -113,7 +119,10 @@ impl Inventory {
             .undecided
             .get(next)
             .filter(|part| part.targets.contains(&at));
-        let (key, text) = part.map_or(("", ""), |part| (part.key.expose(), part.text.expose()));
+        let (key, text) = match part {
+            Some(part) => (part.key.expose(), part.text.expose().as_str()),
+            None => (target.part.expose(), ""),
+        };
         let targets = vec![(target.text.expose().clone(), target.matching.clone())];
         let secret = &self.secrets()[target.secret];
         Decision {

@@ -8,9 +8,13 @@ use super::guesses::is_no_value;
 use super::names::{self, Key};
 use super::rules::{Policy, Question};
 use super::tables::{Weight, is_stand_in_word, is_stock_word};
+use super::targets::DISTINCTIVE_LENGTH;
 use super::{harmless, looks, shapes};
 use crate::inventory::{Reported, Rule};
+use crate::syntax::url_password;
 
+/// Few words or names are this long.
+const LONGER_THAN_WORDS: usize = 16;
 /// What prose, Markdown and code put around a value.
 const PUNCTUATION: [char; 9] = [',', ';', ':', '.', '\'', '"', '`', '(', ')'];
 
@@ -21,7 +25,7 @@ impl Question<'_> {
             Reported::Everywhere
         } else if !self.is_credential() {
             Reported::Nowhere
-        } else if rule != Rule::Ordinary && Policy::is_unmistakable(self.text) {
+        } else if rule != Rule::Ordinary && is_distinctive(self.text) {
             Reported::Everywhere
         } else {
             Reported::WhereAssigned
@@ -29,13 +33,23 @@ impl Question<'_> {
     }
 
     fn is_credential(&self) -> bool {
-        if self.is_declared() {
-            return could_unlock(self.text);
+        let key = self.position.key;
+        let text = self.text;
+        if key_says_secret(key, text) {
+            self.is_declared() && could_unlock_if_declared(text)
+                || Policy::is_likely_credential(text)
+        } else if Policy::is_setting(key.name, text) {
+            false
+        } else if self.is_declared() {
+            could_unlock_if_declared(text) && !harmless::is_harmless(key.name, text)
+        } else {
+            // `GP_Gen5_2` looks generated too.
+            let is_product_name =
+                text.contains(['_', '-', ':']) && looks::has_name_characters(text);
+            let is_generated = looks::is_random(text) || !is_product_name;
+            (self.is_generated() && is_generated || text.contains("-----BEGIN "))
+                && Policy::is_likely_credential(text)
         }
-        let has_evidence = key_says_secret(self.position.key, self.text)
-            || self.is_generated()
-            || self.text.contains("-----BEGIN ");
-        has_evidence && Policy::is_likely_credential(self.text)
     }
 }
 
@@ -56,6 +70,11 @@ impl Policy {
             && !is_stock_word(bare)
             && !names_a_secret()
             && !harmless::is_harmless("", &bare.to_lowercase())
+    }
+
+    /// As `db_name = "OrdersDB2"` is, and `url = "https://chat.example/Vt6wQ2xLm9Rk4"` is not.
+    pub fn is_setting(key: &str, text: &str) -> bool {
+        names::names_a_setting(key) && !looks::is_random(text) && url_password(text).is_none()
     }
 
     /// Whether a value without quotes is an expression of some programming language. `next` is the
@@ -98,19 +117,36 @@ fn key_says_secret(key: Key, text: &str) -> bool {
             && !harmless::is_harmless("", text)
 }
 
+/// Whether a copy of a credential is no chance. Random letters, and words that are run together, are neither generated
+/// nor three words to `is_unmistakable`.
+fn is_distinctive(text: &str) -> bool {
+    Policy::is_unmistakable(text)
+        || text.len() >= LONGER_THAN_WORDS
+        || text.len() >= DISTINCTIVE_LENGTH && names::words(text).len() >= looks::PASSPHRASE_WORDS
+}
+
+/// With a digit in it, `$ummer2024` is no shell variable, and `Password123` no placeholder.
+fn could_unlock_if_declared(text: &str) -> bool {
+    let has_digit = looks::digits(text) > 0 && !text.contains(['/', '{']);
+    could_unlock(text) || has_digit && !is_blank(text)
+}
+
 /// Whether the text could be a credential at all. A switch, a placeholder, a reference or a ciphertext can't.
 fn could_unlock(text: &str) -> bool {
     let bare = text.trim_matches(PUNCTUATION);
-    let is_placeholder = || {
-        is_one_character_repeated(bare)
-            || shapes::PLACEHOLDERS.matches("", bare)
-            || plain_words(bare).iter().any(|word| is_stand_in_word(word))
-    };
-    !looks::is_too_short_to_tell(bare)
-        && !looks::is_trivial(bare)
+    !is_blank(bare)
+        && !text.ends_with("...")
         && !is_no_value(text)
-        && !Policy::is_ciphertext(text)
-        && !is_placeholder()
+        && !shapes::PLACEHOLDERS.matches("", bare)
+        && !plain_words(bare).iter().any(|word| is_stand_in_word(word))
+}
+
+/// It holds nothing that could be used.
+fn is_blank(text: &str) -> bool {
+    looks::is_too_short_to_tell(text)
+        || looks::is_trivial(text)
+        || is_one_character_repeated(text)
+        || Policy::is_ciphertext(text)
 }
 
 /// As in `00000000-0000-0000-0000-000000000000`.

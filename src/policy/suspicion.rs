@@ -77,7 +77,9 @@ impl Policy {
     /// Each value in the prose `text` that looks generated and is not harmless, public or labelled as an id.
     pub fn suspected_words(&self, text: &str) -> Vec<Range<usize>> {
         let (mut found, mut key) = (Vec::new(), "");
-        for token in text.split_whitespace() {
+        // A log may quote protobuf, which has control characters between its fields.
+        let tokens = text.split(|c: char| c.is_whitespace() || c.is_control());
+        for token in tokens.filter(|token| !token.is_empty()) {
             let separators = token
                 .contains(['"', ';'])
                 .then(|| BETWEEN_VALUES.captures_iter(token));

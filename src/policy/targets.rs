@@ -41,11 +41,24 @@ pub fn everywhere(text: &str, rule: Rule) -> (String, Matching) {
     (text.to_owned(), matching)
 }
 
+/// As the whole value of `name`, or of a key that says secret.
+pub fn in_place(name: &str, text: &str) -> Matching {
+    let name = if has_word(GENERIC, name) { "" } else { name };
+    Matching::At {
+        path: Hidden::new(vec![name.to_owned()]),
+        // A switch stands under many a secret-like key.
+        under_secret_keys: !is_switch_word(text),
+    }
+}
+
 impl Question<'_> {
     pub fn targets(&self, rule: Rule, reach: Reach) -> Targets {
         match reach {
             Reach::Nowhere => Vec::new(),
-            Reach::InPlace => vec![self.in_place()],
+            Reach::InPlace => vec![(
+                self.text.into(),
+                in_place(self.position.key.name, self.text),
+            )],
             Reach::Downstream => {
                 let mut targets = self.in_any_text(rule);
                 for (_, matching) in &mut targets {
@@ -55,17 +68,6 @@ impl Question<'_> {
             }
             Reach::Everywhere => self.in_any_text(rule),
         }
-    }
-
-    fn in_place(&self) -> (String, Matching) {
-        let name = self.position.key.name;
-        let name = if has_word(GENERIC, name) { "" } else { name };
-        let matching = Matching::At {
-            path: Hidden::new(vec![name.to_owned()]),
-            // A switch stands under many a secret-like key.
-            under_secret_keys: !is_switch_word(self.text),
-        };
-        (self.text.into(), matching)
     }
 
     fn in_any_text(&self, rule: Rule) -> Targets {

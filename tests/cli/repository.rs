@@ -296,11 +296,14 @@ fn a_stack_elsewhere_is_asked_nothing_and_its_code_gives_no_warning() {
         "module \"a\" { source = \"acme/a/aws\" }",
     );
     sandbox.write("stacks/db/terraform.tfvars", "");
-    sandbox.write("stacks/db/.tfsafe.toml", "mask-file = 'absent'");
+    sandbox.write("stacks/db/.tfsafe.toml", "mask-file = ['absent', 'pipe']");
+    sandbox
+        .run("mkfifo stacks/db/pipe stacks/db/a.auto.tfvars")
+        .ok();
     sandbox.write("fixtures/broken.tf", "resource {{");
     sandbox.engine("exit 1");
     for line in ["mask main.tf", "exec true", "scan main.tf"] {
-        let ran = sandbox.run(&format!("cd stacks/app; tfsafe {line}"));
+        let ran = sandbox.run(&format!("cd stacks/app; timeout 60 tfsafe {line}"));
         assert_eq!(
             (ran.code, &*ran.err, sandbox.calls().len()),
             (0, "", 0),
@@ -321,9 +324,10 @@ fn the_words_of_another_stack_spoil_no_plan() {
     sandbox.write(
         "stacks/db/store.tf",
         r#"resource "vault_kv_secret_v2" "a" {
-             data_json = jsonencode({ by = "load_balancer", user = "placeholder", on = "$${aws:InstanceId}" })
+             data_json = jsonencode({ by = jsondecode(file("app.json")).by, user = "placeholder", on = "$${aws:InstanceId}" })
            }"#,
     );
+    sandbox.write("stacks/db/app.json", r#"{"by": "load_balancer"}"#);
     let plan = "  # acme_app.a will be created\n  + resource \"acme_app\" \"a\" {\n      + team = \"marigold\"\n    }\n\
                 load_balancer placeholder InstanceId\n";
     sandbox.write("stacks/app/plan.txt", format!("{plan}marigold\n"));
@@ -351,7 +355,7 @@ fn a_sensitive_variable_that_is_a_public_name_stays_readable_from_any_folder() {
 fn a_debug_log_loses_another_stacks_ephemeral_secret() {
     let sandbox = repository();
     let log = format!(
-        "2026-01-02T10:00:00.000Z [DEBUG] provider.terraform-provider-acme: sent {OTHER}\n"
+        "2026-01-02T10:00:00.000Z [DEBUG] provider.terraform-provider-acme: sent \\x04seat\\x12\\x10{OTHER}\\x1a\\x06Opaque\n"
     );
     assert_eq!(sandbox.mask("", &log), log);
     sandbox.write(
@@ -359,4 +363,24 @@ fn a_debug_log_loses_another_stacks_ephemeral_secret() {
         "ephemeral \"acme_lease\" \"a\" {}\nresource \"acme_db\" \"a\" { word_wo = ephemeral.acme_lease.a.word }",
     );
     assert_eq!(sandbox.mask("", &log), log.replace(OTHER, MASK));
+}
+
+#[test]
+fn a_setting_of_a_stack_elsewhere_is_masked_only_under_its_own_name() {
+    let sandbox = repository();
+    sandbox.write(
+        "stacks/db/main.tf",
+        "variable \"db_name\" { sensitive = true }\nvariable \"db\" { sensitive = true }",
+    );
+    let values =
+        format!("db_name = \"payments\"\ndb = {{ user = \"deploy\", password = \"{SECRET}\" }}\n");
+    sandbox.write("stacks/db/terraform.tfvars", values);
+    let ran = sandbox
+        .run("cd stacks/app; tfsafe exec -- sh -c 'echo payments deploy.sh; cat ../db/*.tfvars'");
+    assert_eq!(
+        ran.ok(),
+        format!(
+            "payments deploy.sh\ndb_name = \"{MASK}\"\ndb = {{ user = \"{MASK}\", password = \"{MASK}\" }}\n"
+        )
+    );
 }

@@ -351,10 +351,15 @@ fn a_weak_secret_is_a_finding_only_where_it_is_assigned() {
             "The marigold project",
             "team = \"marigold\"",
             "phrase = \"marigold-west\"",
+            "The password marigold was never used",
             "!phrase: marigold",
+            "!DB_PASSWORD=${DB_PASSWORD:-marigold}",
+            "!os.getenv('DB_PASSWORD', 'marigold')",
             "!export TF_VAR_word='larkspur'",
         ],
     );
+    sandbox.add_stack("asia", "summer2024");
+    assert_findings(&sandbox, &["in summer2024", "!c3VtbWVyMjAyNA=="]);
     // `mask` still masks it.
     assert_eq!(sandbox.mask("", "The marigold"), format!("The {MASK}"));
 }
@@ -387,6 +392,7 @@ fn of_a_stored_document_only_the_credentials_are_findings() {
     seat     = "{SECRET}"
     user     = "shop_rw"
     pool     = "orders-read-only"
+    compute  = "GP_Gen5_2"
     labels   = "$${{aws:InstanceId}}"
     api_key  = "replace in console"
   }})
@@ -403,7 +409,7 @@ fn of_a_stored_document_only_the_credentials_are_findings() {
         &sandbox,
         &[
             &copy,
-            "shop_rw orders-read-only fennel44 InstanceId replace in console",
+            "shop_rw orders-read-only fennel44 InstanceId GP_Gen5_2 replace in console",
         ],
     );
 }
@@ -432,6 +438,14 @@ fn code_names_and_blanks_under_a_secret_like_key_are_no_findings() {
             r#"secret_string = "CHANGE_ME_IN_THE_CONSOLE""#,
             r#"password = "orders-db-password""#,
             "MYSQL_PASSWORD: root",
+            "update_password: on_create",
+            "api_token = \"sk-...\"",
+            "kind: Secret",
+            "stringData:",
+            "  url: https://git.example/shop/infra.git",
+            "!  login: fennel45",
+            "---",
+            "!curl -u user:fennel46",
             r#"shared_secret = "foobar""#,
             "!password: fennel44",
             "!PGPASSWORD=Winter2031! psql",
@@ -486,6 +500,7 @@ fn a_comment_silences_its_line_and_unmasks_nothing() {
         format!("a = \"{SECRET}\" # tfsafe:allow"),
         format!("/* TFSafe: Allow */ password = \"{OTHER}\"\r"),
         format!("{} {SECRET} <!-- tfsafe:allow -->", "long ".repeat(100_000)),
+        format!("!{SECRET} # tfsafe:allowed"),
         "# tfsafe:allow".to_owned(),
         format!("!{SECRET}"),
     ];
@@ -563,4 +578,33 @@ fn a_long_scan_shows_its_progress_on_a_terminal() {
     terminal.expect("reading stacks: 0 of 1");
     sandbox.run("touch \"$(command -v terraform).go\"").ok();
     assert_eq!(terminal.finish().0, 0);
+}
+
+#[test]
+fn a_declared_value_is_a_finding_unless_it_is_a_setting_or_a_placeholder() {
+    for (name, value, lines) in [
+        ("db_password", "$ummer2024", "1 2"),
+        ("db_password", "0e<zKsDvO7g>PfLK", "1 2"),
+        ("db_password", "Password123", "1 2"),
+        ("db_password", "aulFDyxgQhfvvcVa", "1 2"),
+        ("db_password", "correcthorsebatterystaple", "1 2"),
+        ("db_password", "12345678", "1"),
+        ("db_password", "admin", "1"),
+        ("db_password", "$${DB_PASSWORD}", ""),
+        ("db_name", "acme-orders-prod", ""),
+        ("place", "eu-west-1", ""),
+        ("hook_url", "https://chat.example/Vt6wQ2xLm9Rk4", "1 2"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "main.tf",
+            format!("variable \"{name}\" {{ sensitive = true }}"),
+        );
+        sandbox.write(
+            "a.tfvars",
+            format!("{name} = \"{value}\"\n# using {value} now\n"),
+        );
+        let ran = sandbox.run("tfsafe scan a.tfvars | cut -d: -f2 | xargs");
+        assert_eq!(ran.ok().trim(), lines, "{value}");
+    }
 }

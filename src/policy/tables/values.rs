@@ -121,7 +121,7 @@ pub const PLACEHOLDER_PATTERNS: &[ValuePattern] = &[
     // What Terraform 0.11 wrote for a value that is not known yet
     shape(r"74D93920-ED26-11E3-AC10-0800200C9A66", ["74D93920-ED26-11E3-AC10-0800200C9A66", "{h8}-{h4}-{h4}-{h4}-{h12}"]),
     // Examples
-    shape(r"(?i)((a|access|admin|api|bar|baz|client|db|foo|key|me|my|not|pass|password|secret|some|str|test|the|token|value|1234?5?6?7?8?9?0?)[\x20_-]?)+", ["mysecret", "my-marigold"]),
+    shape(r"(?i)((a|access|api|bar|baz|client|db|foo|key|me|my|not|pass|password|secret|some|str|test|the|token|value|1234?5?6?7?8?9?0?)[\x20_-]?)+", ["mysecret", "my-marigold"]),
 ];
 
 /// Names of things that often hold random characters: any URL, host, path or digest.

@@ -30,7 +30,7 @@ const WELL_KNOWN: &str = "trace debug info notice warn warning error fatal criti
 
 /// What a secret-like key holds where it describes a secret: a type, a unit, or a stage of Windows' set-up.
 const ABOUT_A_SECRET: &str = "string number bool dynamic required optional seconds minutes hours days enabled \
-    disabled redacted oobesystem specialize";
+    disabled redacted on_create oobesystem specialize";
 
 /// One of these among plain words asks for the real secret to be put there, or says that it is elsewhere.
 const STAND_INS: &str = "change changed changeit changeme console default dummy enter example fake fixme here initial \

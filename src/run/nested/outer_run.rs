@@ -83,7 +83,7 @@ impl OuterRun {
         if let Some(legend) = &masker.redactor().options.legend {
             legend.skip_numbers(answer.run_number * NUMBERS_PER_RUN);
         }
-        answer.secrets.retain(|_, text, _| is_wanted(text));
+        answer.secrets.retain(|_, _, text, _| is_wanted(text));
         masker.change(|inventory| inventory.borrow(answer.secrets, told))
     }
 

@@ -109,7 +109,7 @@ impl<'a> StackReader<'a> {
         } = self.stack;
         let mut secrets = self.inventory.share_as_stack(folder);
         if self.reading.purpose == Purpose::Scan {
-            secrets.retain(|secret, _, _| secret.reported != Reported::Nowhere);
+            secrets.retain(|secret, _, _, _| secret.reported != Reported::Nowhere);
         } else if self.reading.is_for_any_text && *relation != Relation::Own {
             let files = self.modules.iter().flat_map(|module| &module.files);
             let code = Vec::from_iter(files.map(|file| file.text.expose().as_str()));
@@ -225,6 +225,8 @@ impl<'a> StackReader<'a> {
             {
                 false
             }
+            // A named pipe, which is left for that stack's own runs.
+            GapKind::Elsewhere => stack.relation != Relation::Elsewhere,
             GapKind::Module | GapKind::Schema if !stack.may_start_engine(self.reading) => false,
             // A shared module is never initialised, and has no values that its own modules could mark.
             GapKind::Module => !stack.files.is_empty(),

@@ -41,7 +41,9 @@ impl Judge<'_> {
             }),
             MaskReason::Pattern => true,
             _ if !self.trusts_guesses => false,
-            MaskReason::Guess { .. } => !place.is_code() && Policy::is_likely_credential(&masked),
+            MaskReason::Guess { .. } => {
+                !place.is_code() && !place.is_setting() && Policy::is_likely_credential(&masked)
+            }
             MaskReason::Mirror(_)
             | MaskReason::HiddenLeaf(_)
             | MaskReason::Caution(_)
@@ -50,16 +52,22 @@ impl Judge<'_> {
     }
 
     fn reports(&self, secret: &Secret, place: Place) -> bool {
+        // An encoded secret looks generated, and may stand in a longer run of base64.
+        let is_unmistakable = || Policy::looks_generated(&place.masked.to_str_lossy());
         match secret.reported {
             Reported::Nowhere => false,
-            Reported::WhereAssigned => {
-                place.is_whole_value()
-                    && (secret.origin.names(&place.key()) || self.is_source_of(&secret.origin))
-            }
-            Reported::Everywhere => {
-                !place.is_inside_word() || Policy::looks_generated(&place.masked.to_str_lossy())
-            }
+            Reported::WhereAssigned => self.assigns(&secret.origin, place) || is_unmistakable(),
+            Reported::Everywhere => !place.is_inside_word() || is_unmistakable(),
         }
+    }
+
+    /// As `word = "tulip"` does for `var.word`, and `getenv("DB_PASSWORD", "tulip")` for any secret.
+    fn assigns(&self, origin: &Origin, place: Place) -> bool {
+        let key = place.key();
+        if place.is_whole_value() && (origin.names(&key) || self.is_source_of(origin)) {
+            return true;
+        }
+        Policy::may_name_a_secret(&key) && place.is_delimited()
     }
 
     fn is_source_of(&self, origin: &Origin) -> bool {
@@ -134,6 +142,20 @@ impl<'a> Place<'a> {
             && next.is_none_or(|byte| b"\"'\\,;#".contains(byte))
     }
 
+    /// It is neither a word of a sentence nor a piece of a name.
+    fn is_delimited(self) -> bool {
+        let goes_on = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+        let is_opened = |byte: &u8| b"\"'=:-".contains(byte);
+        self.before.last().is_some_and(is_opened) && !self.after.first().is_some_and(goes_on)
+    }
+
+    /// As `url: https://git.example/shop` is in a Kubernetes Secret, and `-u user:tulip` is not.
+    fn is_setting(self) -> bool {
+        self.is_whole_value()
+            && !self.before.ends_with(b":")
+            && Policy::is_setting(&self.key(), &self.masked.to_str_lossy())
+    }
+
     fn is_code(self) -> bool {
         let is_quoted = self.before.ends_with(b"\"") || self.before.ends_with(b"'");
         !is_quoted && Policy::is_code(&self.masked.to_str_lossy(), self.after.chars().next())
@@ -144,7 +166,9 @@ impl<'a> Place<'a> {
         let before = plain_text(self.before);
         let before = before.to_str_lossy();
         let mut words = before.rsplit(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-        let key = words.find(|word| !word.is_empty()).unwrap_or_default();
+        let key = words
+            .find(|word| word.contains(char::is_alphanumeric))
+            .unwrap_or_default();
         key.trim_start_matches("TF_VAR_").to_owned()
     }
 

@@ -8,7 +8,7 @@ use super::judge::Judge;
 use crate::redact::{MaskReason, Sink, Span, plain_text};
 
 static ALLOW_COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)tfsafe *: *allow").expect("a built-in pattern is valid"));
+    LazyLock::new(|| Regex::new(r"(?i-u)tfsafe *: *allow\b").expect("a built-in pattern is valid"));
 /// Of a long line, this much of the start and of the end is searched for the comment.
 const LINE_EDGE: usize = 4096;
 /// PEM has 64 characters on a line.

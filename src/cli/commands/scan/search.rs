@@ -45,10 +45,6 @@ pub fn search_all(
         progress.advance();
         Some(found)
     });
-    if stdin.is_some() {
-        // The program that writes to it may be asking a question on the terminal.
-        progress.hide();
-    }
 
     let mut search = |input: &ScannedFile| search_one(input, stdin.as_mut(), context);
     let is_state = |input: &ScannedFile| input.kind == Some(FileKind::State);

@@ -5,13 +5,13 @@
 //! where it is assigned, the seat wherever it stands, and the user nowhere.
 
 use super::guesses::is_no_value;
-use super::names::{self, Key};
+use super::names;
 use super::rules::{Policy, Question};
 use super::tables::{Weight, is_stand_in_word, is_stock_word};
 use super::targets::DISTINCTIVE_LENGTH;
 use super::{harmless, looks, shapes};
 use crate::inventory::{Reported, Rule};
-use crate::syntax::url_password;
+use crate::syntax::{parse_connection_string, url_password};
 
 /// Few words or names are this long.
 const LONGER_THAN_WORDS: usize = 16;
@@ -33,23 +33,26 @@ impl Question<'_> {
     }
 
     fn is_credential(&self) -> bool {
-        let key = self.position.key;
+        let key = self.position.key.name;
         let text = self.text;
-        if key_says_secret(key, text) {
-            self.is_declared() && could_unlock_if_declared(text)
-                || Policy::is_likely_credential(text)
-        } else if Policy::is_setting(key.name, text) {
-            false
-        } else if self.is_declared() {
-            could_unlock_if_declared(text) && !harmless::is_harmless(key.name, text)
-        } else {
-            // `GP_Gen5_2` looks generated too.
-            let is_product_name =
-                text.contains(['_', '-', ':']) && looks::has_name_characters(text);
-            let is_generated = looks::is_random(text) || !is_product_name;
-            (self.is_generated() && is_generated || text.contains("-----BEGIN "))
-                && Policy::is_likely_credential(text)
+        if self.is_declared() {
+            let may_be_setting = Policy::is_setting(key, text) || harmless::is_harmless(key, text);
+            return could_unlock_if_declared(text) && (self.key_says_secret() || !may_be_setting);
         }
+        let has_evidence = self.key_says_secret()
+            || self.is_generated() && !is_product_name(text)
+            || text.contains("-----BEGIN ");
+        has_evidence && !Policy::is_setting(key, text) && Policy::is_likely_credential(text)
+    }
+
+    /// All that is in `passwords = { … }` is masked, but a host in there is no password. In a value that nothing
+    /// marks, the keys above say too little: much that is under `vault_secrets` only says where to put them.
+    fn key_says_secret(&self) -> bool {
+        let key = self.position.key;
+        names::weigh(key.name).says_secret()
+            || key.weight.says_secret()
+                && (!self.is_unmarked() || !looks::is_name(self.text))
+                && !harmless::is_harmless("", self.text)
     }
 }
 
@@ -63,8 +66,8 @@ impl Policy {
             words.any(|word| names::weigh(&word) > Weight::Hint || word == "key")
         };
         // A document or an expression. A secret inside it is judged on its own.
-        let has_structure =
-            bare.matches(['"', '\'']).count() > 1 && !looks::is_random_between_signs(bare);
+        let has_structure = parse_connection_string(bare).is_some()
+            || bare.matches(['"', '\'']).count() > 1 && !looks::is_random_between_signs(bare);
         could_unlock(text)
             && !has_structure
             && !is_stock_word(bare)
@@ -72,9 +75,13 @@ impl Policy {
             && !harmless::is_harmless("", &bare.to_lowercase())
     }
 
-    /// As `db_name = "OrdersDB2"` is, and `url = "https://chat.example/Vt6wQ2xLm9Rk4"` is not.
+    /// Whether the text names something, as in `db_name = "OrdersDB2"` and `account_key = "shop_eu1"`.
+    /// `url = "https://chat.example/Vt6wQ2xLm9Rk4"` does more than that.
     pub fn is_setting(key: &str, text: &str) -> bool {
-        names::names_a_setting(key) && !looks::is_random(text) && url_password(text).is_none()
+        let may_pick_an_entry = matches!(names::weigh(key), Weight::Hint | Weight::SecretOrEntry);
+        (names::names_a_setting(key) || may_pick_an_entry && is_product_name(text))
+            && !Self::looks_random(text)
+            && url_password(text).is_none()
     }
 
     /// Whether a value without quotes is an expression of some programming language. `next` is the
@@ -93,28 +100,34 @@ impl Policy {
         looks::is_generated(text)
     }
 
-    /// Stricter than `looks_generated`, which holds for `OU=Users,DC=i2n` too.
+    /// Stricter than `looks_generated`, which holds for `OU=Users,DC=i2n` and `mssqlserver1` too.
     pub fn looks_random(text: &str) -> bool {
-        looks::is_random(text)
+        looks::is_random(text) && !is_numbered_word(text)
     }
+}
+
+/// As `GP_Gen5_2` and `mssqlserver1` are, though they look generated.
+fn is_product_name(text: &str) -> bool {
+    is_numbered_word(text)
+        || text.contains(['_', '-', ':'])
+            && looks::has_name_characters(text)
+            && !looks::is_random(text)
+}
+
+fn is_numbered_word(text: &str) -> bool {
+    let word = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    text.len() < LONGER_THAN_WORDS
+        && !word.is_empty()
+        && word.bytes().all(|b| b.is_ascii_lowercase())
 }
 
 /// Where the copies of a guess from a text are reported. If the guess is wrong, each is one more false alarm.
 pub fn of_copies_of_guess(text: &str) -> Reported {
-    if looks::is_random(text) && Policy::is_likely_credential(text) {
+    if Policy::looks_random(text) && Policy::is_likely_credential(text) {
         Reported::Everywhere
     } else {
         Reported::Nowhere
     }
-}
-
-/// Whether `key` says that `text` is a secret. All that is in `passwords = { … }` is masked, but a `description` or a
-/// host in there is no password.
-fn key_says_secret(key: Key, text: &str) -> bool {
-    names::weigh(key.name).says_secret()
-        || key.weight.says_secret()
-            && !names::names_a_setting(key.name)
-            && !harmless::is_harmless("", text)
 }
 
 /// Whether a copy of a credential is no chance. Random letters, and words that are run together, are neither generated

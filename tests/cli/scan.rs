@@ -439,6 +439,11 @@ fn code_names_and_blanks_under_a_secret_like_key_are_no_findings() {
             r#"password = "orders-db-password""#,
             "MYSQL_PASSWORD: root",
             "update_password: on_create",
+            "  --apiKey     Datadog key to send artifacts with",
+            r#"storage_account_key = "dsa1_region1""#,
+            r#"ssm_api_key = "/grafana/%s/api_key""#,
+            r#"connection_string = "Server=db;Port=3306;User=shop;Password=test""#,
+            r#"!connection_string = "Server=db;Port=3306;User=shop;Password=fennel47""#,
             "api_token = \"sk-...\"",
             "kind: Secret",
             "stringData:",
@@ -607,4 +612,13 @@ fn a_declared_value_is_a_finding_unless_it_is_a_setting_or_a_placeholder() {
         let ran = sandbox.run("tfsafe scan a.tfvars | cut -d: -f2 | xargs");
         assert_eq!(ran.ok().trim(), lines, "{value}");
     }
+}
+
+#[test]
+fn below_a_secret_like_name_only_what_is_no_name_is_a_finding() {
+    let sandbox = Sandbox::new();
+    let values = "vault_tokens = {\n  a = {\n    from = \"host_pool_one\"\n    into = [\"mssqlserver1\"]\n    \
+                  text = \"Very@Str5ngP!44\"\n  }\n}\n";
+    sandbox.write("a.tfvars", values);
+    assert_eq!(places(&sandbox, "tfsafe scan ."), ["a.tfvars:5"]);
 }

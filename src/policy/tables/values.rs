@@ -117,7 +117,7 @@ pub const CODE_PATTERNS: &[ValuePattern] = &[
 pub const PLACEHOLDER_PATTERNS: &[ValuePattern] = &[
     shape(r"%[sv] | \{[a-z_]*\} | [A-Za-z_-]*[xX]{3,}[xX-]*", ["%s", "%{a8}"]),
     // A blank to be filled in, among plain text
-    shape(r"([\w\x20:./@=-]*(<[\w\x20-]{3,}> | \[[\w\x20-]{3,}\] | \{[a-z_]{3,}\}))+[\w\x20:./@=-]*", ["<tokenId>.<token>", "k<8>Zq!"]),
+    shape(r"([\w\x20:./@=-]*(<[\w\x20-]{3,}> | \[[\w\x20-]{3,}\] | \{[a-z_]{3,}\} | %[sv]\b))+[\w\x20:./@=-]*", ["<tokenId>.<token>", "k<8>Zq!"]),
     // What Terraform 0.11 wrote for a value that is not known yet
     shape(r"74D93920-ED26-11E3-AC10-0800200C9A66", ["74D93920-ED26-11E3-AC10-0800200C9A66", "{h8}-{h4}-{h4}-{h4}-{h12}"]),
     // Examples

@@ -42,7 +42,9 @@ impl Judge<'_> {
             MaskReason::Pattern => true,
             _ if !self.trusts_guesses => false,
             MaskReason::Guess { .. } => {
-                !place.is_code() && !place.is_setting() && Policy::is_likely_credential(&masked)
+                !place.is_code_or_prose()
+                    && !place.is_setting()
+                    && Policy::is_likely_credential(&masked)
             }
             MaskReason::Mirror(_)
             | MaskReason::HiddenLeaf(_)
@@ -156,9 +158,15 @@ impl<'a> Place<'a> {
             && Policy::is_setting(&self.key(), &self.masked.to_str_lossy())
     }
 
-    fn is_code(self) -> bool {
+    /// As in `password=args.word,` and in `--api-key  Key to sign with`.
+    fn is_code_or_prose(self) -> bool {
         let is_quoted = self.before.ends_with(b"\"") || self.before.ends_with(b"'");
-        !is_quoted && Policy::is_code(&self.masked.to_str_lossy(), self.after.chars().next())
+        let is_in_sentence = self.before.ends_with(b" ")
+            && self.masked.iter().all(u8::is_ascii_alphabetic)
+            && matches!(self.after, [b' ', next, ..] if next.is_ascii_alphabetic());
+        let masked = self.masked.to_str_lossy();
+        let is_prose = is_in_sentence && !Policy::looks_generated(&masked);
+        !is_quoted && (is_prose || Policy::is_code(&masked, self.after.chars().next()))
     }
 
     /// The last name before it, less any `TF_VAR_`.

@@ -25,8 +25,8 @@ pub struct Lines<'a> {
     text: Vec<u8>,
     reason: Option<MaskReason>,
     masked_bytes: usize,
-    /// The reason of the line before, if its secret may go on in this one.
-    wrapped: Option<MaskReason>,
+    /// The secret of the line before may go on in this one.
+    is_wrapped: bool,
     found: Found,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Lines<'a> {
             text: Vec::new(),
             reason: None,
             masked_bytes: 0,
-            wrapped: None,
+            is_wrapped: false,
             found: Found::new(),
         }
     }
@@ -58,15 +58,14 @@ impl<'a> Lines<'a> {
     fn end_line(&mut self) {
         // A private key is one thing to rotate, however many lines it takes.
         let is_all_masked = !self.text.iter().any(u8::is_ascii_alphanumeric);
-        let goes_on = is_all_masked && self.reason == self.wrapped;
+        let goes_on = is_all_masked && self.is_wrapped;
         if let Some(reason) = self.reason
             && !goes_on
             && !ALLOW_COMMENT.is_match(&plain_text(&self.text))
         {
             self.found.push((self.number, reason));
         }
-        let may_go_on = is_all_masked && self.masked_bytes >= SHORTEST_WRAPPED;
-        self.wrapped = if may_go_on { self.reason } else { None };
+        self.is_wrapped = is_all_masked && self.masked_bytes >= SHORTEST_WRAPPED;
         self.reason = None;
         self.masked_bytes = 0;
         self.text.clear();
@@ -85,7 +84,7 @@ impl Sink for Lines<'_> {
         self.end_line();
         if first < last {
             self.number += memchr::memchr_iter(b'\n', &bytes[first + 1..]).count() as u64;
-            self.wrapped = None;
+            self.is_wrapped = false;
         }
         self.add_to_line(&bytes[last + 1..]);
     }

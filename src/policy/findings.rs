@@ -1,5 +1,5 @@
-//! Which of the texts that are masked are findings of `scan`. A finding tells someone to rotate a secret, so
-//! doubt counts against it, where it counts for a mask.
+//! Which of the texts that are masked are findings of `scan`. A finding tells someone to rotate a secret, so a
+//! doubtful text is masked but not reported.
 //!
 //! Of `{ password = "fennel44", seat = "Vq7mZ2kTr9xWp4Ln", user = "shop_rw" }` in a store, `fennel44` is reported
 //! where it is assigned, the seat wherever it stands, and the user nowhere.
@@ -51,7 +51,8 @@ impl Question<'_> {
         let key = self.position.key;
         names::weigh(key.name).says_secret()
             || key.weight.says_secret()
-                && (!self.is_unmarked() || !looks::is_name(self.text))
+                && (!self.is_unmarked()
+                    || !(looks::is_name(self.text) || is_numbered_word(self.text)))
                 && !harmless::is_harmless("", self.text)
     }
 }
@@ -65,14 +66,19 @@ impl Policy {
             let mut words = plain_words(bare).into_iter();
             words.any(|word| names::weigh(&word) > Weight::Hint || word == "key")
         };
-        // A document or an expression. A secret inside it is judged on its own.
-        let has_structure = parse_connection_string(bare).is_some()
-            || bare.matches(['"', '\'']).count() > 1 && !looks::is_random_between_signs(bare);
+        let is_path = bare.contains('/') && looks::is_name(bare);
         could_unlock(text)
-            && !has_structure
+            && !Self::has_structure(bare)
+            && !is_path
             && !is_stock_word(bare)
             && !names_a_secret()
             && !harmless::is_harmless("", &bare.to_lowercase())
+    }
+
+    /// Whether it is a document, a connection string or an expression. Only a secret inside it is a finding.
+    pub fn has_structure(text: &str) -> bool {
+        parse_connection_string(text).is_some()
+            || text.matches(['"', '\'']).count() > 1 && !looks::is_random_between_signs(text)
     }
 
     /// Whether the text names something, as in `db_name = "OrdersDB2"` and `account_key = "shop_eu1"`.
@@ -130,8 +136,8 @@ pub fn of_copies_of_guess(text: &str) -> Reported {
     }
 }
 
-/// Whether a copy of a credential is no chance. Random letters, and words that are run together, are neither generated
-/// nor three words to `is_unmistakable`.
+/// Whether nobody would write a copy of this credential by chance. It adds random letters, and words that are run
+/// together, to what `is_unmistakable` accepts.
 fn is_distinctive(text: &str) -> bool {
     Policy::is_unmistakable(text)
         || text.len() >= LONGER_THAN_WORDS

@@ -135,8 +135,7 @@ impl<'a> Splitter<'a> {
         let text = text.trim().trim_start_matches('\u{feff}');
         let is_of_interest = !self.question(position, text).is_unmarked()
             || position.key.weight != Weight::None
-            || text.contains('@')
-            || Policy::may_hold_flagged_values("", text);
+            || Policy::may_guess_under_any_key(text);
         if text.is_empty() || !is_of_interest {
             return;
         }

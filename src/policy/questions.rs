@@ -198,9 +198,12 @@ impl Policy {
 
     /// A quick test that most texts fail. If it is false, nothing is guessed in `text` under `key`.
     pub fn may_guess_in(key: &str, text: &str) -> bool {
-        names::weigh(key) != Weight::None
-            || text.contains('@')
-            || Self::may_hold_flagged_values("", text)
+        names::weigh(key) != Weight::None || Self::may_guess_under_any_key(text)
+    }
+
+    /// Whether the text may be a URL with a login, or a document that flags a value.
+    pub(super) fn may_guess_under_any_key(text: &str) -> bool {
+        text.contains('@') || Self::may_hold_flagged_values("", text)
     }
 
     /// Whether a file that the configuration reads is a store, by its `name`.

@@ -63,14 +63,20 @@ impl Repository {
                 None => self.stacks.extend(path.parent().map(Path::to_owned)),
             }
         }
-        let unreadable = walked.unreadable.into_iter();
-        self.unsearched
-            .extend(unreadable.map(|(path, error)| (path_as_typed(&path), error.into())));
+        for (path, error) in walked.unreadable {
+            let path = path_as_typed(&path);
+            if !self.unsearched.iter().any(|(known, _)| *known == path) {
+                self.unsearched.push((path, error.into()));
+            }
+        }
         if walked.is_cut_short {
-            let cause =
-                anyhow!("it has too many files to find every stack, so no remote state is read");
-            self.unsearched.insert(0, (path_as_typed(&root), cause));
-            self.is_cut_short = true;
+            let mut cause = "it has too many files to find every stack".to_owned();
+            if !self.is_whole() {
+                cause += ", so no remote state is read";
+                self.is_cut_short = true;
+            }
+            self.unsearched
+                .insert(0, (path_as_typed(&root), anyhow!(cause)));
         }
         self.walked.push(root);
     }
@@ -104,13 +110,11 @@ impl Repository {
         let mut asked_for = BTreeSet::from_iter(self.by_stack().stacks.into_keys());
         asked_for.insert(path_as_typed(&folder));
         self.asked_for = Some(asked_for);
-        let was_cut_short = self.is_cut_short;
         // A search from the top skips `folder` if it is hidden or ignored.
         self.search(&folder);
         if let Some(top) = files::top_of_repository(&folder) {
             self.search(top);
         }
-        self.is_cut_short = was_cut_short;
     }
 
     /// Whether the command is about the stack in `folder`, rather than only in the same repository.
@@ -119,6 +123,7 @@ impl Repository {
         asked_for.is_none_or(|folders| folders.contains(folder))
     }
 
+    /// Whether `search_around` has been called.
     pub fn is_whole(&self) -> bool {
         self.asked_for.is_some()
     }

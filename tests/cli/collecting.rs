@@ -375,3 +375,18 @@ fn the_words_of_an_ephemeral_resources_address_are_public() {
     let line = "ephemeral.harbor_basket_word.a: Opening...";
     assert_eq!(sandbox.mask("", line), line);
 }
+
+#[test]
+fn a_loop_over_many_possible_members_keeps_each_secret() {
+    let sandbox = Sandbox::new();
+    let words = Vec::from_iter((0..40).map(|number| format!("marigold{number}x")));
+    sandbox.write(
+        "main.tf",
+        format!(
+            "data \"acme_page\" \"a\" {{}}\nlocals {{\n  all = data.acme_page.a.on ? {words:?} : []\n  \
+             words = [for word in local.all : sensitive(\"${{word}}-ferry\")]\n}}\n"
+        ),
+    );
+    let text = "marigold0x-ferry marigold39x-ferry";
+    assert_eq!(sandbox.mask("", text), format!("{MASK} {MASK}"));
+}

@@ -45,7 +45,7 @@ impl<'a> Cursor<'a> {
         &self.text[self.at - length..self.at]
     }
 
-    /// Takes `wanted` if it stands right here.
+    /// Takes `wanted` if it stands right here. Inlined, that compares a byte or two and calls no `memcmp`.
     #[inline(always)]
     pub fn eat_here(&mut self, wanted: &str) -> bool {
         let is_next = self.rest().starts_with(wanted);

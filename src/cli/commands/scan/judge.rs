@@ -41,6 +41,11 @@ impl Judge<'_> {
             }),
             MaskReason::Pattern => true,
             _ if !self.trusts_guesses => false,
+            // A detector does not look inside what it has found.
+            MaskReason::Guess { .. } if Policy::has_structure(&masked) => {
+                place.masked.len() < text.len()
+                    && with_findings_masked(self.masker, &masked) != masked
+            }
             MaskReason::Guess { .. } => {
                 !place.is_code_or_prose()
                     && !place.is_setting()
@@ -79,9 +84,9 @@ impl Judge<'_> {
     }
 }
 
-/// A path or an origin with only its findings masked. A word that some stack keeps in a store would
-/// otherwise make a path that can't be opened.
-pub fn printable_name(masker: &Masker, name: &str) -> String {
+/// Paths and origins are printed so. A word that some stack keeps in a store would otherwise make a path that
+/// can't be opened.
+pub fn with_findings_masked(masker: &Masker, text: &str) -> String {
     let mut sink = OnlyFindings {
         judge: Judge {
             masker,
@@ -91,7 +96,7 @@ pub fn printable_name(masker: &Masker, name: &str) -> String {
         masked: Vec::new(),
     };
     let mut stream = Stream::new(masker.redactor(), false);
-    stream.push(name.as_bytes(), &mut sink);
+    stream.push(text.as_bytes(), &mut sink);
     stream.finish(&mut sink);
     sink.masked.to_str_lossy().into_owned()
 }

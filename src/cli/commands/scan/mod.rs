@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use self::inputs::ScannedFile;
-use self::judge::printable_name;
+use self::judge::with_findings_masked;
 use self::lines::Found;
 use self::search::search_all;
 use self::stdin::Stdin;
@@ -80,7 +80,7 @@ pub fn run_scan(inputs: CommandInputs, paths: &[PathBuf], as_json: bool) -> Resu
                 unread.push((input.path.clone(), error))
             }
             Err(error) => {
-                let name = printable_name(&context.masker, &input.path.to_string_lossy());
+                let name = with_findings_masked(&context.masker, &input.path.to_string_lossy());
                 notice::say(format_args!("can't read {name}: {error:#}"));
                 has_failed = true;
             }
@@ -139,7 +139,7 @@ fn print_findings(mut findings: Vec<Finding>, as_json: bool, context: &RunContex
     let mut mask = |name: String| {
         let entry = printable.entry(name);
         entry
-            .or_insert_with_key(|name| printable_name(masker, name))
+            .or_insert_with_key(|name| with_findings_masked(masker, name))
             .clone()
     };
     for (finding, origin) in findings.iter_mut().zip(origins) {

@@ -1,4 +1,4 @@
-//! A fresh clone of a large repository: 300 stacks that share ten modules, in 5,700 files and 25 MB.
+//! A fresh clone of a large repository: 300 stacks that share ten modules, in 5,800 files and about 24 MB.
 //! Every tenth stack has a secret in its code.
 
 use crate::input;

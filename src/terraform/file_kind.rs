@@ -42,10 +42,6 @@ impl FileKind {
 
     /// The content counts before the name. It must be a regular file, since a look at a pipe would use it up.
     pub fn of_file(path: &Path) -> Option<Self> {
-        // Most files of a repository are these.
-        if path.extension().is_some_and(|extension| extension == "tf") {
-            return None;
-        }
         let Ok(file) = File::open(path) else {
             return Self::of_name(path);
         };

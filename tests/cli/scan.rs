@@ -626,3 +626,14 @@ fn below_a_secret_like_name_only_what_is_no_name_is_a_finding() {
     sandbox.write("a.tfvars", values);
     assert_eq!(places(&sandbox, "tfsafe scan ."), ["a.tfvars:5"]);
 }
+
+#[test]
+fn the_hook_stops_a_plan_that_was_saved_as_a_tf_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/plan.tf", plan_file(3, &state_with(OTHER)));
+    let ran = sandbox.run("tfsafe --no-remote --allow-missing-state scan -- out/plan.tf");
+    assert!(
+        ran.code == 2 && ran.out.starts_with("out/plan.tf:1: "),
+        "{ran:?}"
+    );
+}

@@ -152,7 +152,7 @@ fn the_pre_commit_hook_stops_secrets_states_and_plans_and_asks_no_backend() {
         ),
         (
             "cp ../saved notes.bin; git add notes.bin",
-            "notes.bin:1: data.local_sensitive_file.store.content",
+            "notes.bin:1: terraform_data.job.triggers_replace",
         ),
         ("cp ../state notes.txt; git add notes.txt", ": output.word"),
     ] {
